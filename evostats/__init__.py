@@ -36,6 +36,8 @@ from evostats.present.sentences import describe
 from evostats.present.tables import table
 from evostats.reporting import report
 
+__version__ = "0.1.0"
+
 __all__ = [
     "EvoAccessor",
     "Recorder",
