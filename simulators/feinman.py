@@ -5,8 +5,8 @@ import xarray as xr
 from paper_study import panels, run, show
 
 from evostats.simulators import prisoners_dilemma, sweep
-from evostats.simulators.competitions import COMPETITIONS
 from evostats.simulators.strategies import STRATEGIES, round_robin
+from evostats.simulators.systems.prisoners_dilemma.competitions import COMPETITIONS
 
 MECHANISMS = {
     "creation": ["random", "hall_of_fame"],

@@ -9,7 +9,7 @@ from paper_study import run, show
 
 import evostats
 from evostats.simulators import es, pso, tune
-from evostats.simulators.space import read_space
+from evostats.simulators.tuning.space import read_space
 
 BUDGET, FRESH_RUNS = 60, 30
 SWARM = {"inertia": (0, 1), "cognitive": (0, 3), "social": (0, 3), "max_velocity": (0.01, 1, "log")}

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 import xarray as xr
 
-from evostats.simulators.aco import aco
-from evostats.simulators.biomorph_drawing import draw_biomorph, draw_lineage
-from evostats.simulators.biomorphs import biomorphs
-from evostats.simulators.es import es
-from evostats.simulators.expressions import predict
-from evostats.simulators.firefly import firefly
-from evostats.simulators.microants import microants
-from evostats.simulators.neutral_drift import neutral_drift
-from evostats.simulators.prisoners_dilemma import prisoners_dilemma
-from evostats.simulators.pso import pso
-from evostats.simulators.reproductive_plan import reproductive_plan
-from evostats.simulators.sga import sga
 from evostats.simulators.sweep import sweep
-from evostats.simulators.symbolic_regression import symbolic_regression
-from evostats.simulators.tune import tune
+from evostats.simulators.systems.aco.colony import aco
+from evostats.simulators.systems.biomorphs.breeding import biomorphs
+from evostats.simulators.systems.biomorphs.drawing import draw_biomorph, draw_lineage
+from evostats.simulators.systems.es import es
+from evostats.simulators.systems.firefly.swarm import firefly
+from evostats.simulators.systems.microants.colony import microants
+from evostats.simulators.systems.neutral_drift import neutral_drift
+from evostats.simulators.systems.prisoners_dilemma.evolution import prisoners_dilemma
+from evostats.simulators.systems.pso import pso
+from evostats.simulators.systems.reproductive_plan import reproductive_plan
+from evostats.simulators.systems.sga import sga
+from evostats.simulators.systems.symbolic_regression.evolution import symbolic_regression
+from evostats.simulators.systems.symbolic_regression.expressions import predict
+from evostats.simulators.tuning.search import tune
 
 SIMULATORS: dict[str, Callable[..., xr.Dataset]] = {
     "sga": sga,

@@ -30,7 +30,7 @@ def run_all(jobs: Sequence[Callable[[], _T]], executor: Executor | None, what: s
 
 
 def _on(executor: Executor, jobs: Sequence[Callable[[], _T]]) -> Generator[tuple[int, _T]]:
-    import joblib  # type: ignore[import-untyped, unused-ignore]
+    import joblib
 
     # Wrapped, a lambda reaches even the standard library's process pool.
     wrapped = map(joblib.wrap_non_picklable_objects, jobs)
@@ -60,7 +60,7 @@ def _locally(jobs: Sequence[Callable[[], _T]]) -> Generator[tuple[int, _T]]:
     def delegate() -> None:
         if wait([over], PATIENCE).done:
             return
-        from joblib.externals import loky  # type: ignore[import-untyped, unused-ignore]
+        from joblib.externals import loky
 
         worker = loky.ProcessPoolExecutor(1)
         try:

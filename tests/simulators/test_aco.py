@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from evostats.simulators import aco
-from evostats.simulators.tours import INSTANCES
+from evostats.simulators.systems.aco.tours import INSTANCES
 
 
 @functools.cache

@@ -3,8 +3,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from evostats.simulators import biomorphs, draw_biomorph, draw_lineage
-from evostats.simulators.biomorph_drawing import branches
-from evostats.simulators.biomorphs import offspring
+from evostats.simulators.systems.biomorphs.breeding import offspring
+from evostats.simulators.systems.biomorphs.drawing import branches
 from tests.simulators.scripted import Scripted
 
 TARGET = [3, 1, 7, 1, 3, 128, 89, 8]

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from evostats.simulators import ant_world, microants
-from evostats.simulators.microants import hatch
+from evostats.simulators import microants
+from evostats.simulators.systems.microants import world as ant_world
+from evostats.simulators.systems.microants.colony import hatch
 
 STILL = "0000000"  # blind, never moves, does not avoid poison
 

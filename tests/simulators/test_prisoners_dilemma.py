@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from evostats.simulators import prisoners_dilemma
-from evostats.simulators.competitions import COMPETITIONS
 from evostats.simulators.strategies import round_robin
+from evostats.simulators.systems.prisoners_dilemma.competitions import COMPETITIONS
 
 
 def simulate(**settings):

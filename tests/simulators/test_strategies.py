@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evostats.simulators.strategies import Game, round_robin
+from evostats.simulators.systems.prisoners_dilemma.strategies import Game, round_robin
 
 PAYOFF = {"11": 3, "10": 0, "01": 5, "00": 1}
 

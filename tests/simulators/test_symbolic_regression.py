@@ -3,8 +3,9 @@ import ast
 import numpy as np
 import pytest
 
-from evostats.simulators import predict, symbolic_regression, trees
-from evostats.simulators.expressions import FUNCTIONS, TERMINAL, to_text
+from evostats.simulators import predict, symbolic_regression
+from evostats.simulators.systems.symbolic_regression import trees
+from evostats.simulators.systems.symbolic_regression.expressions import FUNCTIONS, TERMINAL, to_text
 from tests.simulators.scripted import Scripted
 
 PROTECTED = {

@@ -103,7 +103,7 @@ def microants(
     >>> ants.sizes["generation"], ants.sel(generation=0).item()
     (6, 30)
     """
-    from evostats.simulators import ant_world
+    from evostats.simulators.systems.microants import world as ant_world
 
     require_count("population", population)
     require_count("width", width, 2, 4096)
@@ -185,7 +185,7 @@ def hatch(
 
 def grow_food(rng: np.random.Generator, grid: NDArray[np.int64], amount: int) -> NDArray[np.int64]:
     """Add food on empty squares until there is this much, and list where all of it lies."""
-    from evostats.simulators.ant_world import EMPTY
+    from evostats.simulators.systems.microants.world import EMPTY
 
     missing = amount - np.count_nonzero(grid >= 0)
     grid.flat[rng.choice(np.flatnonzero(grid == EMPTY), missing, replace=False)] = 0

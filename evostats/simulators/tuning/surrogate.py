@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from evostats.simulators.space import Parameter, Reals
+from evostats.simulators.tuning.space import Parameter, Reals
 
 try:
     from sklearn.exceptions import ConvergenceWarning

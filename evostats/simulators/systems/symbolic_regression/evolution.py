@@ -11,9 +11,14 @@ from evostats.kernels.threads import thread_map
 from evostats.log.names import require_choice
 from evostats.parameters import as_numbers, require_count, require_probability
 from evostats.simulators import operators
-from evostats.simulators.expressions import FUNCTIONS, as_columns, to_text, variable_names
 from evostats.simulators.logs import build_log, reserve, simulator
 from evostats.simulators.streams import generators
+from evostats.simulators.systems.symbolic_regression.expressions import (
+    FUNCTIONS,
+    as_columns,
+    to_text,
+    variable_names,
+)
 
 # Trees times points that are worth handing to another thread.
 _WORK_PER_TASK = 100_000
@@ -96,7 +101,7 @@ def symbolic_regression(
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     errors, node_counts = reserve(float, **sizes), reserve(np.int32, **sizes)
 
-    from evostats.simulators import trees
+    from evostats.simulators.systems.symbolic_regression import trees
 
     primitives = trees.Primitives(codes, len(columns), len(pool))
     terminals = variable_names(len(columns)) + list(map(repr, pool.tolist()))

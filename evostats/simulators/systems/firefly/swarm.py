@@ -73,7 +73,7 @@ def firefly(
     >>> dict(firefly(problem="zakharov", runs=3, seed=1).genome.sizes)
     {'run': 3, 'generation': 201, 'individual': 50, 'gene': 10}
     """
-    from evostats.simulators.attraction import attract
+    from evostats.simulators.systems.firefly.attraction import attract
 
     task = resolve_problem(problem, dimensions, bounds, vectorized)
     require_count("population", population, 2)

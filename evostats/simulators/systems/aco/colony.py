@@ -15,7 +15,12 @@ from evostats.parameters import (
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
 from evostats.simulators.streams import Streams, Uniform
-from evostats.simulators.tours import distance_matrix, normal_form, shortest_tour, tour_length
+from evostats.simulators.systems.aco.tours import (
+    distance_matrix,
+    normal_form,
+    shortest_tour,
+    tour_length,
+)
 
 _SOLVED_UP_TO = 12
 # Stands in for a trail or a distance of zero, whose logarithm would be infinite.

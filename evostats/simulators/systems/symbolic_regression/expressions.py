@@ -72,7 +72,7 @@ def predict(expression: Any, x: ArrayLike) -> NDArray[np.float64]:
     >>> predict("div(6.0, x) + -1.0", [0, 2, 3]).tolist()
     [0.0, 2.0, 1.0]
     """
-    from evostats.simulators import trees
+    from evostats.simulators.systems.symbolic_regression import trees
 
     columns, texts = as_columns(x), np.asarray(expression)
     if texts.size != 1:

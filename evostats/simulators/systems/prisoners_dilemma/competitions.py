@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evostats.simulators.strategies import Game
+from evostats.simulators.systems.prisoners_dilemma.strategies import Game
 
 COMPETITIONS = ("random_pairs", "round_robin", "single_elimination", "proximity")
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from evostats.log.names import factors, require, require_choice
 from evostats.parameters import require_count
-from evostats.simulators.biomorphs import chromosome
+from evostats.simulators.systems.biomorphs.breeding import chromosome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

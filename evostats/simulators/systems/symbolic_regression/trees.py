@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evostats.kernels.compile import kernel
-from evostats.simulators.expressions import BINARY, TERMINAL
+from evostats.simulators.systems.symbolic_regression.expressions import BINARY, TERMINAL
 
 Tree = NDArray[np.int32]
 Forest = tuple[Tree, NDArray[np.int64]]

@@ -11,10 +11,10 @@ from evostats.log.names import require_choice
 from evostats.log.padding import require_memory
 from evostats.parameters import require_count, require_positive, require_probability
 from evostats.simulators import operators
-from evostats.simulators.competitions import COMPETITIONS, compete
 from evostats.simulators.logs import build_log, reserve, simulator
-from evostats.simulators.strategies import Game, Strategy
 from evostats.simulators.streams import generators
+from evostats.simulators.systems.prisoners_dilemma.competitions import COMPETITIONS, compete
+from evostats.simulators.systems.prisoners_dilemma.strategies import Game, Strategy
 from evostats.tracking import track
 
 

@@ -11,12 +11,12 @@ from evostats.log.names import listing, require_choice
 from evostats.log.sense import SENSES
 from evostats.parameters import require_count, require_positive
 from evostats.simulators.logs import as_attributes, resolve_seed
-from evostats.simulators.space import Parameter, Reals, read_space
-from evostats.simulators.trials import Runner
+from evostats.simulators.tuning.space import Parameter, Reals, read_space
+from evostats.simulators.tuning.trials import Runner
 from evostats.tracking import track
 
 if TYPE_CHECKING:
-    from evostats.simulators.surrogate import Surrogate
+    from evostats.simulators.tuning.surrogate import Surrogate
 
 # Fitting the model takes time in the cube of the number of trials.
 _MOST_TRIALS = 2000
@@ -81,7 +81,7 @@ def tune(
     >>> best = trials.sel(trial=trials.best)
     >>> log = es(**{name: best[name].item() for name in space}, dimensions=5, generations=30)
     """
-    from evostats.simulators import surrogate
+    from evostats.simulators.tuning import surrogate
 
     parameters = read_space(space)
     if taken := [name for name in space if name in _OWN_NAMES or name in fixed]:
@@ -158,7 +158,7 @@ def _search(
     rng: np.random.Generator, space: list[Parameter], design: Reals, history: _History, repeats: int
 ) -> Generator[Reals, None, None]:
     """Yield the point to run next, once the last has been added to the history."""
-    from evostats.simulators import surrogate
+    from evostats.simulators.tuning import surrogate
 
     for point in design:
         yield point

@@ -1,0 +1,1 @@
+"""Dawkins's biomorphs: breeding and drawing them."""

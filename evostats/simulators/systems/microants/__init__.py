@@ -1,0 +1,1 @@
+"""MicroAnts, and the world that they live in."""

@@ -1,0 +1,1 @@
+"""Genetic programming for symbolic regression, and its expression trees."""
