@@ -10,6 +10,7 @@ import xarray as xr
 
 from evostats.io import paths, storage
 from evostats.log.names import listing, require_choice
+from evostats.log.padding import finish
 from evostats.log.sense import Sense, sense_of, with_sense
 from evostats.tracking import track
 
@@ -166,22 +167,25 @@ def _find(
 
 
 def _with_stated_sense(log: xr.Dataset, sense: Sense | None, path: Path) -> xr.Dataset:
+    """Add the senses that the caller stated and the file did not."""
     if sense is None:
         return log
-    stated = with_sense(log, sense)
-    before, after = (
-        {str(name): sense_of(values) for name, values in one.data_vars.items()}
-        | {
-            "each objective": one["objective_sense"].values.tolist()
-            if "objective_sense" in one
-            else None
-        }
-        for one in (log, stated)
-    )
+    before, after = _senses(log), _senses(with_sense(log, sense))
     for name, own in before.items():
-        if own is not None and after.get(name, own) != own:
+        if after.get(name, own) != own:
             raise ValueError(
                 f"{path} states that the sense of {name} is {own!r}, not {after[name]!r}. Leave "
                 "out sense= or, if the file is wrong, call with_sense on the log."
             )
-    return stated
+    if after == before:
+        return log
+    if isinstance(sense, Mapping):
+        sense = {name: value for name, value in sense.items() if name not in before}
+    return finish(log, sense)
+
+
+def _senses(log: xr.Dataset) -> dict[str, Any]:
+    senses: dict[str, Any] = {str(name): sense_of(values) for name, values in log.data_vars.items()}
+    if "objective_sense" in log.coords:
+        senses["each objective"] = log["objective_sense"].values.tolist()
+    return {name: sense for name, sense in senses.items() if sense is not None}

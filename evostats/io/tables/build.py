@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -24,6 +25,7 @@ from evostats.log.padding import finish
 from evostats.log.sense import Sense
 
 _MELTED = ["(fitness)"]
+_OF_THE_LOG = ("alive", "method", "objective_sense", "fitness_as_stated", "last_generation")
 
 
 def build(
@@ -113,7 +115,7 @@ def _repeats(key: Key) -> bool:
 
 def _free(name: str, taken: Collection[Any]) -> str:
     """Keep a column's name from colliding with one that has a meaning in a log."""
-    while name in (*RESERVED, *ROLES, *taken, "alive", "method", "objective_sense"):
+    while name in (*RESERVED, *ROLES, *taken, *_OF_THE_LOG):
         name += "_column"
     return name
 
@@ -182,7 +184,7 @@ def _filled(
     per_run, factors = grid.without(*AXES[1:]), grid.without(*AXES)
     subsets = [c for n in range(len(factors) + 1) for c in itertools.combinations(factors, n)]
     data: dict[str, xr.Variable] = {}
-    coords: dict[str, Any] = {dim: key.labels for dim, key in grid.keys.items()}
+    coords: dict[str, Any] = {dim: _index(key.labels) for dim, key in grid.keys.items()}
     for name, cells in values.items():
         if name == "fitness":
             data[name] = grid.spread(cells, everything, "objective" if cells.ndim > 1 else "")
@@ -193,6 +195,10 @@ def _filled(
         elif name == "target_genome":
             code = np.unique(cells, axis=0, return_inverse=True)[1]
             data[name] = grid.spread(cells, grid.coarsest(code, subsets), "gene")
+        elif name == "violation":
+            data[name] = grid.spread(cells, everything)
+        elif name == "finished":
+            coords[name] = _finished_runs(grid, cells)
         elif name in ("optimum", "max_evaluations"):
             coords[name] = grid.spread(cells, grid.coarsest(cells, [*subsets, per_run]))
         elif name in ("evaluations", "nevals") and roles.get(name):
@@ -211,6 +217,22 @@ def _filled(
         holder, dims = (coords, per_run) if name == "run_id" else (data, everything)
         holder[_free(name, data | coords)] = grid.spread(labels[key.codes], dims)
     return xr.Dataset(data, coords)
+
+
+def _index(labels: NDArray[Any]) -> Any:
+    """Keep None among text, of which pandas would make NaN."""
+    has_none = labels.dtype == object and any(label is None for label in labels)
+    return pd.Index(labels, dtype=object, tupleize_cols=False) if has_none else labels
+
+
+def _finished_runs(grid: Grid, flags: NDArray[Any]) -> xr.Variable:
+    """Tell for each run whether any of its rows says that it finished."""
+    per_run = grid.without(*AXES[1:])
+    place = grid.place(per_run)
+    finished = np.full(len(place), np.nan)
+    np.fmax.at(finished, place.codes, flags)
+    finished = finished.reshape([len(grid.keys[dim]) for dim in per_run])
+    return xr.Variable(per_run, finished if np.isnan(finished).any() else finished.astype(bool))
 
 
 def _evaluations(
@@ -261,7 +283,8 @@ def _one_variable_each(log: xr.Dataset) -> xr.Dataset:
 
 
 def _finished(log: xr.Dataset, table: Table, sense: Sense | None) -> xr.Dataset:
-    names = [str(n) for n in log.data_vars if n not in ("alive", "individual_id", *COORDINATES)]
+    aside = ("alive", "individual_id", "violation", *COORDINATES)
+    names = [str(name) for name in log.data_vars if name not in aside]
     numeric = [name for name in names if log[name].dtype.kind != "U"]
     if not names:
         raise ValueError(

@@ -1,6 +1,5 @@
 """The cells of text files and spreadsheets, still as text."""
 
-import csv
 import io
 import itertools
 import re
@@ -14,7 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evostats.io.tables.header import Row, filled, find_delimiter, find_header, is_filler, split
+from evostats.io.tables.header import (
+    Row,
+    csv_rows,
+    filled,
+    find_delimiter,
+    find_header,
+    is_filler,
+    split,
+)
 from evostats.io.tables.numbers import Notation, has_decimal_points
 from evostats.log.names import listing
 from evostats.tracking import track
@@ -49,7 +56,6 @@ def delimited(path: Path, encoding: str, notation: Notation, kind: Callable[[str
         head = list(itertools.islice(file, _HEAD))
         if any("\0" in line for line in head):
             raise UnicodeError("it holds zero bytes")
-        csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a genome can be long
         delimiter = find_delimiter(head)
         starts, rows = zip(*split(head, delimiter), strict=True) if head else ((), ())
         header = find_header(rows)
@@ -57,7 +63,7 @@ def delimited(path: Path, encoding: str, notation: Notation, kind: Callable[[str
         if not any(not is_filler(row, names) for row in body):
             raise ValueError(f"{path} has no rows of data.")
         skip = starts[header.skip] - 1
-        plain = csv.reader(head[skip:], delimiter=delimiter)
+        plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
         if len(rows) == len(head) and all(a == b or [*map(str.lstrip, a)] == b for a, b in pairs):
             attempts = [(pa.string(),) * len(names)]

@@ -1,5 +1,6 @@
 """The experiment behind a table: which columns are factors, and what one row stands for."""
 
+from collections.abc import Hashable
 from typing import NoReturn
 
 import numpy as np
@@ -43,7 +44,7 @@ def hidden_factors(table: Table, roles: Roles, keys: Keys) -> list[str]:
         budget = name not in free
         if not has_values and [n for n in free if table.is_numeric(n) and n not in found] == [name]:
             continue
-        if cells.dtype == object and not all(map(pd.api.types.is_scalar, cells.iloc[:50])):
+        if not all(_may_be_label(cell, name) for cell in cells.iloc[:50]):
             continue
         if len(cells) > 4000 and cells.dtype.kind == "f" and cells.iloc[:2000].nunique() > 1000:
             continue
@@ -53,6 +54,13 @@ def hidden_factors(table: Table, roles: Roles, keys: Keys) -> list[str]:
             found.append(name)
             keys[f" {name}"] = key
     return found
+
+
+def _may_be_label(cell: object, name: str) -> bool:
+    """Tell a label, such as the tuple (5, 50), from an array of values."""
+    if isinstance(cell, list | np.ndarray):  # as Parquet and JSON store a tuple
+        return is_setting(name) and all(map(np.isscalar, cell))
+    return isinstance(cell, Hashable)
 
 
 def _is_factor(table: Table, roles: Roles, keys: Keys, name: str, key: Key, budget: bool) -> bool:
@@ -68,7 +76,7 @@ def _is_factor(table: Table, roles: Roles, keys: Keys, name: str, key: Key, budg
         runs = np.bincount(level.codes[first_rows(run)])
         if setting:
             return budget or runs.mean() >= 2
-        return kind != "b" and runs.min() == runs.max() >= 3
+        return bool(runs.min() == runs.max() >= 3)
     place = _group(table, keys)
     if is_constant(key.codes, place) or (2 * len(key) > rows and not budget):
         return False
@@ -83,7 +91,7 @@ def _is_factor(table: Table, roles: Roles, keys: Keys, name: str, key: Key, budg
     in_population = "generation" in keys and "individual" not in keys and not has_statistics(roles)
     if in_population and not balanced:
         return is_contiguous(groups((run, key), rows)) and len(keys["generation"]) > 1
-    if setting or kind == "O":
+    if setting or kind in "Ob":
         return True
     if not balanced:
         return False

@@ -90,7 +90,8 @@ def to_dataframe(log: Log) -> pd.DataFrame:
     1    0           1      2.0
     2    1           0      4.0
     """
-    log = as_dataset(log).drop_vars(["target_genome", "objective_sense"], errors="ignore")
+    aside = ["target_genome", "objective_sense", "last_generation"]
+    log = as_dataset(log).drop_vars(aside, errors="ignore")
     parts = [d for d, name in (("gene", "genome"), ("objective", "fitness")) if name in log]
     order = dict.fromkeys(dim for variable in log.data_vars.values() for dim in variable.dims)
     dims = [dim for dim in order if dim not in (*parts, *AXES)] + [a for a in AXES if a in order]
@@ -107,20 +108,26 @@ def to_dataframe(log: Log) -> pd.DataFrame:
         if tail and name in log.coords:
             continue
         # pandas converts text cell by cell, so labels are converted before they are repeated.
-        text = variable.dtype.kind in "UO" and variable.size < mask.size and not tail
-        labels = pd.Series(variable.values.ravel()).array if text else None
-        if text:
+        labels = _labels(variable) if variable.dtype.kind in "UO" and not tail else None
+        if labels is not None:
             variable = variable.copy(data=np.arange(variable.size).reshape(variable.shape))
         values = variable.set_dims(sizes | {dim: log.sizes[dim] for dim in tail}).values
         values = values[mask]
         if labels is not None:
-            table[name] = labels.take(values)
+            table[name] = pd.Series(labels.array.take(values), dtype=labels.dtype, copy=False)
         elif tail:
             stem = "gene" if name == "genome" else name
             table |= {f"{stem}_{k}": column for k, column in enumerate(values.T)}
         else:
             table[name] = values
     return pd.DataFrame(table, copy=False)
+
+
+def _labels(variable: xr.Variable) -> pd.Series:
+    """Return text as pandas' text, and other labels as they are: pandas would make NaN of None."""
+    labels = variable.values.ravel()
+    is_text = pd.api.types.infer_dtype(labels, skipna=False) == "string"
+    return pd.Series(labels, dtype=None if is_text else object)
 
 
 def _exists(log: xr.Dataset) -> xr.Variable:

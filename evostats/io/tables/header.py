@@ -3,8 +3,9 @@
 import csv
 import re
 import statistics
+import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evostats.io.tables.numbers import MISSING
@@ -15,6 +16,7 @@ Row = list[str]
 _NUMBER = re.compile(r"[\[(]?[-+\N{MINUS SIGN}]?([.,]?\d[\d.,]*(e[-+]?\d+)?|inf|nan),?[\])]?", re.I)
 _COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
 _RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
+_CSV_LIMIT = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,30 @@ class Header:
     found: bool
 
 
-def split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, Row]]:
-    """Yield each row's first line number and its cells. A space stands for any whitespace."""
+def csv_rows(lines: Iterable[str], delimiter: str, *, strip: bool) -> list[tuple[int, Row]]:
+    """List each row's first line number and its cells, however long they are."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=strip)
+    rows, start = [], 1
+    # A genome can exceed csv's limit on a cell, which the whole process shares.
+    with _CSV_LIMIT:
+        limit = csv.field_size_limit(2**30)
+        try:
+            for row in reader:
+                rows.append((start, row))
+                start = reader.line_num + 1
+        finally:
+            csv.field_size_limit(limit)
+    return rows
+
+
+def split(lines: Iterable[str], delimiter: str) -> list[tuple[int, Row]]:
+    """List each row's first line number and its cells. A space stands for any whitespace."""
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1
-    for row in reader:
-        yield start, _rejoined(row, delimiter) if "[" in "".join(row) else row
-        start = reader.line_num + 1
+    return [
+        (start, _rejoined(row, delimiter) if "[" in "".join(row) else row)
+        for start, row in csv_rows(lines, delimiter, strip=True)
+    ]
 
 
 def _rejoined(row: Row, delimiter: str) -> Row:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import SUMMARY, words
 from evostats.kernels.threads import thread_map
-from evostats.log.labels import natural_key
+from evostats.log.labels import label_array, natural_key
+from evostats.log.names import AXES
 
 Codes = NDArray[np.integer[Any]]
 
@@ -43,12 +44,21 @@ def key_of(values: Any, *, natural: bool = False) -> Key:
     elif isinstance(cells.dtype, np.dtype) and cells.dtype.kind == "i":
         return _dense(cells.to_numpy(np.promote_types(cells.dtype, np.int32)))
     else:
+        if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
+            cells = pd.Series(label_array(map(_hashable, cells)), dtype=object)
         codes, labels = pd.factorize(cells, sort=cells.dtype.kind != "O")
         key = Key(codes, pd.Index(labels).infer_objects().to_numpy())
     if natural and key.labels.dtype.kind == "O" and len(key):
         order = sorted(range(len(key)), key=lambda k: natural_key(key.labels[k]))
         return Key(np.append(np.argsort(order), -1)[key.codes], key.labels[order])
     return key
+
+
+def _hashable(cell: Any) -> Any:
+    """Return a list as the tuple that it was before Parquet or JSON stored it."""
+    if isinstance(cell, np.ndarray):
+        cell = cell.tolist()
+    return tuple(map(_hashable, cell)) if isinstance(cell, list) else cell
 
 
 def _dense(numbers: Codes) -> Key:
@@ -147,6 +157,11 @@ def label_key(table: Table, role: str, columns: list[str]) -> Key:
     key = key_of(cells, natural=role in ("run", "individual"))
     if key.labels.dtype.kind == "O" and (blank := key.labels == "").any():
         key = Key(np.where(blank[key.codes], -1, key.codes), key.labels)
+    if key.codes.min() < 0 and _none_is_a_label(key, cells, role):
+        labels = key.labels.tolist()
+        if key.labels.dtype.kind == "f" and not (key.labels % 1).any():
+            labels = [int(label) for label in labels]  # pandas made floats of them, beside NaN
+        return Key(np.where(key.codes < 0, len(key), key.codes), label_array([*labels, None]))
     if key.codes.min() < 0:
         fix = "Fill it in, or delete the row."
         if role not in ("algorithm", "problem", "run", "generation", "individual"):
@@ -164,6 +179,14 @@ def label_key(table: Table, role: str, columns: list[str]) -> Key:
             )
             table.refuse(row, columns[0], why)
     return key
+
+
+def _none_is_a_label(key: Key, cells: pd.Series, role: str) -> bool:
+    """Tell a level such as ``crossover=None`` from cells that someone left empty."""
+    if role in AXES or (role in ("algorithm", "problem") and cells.dtype != object):
+        return False
+    gaps, *rows = np.bincount(key.codes + 1)
+    return bool(rows) and bool(2 * gaps > min(rows))
 
 
 def misspelt(key: Key) -> tuple[int, str] | None:

@@ -24,6 +24,7 @@ _RESPELLINGS = (
 )
 _SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
 _SAMPLE = 500
+_TRUTH = {"true": True, "false": False}
 
 
 @dataclass(frozen=True)
@@ -154,12 +155,22 @@ def has_decimal_points(sample: Iterable[str | None], notation: Notation) -> bool
     return False
 
 
+def _booleans(cells: pd.Categorical) -> Any:
+    """Return a column of True and False as booleans, with None for its gaps; else as it is."""
+    if len(cells.categories) > _SAMPLE:
+        return cells
+    spellings = [str(word).casefold() for word in cells.categories]
+    if not set(spellings) <= {*_TRUTH, *MISSING}:
+        return cells
+    values = [_TRUTH.get(word) for word in spellings]
+    if None not in values and cells.codes.min() >= 0:
+        return np.array(values)[cells.codes]
+    return np.array([*values, None], object)[cells.codes]
+
+
 def _spelled(cells: pd.Categorical, verbatim: bool, notation: Notation) -> Any:
     if parse(text_array(cells.categories[:5]), notation).wrong.any():
-        words = [str(word).casefold() for word in cells.categories[:3]]
-        if not verbatim and {*words} <= {"true", "false"} and cells.codes.min() >= 0:
-            return np.equal(words, "true")[cells.codes]
-        return cells
+        return _booleans(cells)
     text = pa.array(cells.categories, pa.string())
     parsed = parse(text, notation)
     numbers = parsed.values

@@ -106,6 +106,10 @@ def usual_roles(table: Table, stated: Roles, sense: Sense | None) -> Roles:
             role = "genome"
         if role == "genome" and found and letters(found[0]) in ("x", "position"):
             found = found if _holds_genomes(table.frame[found[0]]) else []
+        if role == "finished":
+            found = [name for name in found if _holds_flags(table.frame[name])]
+        if role == "violation":
+            found = [name for name in found if table.is_numeric(name)]
         if role == "nevals" and roles.get("evaluations"):
             continue
         if found and role not in roles and not (role == "evaluations" and stated.get("nevals")):
@@ -159,6 +163,10 @@ def _numbered(names: list[str], pattern: re.Pattern[str]) -> list[str]:
             families.setdefault(match[1], []).append((int(match[2]), name))
     largest = max([[], *families.values()], key=len)
     return [name for _, name in sorted(largest)]
+
+
+def _holds_flags(cells: pd.Series) -> bool:
+    return bool(cells.dropna().isin([True, False, 0, 1]).all())
 
 
 def _holds_genomes(cells: pd.Series) -> bool:

@@ -37,6 +37,8 @@ class Table:
             if isinstance(cells.dtype, np.dtype):
                 return cells.to_numpy()
             return cells.to_numpy(float, na_value=np.nan)
+        if pd.api.types.infer_dtype(cells) == "boolean":
+            return cells.astype("boolean").to_numpy(float, na_value=np.nan)
         codes, distinct = pd.factorize(cells.map(str, "ignore") if cells.dtype == object else cells)
         parsed = parse(text_array(distinct), self.notation)
         if parsed.wrong.any():

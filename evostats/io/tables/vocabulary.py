@@ -46,6 +46,8 @@ _NAMES = {
     "genome": "genome genotype chromosome genes genoma cromosoma best_genome solution "
     "best_solution best_individual position bits bitstring best_x x",
     "target_genome": "target_genome",
+    "violation": "violation constraint_violation cv",
+    "finished": "finished",
 }
 ROLES = {role: [n.replace("_", "") for n in names.split()] for role, names in _NAMES.items()}
 _ROLE_OF = {name: role for role, names in ROLES.items() for name in names}
