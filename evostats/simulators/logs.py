@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from evostats.log.names import AXES
 from evostats.log.padding import finish, require_memory
+from evostats.log.sense import with_sense
 from evostats.parameters import require_count
 
 _P = ParamSpec("_P")
@@ -85,6 +86,10 @@ def build_log(
 
     ``evaluations`` is cumulative, per generation or per run and generation. Each of ``others`` is
     an array over the first few of those axes, or xarray's ``(dims, values[, attrs])``, or a number.
+
+    Every run is ``finished``, since a simulator returns nothing until all have ended. A sense
+    belongs to the numbers as they are here. To change the log first, pass ``sense=None`` and call
+    `with_sense` last.
     """
     variables: dict[str, xr.Variable] = {}
     for name, values in {"fitness": fitness, "genome": genome, **others}.items():
@@ -99,6 +104,6 @@ def build_log(
     if evaluations is not None:
         spent = np.full((sizes["run"], sizes["generation"]), evaluations, float)
         coords["evaluations"] = (AXES[:2], spent)
-    return finish(
-        xr.Dataset(variables, {k: v for k, v in coords.items() if k not in variables}), sense
-    )
+    coords["finished"] = ("run", np.ones(sizes["run"], bool))
+    log = finish(xr.Dataset(variables, {k: v for k, v in coords.items() if k not in variables}))
+    return log if sense is None else with_sense(log, sense)

@@ -204,6 +204,10 @@ def _assemble(logs: list[xr.Dataset], design: dict[str, Levels], seeds: list[int
 
     variables = {name: unfold(variable) for name, variable in flat.variables.items()}
     variables["cell_seed"] = variables["cell_seed"].set_dims(sizes)
+    if "finished" in variables:
+        variables["finished"] = (
+            variables["finished"].set_dims(sizes | {"run": flat.sizes["run"]}).copy()
+        )
     return xr.Dataset(variables, labels, flat.attrs).set_coords(list(flat.coords))
 
 

@@ -71,6 +71,12 @@ def test_the_log_is_in_standard_form(name):
         assert (log.evaluations.diff("generation") >= 0).all()
 
 
+def test_every_run_is_finished(name):
+    finished = run(name).coords["finished"]
+    assert (finished.dims, finished.dtype) == (("run",), bool)
+    assert finished.values.tolist() == [True, True]
+
+
 def test_bad_parameters_are_refused_by_name(name):
     for key, default in defaults(name).items():
         bad = ["nonsense", np.nan]

@@ -34,6 +34,12 @@ def test_each_cell_is_the_simulator_on_its_recorded_seed():
             np.testing.assert_array_equal(cell.sel(alone.indexes)[name], alone[name])
 
 
+def test_every_run_of_every_cell_is_finished():
+    finished = sweep(sga, GRID, runs=3, seed=1).coords["finished"]
+    assert (finished.dims, finished.dtype) == ((*GRID, "run"), bool)
+    assert finished.all()
+
+
 def test_more_levels_and_runs_leave_the_others_unchanged():
     small = sweep(sga, {"mutation": [0], "bits": [4]}, runs=2, seed=1)
     large = sweep(sga, {"bits": [4], "mutation": [0.5, 0.0]}, runs=5, seed=1)

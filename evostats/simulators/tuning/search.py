@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.names import listing, require_choice
-from evostats.log.sense import SENSES
+from evostats.log.sense import SENSES, with_sense
 from evostats.parameters import require_count, require_positive
 from evostats.simulators.logs import as_attributes, resolve_seed
 from evostats.simulators.tuning.space import Parameter, Reals, read_space
@@ -116,7 +116,7 @@ def tune(
     tried = zip(parameters, history.points.T, strict=True)
     variables: dict[str, Any] = {
         **{p.name: ("trial", p.labels(units), {"scale": p.scale}) for p, units in tried},
-        "score": ("trial", scores, {"sense": runner.sense}),
+        "score": ("trial", scores),
         "seed": ("trial", seeds),
         "setting": ("trial", history.settings),
         "incumbent": ("trial", incumbents),
@@ -126,9 +126,10 @@ def tune(
     }
     settings = {"algorithm": algorithm, "seed": seed, "evaluations": evaluations}
     settings |= {"repeats": repeats, **fixed}
-    return xr.Dataset(
+    trials = xr.Dataset(
         variables, {"trial": np.arange(budget), "test": "tune"}, as_attributes(settings)
     )
+    return with_sense(trials, {"score": str(runner.sense)})
 
 
 class _History:

@@ -3,14 +3,15 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import as_dataset, factors, listing
-from evostats.log.sense import require_sense, sense_of
+from evostats.log.sense import require_sense, sense_of, with_sense
 from evostats.measures.budgets import at_budgets
 from evostats.measures.scores import chosen_values, default_score, score_curve
 
@@ -57,8 +58,9 @@ class Runner:
         self.sense = self.sense or require_sense(values.variable, values.name, "tune")
         if sense_of(values.variable) not in (None, self.sense):
             raise ValueError(f"sense={self.sense!r} contradicts the log's own. Leave it out.")
-        values = replace(values, variable=values.variable.copy(deep=False))
-        values.variable.attrs["sense"] = self.sense
+        if sense_of(values.variable) is None:
+            log = with_sense(log, {values.name: self.sense})
+            values = chosen_values(log, None, "tune")
         score = default_score(values)
         curve = score_curve(log, values, score)
         if self.evaluations is None:
@@ -78,7 +80,7 @@ class Runner:
             if name in log.variables and log[name].notnull().any():
                 self.costs.append(float(log[name].max()))
                 break
-        if self.costs and max(self.costs) > 1.1 * min(self.costs):
+        if self.costs and max(self.costs) > COST_TOLERANCE * min(self.costs):
             raise ValueError(
                 f"Trials cost from {min(self.costs):,.0f} to {max(self.costs):,.0f} evaluations, "
                 "so the dearest setting would win. Pass evaluations=N to score all at a cost that "

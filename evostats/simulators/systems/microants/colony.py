@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from evostats.kernels.threads import thread_map
 from evostats.log.padding import pad
+from evostats.log.sense import with_sense
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
@@ -166,8 +167,7 @@ def microants(
         deaths=population + births - alive.sum(-1),
         target_genome=("gene", goal),
     )
-    log["distance"].attrs["sense"], log["food_level"].attrs["sense"] = "min", "max"
-    return log.set_coords("individual_id")
+    return with_sense(log.set_coords("individual_id"), {"distance": "min", "food_level": "max"})
 
 
 def hatch(

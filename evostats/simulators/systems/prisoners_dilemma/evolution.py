@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evostats.log.names import require_choice
 from evostats.log.padding import require_memory
+from evostats.log.sense import with_sense
 from evostats.parameters import require_count, require_positive, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
@@ -142,9 +143,9 @@ def prisoners_dilemma(
 
     if competition == "proximity":
         logged |= {"x": places[..., 0], "y": places[..., 1]}
-    log = build_log(logged.pop("score"), genomes, sense="max", kind="binary", **logged)
+    log = build_log(logged.pop("score"), genomes, sense=None, kind="binary", **logged)
     log["fitness"].attrs["score"] = "mean"
-    return log
+    return with_sense(log, "max")
 
 
 def _check_competition(competition: str, population: int, neighbours: int) -> None:

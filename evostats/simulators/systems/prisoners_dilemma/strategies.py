@@ -10,6 +10,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from evostats.log.names import require_choice
+from evostats.log.sense import with_sense
 from evostats.parameters import require_count
 
 Moves = tuple[int, ...]
@@ -135,7 +136,8 @@ def round_robin(
     square[a, b], square[b, a] = results[:, 0], results[:, 1]
     labels = [s if isinstance(s, str) else str(i) for i, s in enumerate(strategies)]
     dims = ("player", "opponent")
-    return xr.Dataset(
-        {"score": (dims, square[..., 0], {"sense": "max"}), "cooperation": (dims, square[..., 1])},
+    table = xr.Dataset(
+        {"score": (dims, square[..., 0]), "cooperation": (dims, square[..., 1])},
         dict.fromkeys(dims, labels),
     )
+    return with_sense(table, {"score": "max"})
