@@ -51,10 +51,11 @@ def resolve_seed(seed: Any) -> int:
 
 def as_attributes(settings: Mapping[str, Any]) -> dict[str, str | float]:
     """Write parameters as strings and plain numbers, which netCDF and Zarr both keep."""
-    return {k: str(v) if k == "seed" else _attribute(v) for k, v in settings.items()}
+    return {k: str(v) if k == "seed" else as_attribute(v) for k, v in settings.items()}
 
 
-def _attribute(value: Any) -> str | float:
+def as_attribute(value: Any) -> str | float:
+    """Write one parameter: a function by its name, and a long array by its length."""
     value = value.item() if isinstance(value, np.generic) else value
     if callable(value):
         return str(getattr(value, "__name__", type(value).__name__))

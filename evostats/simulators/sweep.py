@@ -6,23 +6,37 @@ import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from evostats.log.combine import combine
+from evostats.log.labels import label_array
 from evostats.log.names import AXES, RESERVED, listing
 from evostats.parameters import require_count
-from evostats.simulators.logs import as_attributes, resolve_seed
+from evostats.simulators.logs import as_attribute, as_attributes, resolve_seed
 from evostats.simulators.workers import run_all
 
 Simulator = Callable[..., xr.Dataset]
-# Each label of a factor, and the keywords that it stands for.
-Levels = dict[Any, dict[str, Any]]
 
 _CELL = "sweep_cell"
+
+
+@dataclass(frozen=True)
+class _Level:
+    """One value of a factor: its label in the log, its part in a cell's seed, and its keywords."""
+
+    label: Any
+    seed_key: float | str
+    keywords: dict[str, Any]
+
+
+Design = dict[str, list[_Level]]
+Cell = dict[str, _Level]
 
 
 def sweep(
@@ -47,7 +61,8 @@ def sweep(
         names to such functions gives the factor ``algorithm``.
     grid : mapping, optional
         Parameters and their values, as ``{"mutation": [0, 0.05]}``. Each becomes a factor. To
-        label values such as functions or arrays, give a mapping from labels to them.
+        label values such as functions or arrays, give a mapping from labels to them. Numbers,
+        text, booleans, None and tuples of these are labels as they are; others become text.
     experiments : mapping, optional
         Names and their keywords, as ``{"no mutation": {"mutation": 0}}``, which give the factor
         ``experiment``. They override ``fixed``.
@@ -77,19 +92,20 @@ def sweep(
     seed = resolve_seed(seed)
     design = _design(simulator, grid, experiments, fixed)
     cells = [
-        dict(zip(design, labels, strict=True)) for labels in itertools.product(*design.values())
+        dict(zip(design, levels, strict=True)) for levels in itertools.product(*design.values())
     ]
     seeds = [_cell_seed(seed, cell) for cell in cells]
     settings = []
     for cell in cells:
         keywords = {"simulator": simulator, **fixed}
-        for factor, label in cell.items():
-            keywords |= design[factor][label]
+        for level in cell.values():
+            keywords |= level.keywords
         settings.append(keywords)
-    _rehearse(cells, settings)
+    labels = [{factor: level.label for factor, level in cell.items()} for cell in cells]
+    _rehearse(labels, settings)
     jobs = [
-        functools.partial(_run_cell, cell, **keywords, runs=runs, seed=own)
-        for cell, keywords, own in zip(cells, settings, seeds, strict=True)
+        functools.partial(_run_cell, cell, **keywords, runs=runs, seed=cell_seed)
+        for cell, keywords, cell_seed in zip(labels, settings, seeds, strict=True)
     ]
     logs = run_all(jobs, executor, "sweep")
     log = _assemble(logs, design, seeds)
@@ -101,23 +117,23 @@ def sweep(
     return log
 
 
-def _design(
-    simulator: Any, grid: Any, experiments: Any, fixed: dict[str, Any]
-) -> dict[str, Levels]:
+def _design(simulator: Any, grid: Any, experiments: Any, fixed: dict[str, Any]) -> Design:
     """Return the levels of every factor."""
-    design: dict[str, Levels] = {}
+    design: Design = {}
     named = isinstance(simulator, Mapping)
     if not all(map(callable, simulator.values() if named else [simulator])):
         raise ValueError(f"simulator={simulator!r} must be a function, as evostats.simulators.sga.")
     if named:
-        design["algorithm"] = {name: {"simulator": f} for name, f in simulator.items()}
+        design["algorithm"] = [
+            _named_level(name, {"simulator": f}) for name, f in simulator.items()
+        ]
     taken = {"runs", "seed", "simulator"}
     if experiments is not None:
         if not isinstance(experiments, Mapping) or not all(
             isinstance(keywords, Mapping) for keywords in experiments.values()
         ):
             raise ValueError('experiments must map names to keywords: {"low": {"mutation": 0.01}}.')
-        design["experiment"] = {name: dict(keywords) for name, keywords in experiments.items()}
+        design["experiment"] = [_named_level(*experiment) for experiment in experiments.items()]
         varied = {name for keywords in experiments.values() for name in keywords}
         if varied & taken:
             raise ValueError(f"experiments cannot set {listing(varied & taken)}. Pass it to sweep.")
@@ -129,34 +145,63 @@ def _design(
             raise ValueError(
                 f"{name!r} cannot be in the grid, since sweep's other arguments set it."
             )
-        design[name] = {label: {name: value} for label, value in _labelled(name, values).items()}
+        design[name] = _grid_levels(name, values)
     if not design:
         raise ValueError('sweep needs a grid, such as {"mutation": [0, 0.05]}, or experiments.')
-    for name in (name for name, levels in design.items() if not levels):
-        raise ValueError(f"The sweep has no values for {name!r}.")
+    for name, levels in design.items():
+        _require_distinct(name, levels)
     return design
 
 
-def _labelled(name: str, values: Any) -> Mapping[Any, Any]:
+def _grid_levels(name: str, values: Any) -> list[_Level]:
     if isinstance(values, Mapping):
-        return values
+        return [_named_level(label, {name: value}) for label, value in values.items()]
     if isinstance(values, str) or not np.iterable(values):
         raise ValueError(f"The grid needs a list for {name!r}. To fix it, pass {name}={values!r}.")
     values = values.values if isinstance(values, xr.DataArray) else values
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    labels: list[Any] = [v if isinstance(v, Real) else as_attributes({"": v})[""] for v in values]
-    if len(set(labels)) < len(labels):
+    return [_level(value, str(as_attribute(value)), {name: value}) for value in values]
+
+
+def _named_level(name: Any, keywords: Mapping[str, Any]) -> _Level:
+    return _level(name, str(name), keywords)
+
+
+def _level(value: Any, text: str, keywords: Mapping[str, Any]) -> _Level:
+    """Label a level by its value, or by ``text`` where no file could hold the value."""
+    try:
+        label = _plain_label(value)
+    except TypeError:
+        label = text
+    # As floats, 0 and 0.0 give one seed.
+    return _Level(label, float(value) if isinstance(value, Real) else text, dict(keywords))
+
+
+def _plain_label(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, tuple):
+        return tuple(map(_plain_label, value))
+    if value is None or type(value) is str or isinstance(value, Real):
+        return value
+    raise TypeError(type(value))
+
+
+def _require_distinct(name: str, levels: list[_Level]) -> None:
+    """Refuse levels that would share a label or a random stream."""
+    if not levels:
+        raise ValueError(f"The sweep has no values for {name!r}.")
+    labels, seed_keys = [level.label for level in levels], {level.seed_key for level in levels}
+    if min(len(set(labels)), len(seed_keys)) < len(levels):
         raise ValueError(
             f"The values of {name!r} ({listing(labels)}) do not have distinct labels. Drop the "
             f'repeats, or name each: {{{name!r}: {{"first": ..., "second": ...}}}}.'
         )
-    return dict(zip(labels, values, strict=True))
 
 
-def _cell_seed(seed: int, cell: Mapping[str, Any]) -> int:
-    # 0 and 0.0 are one level, and the order of the factors does not matter.
-    labels = {k: float(v) if isinstance(v, Real) else str(v) for k, v in cell.items()}
-    digest = hashlib.sha256(json.dumps([seed, labels], sort_keys=True).encode()).digest()
+def _cell_seed(seed: int, cell: Cell) -> int:
+    # Sorted, so that the order of the factors does not matter.
+    keys = {factor: level.seed_key for factor, level in cell.items()}
+    digest = hashlib.sha256(json.dumps([seed, keys], sort_keys=True).encode()).digest()
     return int.from_bytes(digest[:8]) >> 1
 
 
@@ -180,7 +225,7 @@ def _run_cell(cell: Mapping[str, Any], /, simulator: Simulator, **keywords: Any)
         raise
 
 
-def _assemble(logs: list[xr.Dataset], design: dict[str, Levels], seeds: list[int]) -> xr.Dataset:
+def _assemble(logs: list[xr.Dataset], design: Design, seeds: list[int]) -> xr.Dataset:
     """Join the cells' logs, and unfold them into one dimension per factor."""
     # A simulator may label its log with the very parameter that is swept.
     logs = [
@@ -204,14 +249,12 @@ def _assemble(logs: list[xr.Dataset], design: dict[str, Levels], seeds: list[int
 
     variables = {name: unfold(variable) for name, variable in flat.variables.items()}
     variables["cell_seed"] = variables["cell_seed"].set_dims(sizes)
-    if "finished" in variables:
-        variables["finished"] = (
-            variables["finished"].set_dims(sizes | {"run": flat.sizes["run"]}).copy()
-        )
+    if (finished := variables.get("finished")) is not None:
+        variables["finished"] = finished.set_dims({**sizes, **finished.sizes}).copy()
     return xr.Dataset(variables, labels, flat.attrs).set_coords(list(flat.coords))
 
 
-def _index(levels: Levels) -> Any:
-    """Return the labels as numbers if all are, else as text, which every file format keeps."""
-    numeric = all(isinstance(label, Real) for label in levels)
-    return np.array(list(levels if numeric else map(str, levels)))
+def _index(levels: list[_Level]) -> Any:
+    labels = label_array(level.label for level in levels)
+    # Left to infer the type, pandas would turn a None among text into NaN.
+    return pd.Index(labels, dtype=object) if labels.dtype == object else labels

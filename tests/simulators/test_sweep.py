@@ -1,3 +1,4 @@
+import hashlib
 import json
 import multiprocessing
 import os
@@ -11,7 +12,7 @@ import pytest
 import xarray as xr
 
 from evostats import io
-from evostats.simulators import biomorphs, firefly, microants, pso, sga, sweep, workers
+from evostats.simulators import biomorphs, firefly, pso, sga, sweep, workers
 
 GRID = {"mutation": [0, 0.05], "population": [4, 7], "generations": [2, 5]}
 
@@ -76,7 +77,6 @@ def test_algorithms_on_problems_keep_an_optimum_per_problem():
             ["x", "ones"],
         ),
         (sga, {"mutation": np.array([0.5, 0.25])}, "mutation", [0.5, 0.25]),
-        (microants, {"founders": [None, "1111111010"]}, "founders", ["None", "1111111010"]),
         (biomorphs, {"target": [[1] * 8]}, "target_setting", [str([1] * 8)]),
     ],
 )
@@ -85,6 +85,51 @@ def test_any_value_gets_a_label_that_survives_saving(simulator, grid, factor, la
     assert log[factor].values.tolist() == labels
     io.save(log, tmp_path / "log.nc")
     xr.testing.assert_identical(io.read(tmp_path / "log.nc"), log)
+
+
+def any_option(option, runs, seed):
+    return sga(runs=runs, seed=seed, generations=1)
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [True, False],
+        [None, "ring"],
+        [None, 1, 2.5],
+        [True, 2, "auto"],
+        [(1, 2), (3, 4)],
+        [(8,), ("a", (None, True)), None],
+    ],
+    ids=str,
+)
+def test_labels_keep_their_type_and_select_their_cell(labels, named):
+    log = sweep(any_option, {"option": {x: x for x in labels} if named else labels}, seed=1)
+    assert repr(log.option.values.tolist()) == repr(labels)
+    for position, label in enumerate(labels):
+        assert log.sel(option=label).cell_seed == log.cell_seed[position]
+
+
+def test_a_tuple_of_what_is_no_label_becomes_text():
+    log = sweep(any_option, {"option": [([1], 2), (np.int64(1), 2)]}, seed=1)
+    assert repr(log.option.values.tolist()) == repr(["[[1], 2]", (1, 2)])
+
+
+@pytest.mark.parametrize(
+    ("values", "hashed"),
+    [
+        ([True], "1.0"),
+        ([None], '"None"'),
+        ([(1, 2)], '"[1, 2]"'),
+        ({(1, 2): 0}, '"(1, 2)"'),
+        ([len], '"len"'),
+    ],
+)
+def test_a_cell_keeps_the_seed_that_earlier_releases_gave_it(values, hashed):
+    digest = hashlib.sha256(f'[3, {{"option": {hashed}}}]'.encode()).hexdigest()
+    log = sweep(any_option, {"option": values}, seed=3)
+    assert int(log.cell_seed.item()) == int(digest[:16], 16) // 2
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -176,6 +221,8 @@ def test_an_error_names_its_cell():
         ({"grid": {"selection": "roulette"}}, "needs a list"),
         ({"grid": {"mutation": []}}, "no values"),
         ({"grid": {"mutation": [0, 0.0]}}, "distinct"),
+        ({"grid": {"fitness": [None, "None"]}}, "distinct"),
+        ({"grid": ["mutation"]}, "must map parameters to values"),
         ({"grid": {"fitness": [lambda b: 1, lambda b: 2]}}, "name each"),
         ({"grid": {"mutation": [0]}, "mutation": 1}, "cannot be in the grid"),
         ({"grid": {"seed": [1, 2]}}, "cannot be in the grid"),
