@@ -79,6 +79,7 @@ __all__ = [
     "posthoc",
     "progress",
     "read",
+    "register_format",
     "report",
     "runs_needed",
     "save",
@@ -94,12 +95,12 @@ __all__ = [
 
 if TYPE_CHECKING:
     from evostats import datasets, simulators, theory
-    from evostats.io.formats import from_logbook
+    from evostats.io.formats import from_logbook, register_format
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "from_logbook":
-            return importlib.import_module("evostats.io.formats").from_logbook
+        if name in ("from_logbook", "register_format"):
+            return getattr(importlib.import_module("evostats.io.formats"), name)
         if name not in ("datasets", "simulators", "theory"):
             raise AttributeError(f"module 'evostats' has no attribute {name!r}")
         return importlib.import_module(f"evostats.{name}")

@@ -1,15 +1,18 @@
 """Building a log from a list of labelled runs."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.log.labels import label_array
 from evostats.log.padding import finish, require_memory
 
 # These describe what a run was set to do, so they lie along factors wherever they can.
@@ -25,6 +28,8 @@ class Run:
     labels: Mapping[str, Any] = field(default_factory=dict)
     # Ascending labels of the arrays' first axis, where they are not 0, 1, 2, ...
     generations: NDArray[Any] | None = None
+    # Whether the run reached its end, where that is known.
+    finished: bool | None = None
 
 
 def from_runs(
@@ -36,7 +41,7 @@ def from_runs(
     """Pad runs into one log, which has no sense yet.
 
     `dims` names the axes of the arrays that do not have the `default` ones. Runs, and labels
-    other than numbers, keep their order. `kind` is the genome's.
+    other than numbers, keep their order. Labels keep their type. `kind` is the genome's.
     """
     coords, places = _cells(runs)
     outer = {name: len(labels) for name, labels in coords.items()}
@@ -53,18 +58,48 @@ def from_runs(
         coords["generation"] = np.unique(np.concatenate(numbered))
         inner["generation"] = len(coords["generation"])
         rows = [np.searchsorted(coords["generation"], labels) for labels in numbered]
-    log = xr.Dataset(coords=coords)
+    log = xr.Dataset(coords={name: _as_index(labels) for name, labels in coords.items()})
     variables = {}
     for name in names:
         sizes_of = outer | {dim: inner[dim] for dim in axes[name]}
-        padded = _padded(name, [run.values.get(name) for run in runs], sizes_of, places, rows)
+        arrays = [run.values.get(name) for run in runs]
+        padded = _padded(name, arrays, sizes_of, places, rows if axes[name] else None)
         attrs = {"kind": kind} if kind and name == "genome" else {}
         variables[name] = xr.Variable(tuple(sizes_of), padded, attrs)
     labels = {
         name: _label(name, [run.labels.get(name) for run in runs], outer, places)
         for name in dict.fromkeys(name for run in runs for name in run.labels)
     }
+    if any(run.finished is not None for run in runs):
+        labels["finished"] = _finished(runs, outer, places)
     return finish(log.assign(variables).assign_coords(labels))
+
+
+def label_key(label: Any) -> Hashable:
+    """Return a key under which 1 and 1.0 are one label, True is another, and NaN is None."""
+    if isinstance(label, tuple | list):
+        return tuple(map(label_key, label))
+    if isinstance(label, float) and math.isnan(label):
+        return None
+    return (bool, bool(label)) if isinstance(label, bool | np.bool_) else label
+
+
+def _as_index(labels: NDArray[Any]) -> Any:
+    """Keep None beside text, where pandas would make it NaN."""
+    return pd.Index(labels, dtype=object, tupleize_cols=False) if labels.dtype == object else labels
+
+
+def _is_number(label: Any) -> bool:
+    return isinstance(label, Real) and not isinstance(label, bool)
+
+
+def _finished(
+    runs: Sequence[Run], outer: Mapping[str, int], places: Sequence[tuple[int, ...]]
+) -> xr.Variable:
+    """Return booleans if they are known everywhere, else 1, 0 and NaN."""
+    flags = np.full(tuple(outer.values()), np.nan)
+    flags[tuple(np.transpose(places))] = np.array([run.finished for run in runs], float)
+    return xr.Variable(tuple(outer), flags if np.isnan(flags).any() else flags.astype(bool))
 
 
 def _cells(runs: Sequence[Run]) -> tuple[dict[str, NDArray[Any]], list[tuple[int, ...]]]:
@@ -72,14 +107,13 @@ def _cells(runs: Sequence[Run]) -> tuple[dict[str, NDArray[Any]], list[tuple[int
     coords, columns = {}, []
     for name in dict.fromkeys(name for run in runs for name in run.factors):
         labels = [run.factors.get(name, "") for run in runs]
-        if all(isinstance(label, Real) for label in set(labels)):
-            distinct = sorted(set(labels))
-        else:
-            labels = list(map(str, labels))
-            distinct = list(dict.fromkeys(labels))
-        position = {label: i for i, label in enumerate(distinct)}
-        coords[name] = np.array(distinct)
-        columns.append([position[label] for label in labels])
+        keys = list(map(label_key, labels))
+        distinct = dict(zip(keys, labels, strict=True))
+        if all(map(_is_number, distinct.values())):
+            distinct = dict(sorted(distinct.items()))
+        position = {key: i for i, key in enumerate(distinct)}
+        coords[name] = label_array(distinct.values())
+        columns.append([position[key] for key in keys])
     filled: Counter[tuple[int, ...]] = Counter()
     places = []
     for cell in zip(*columns, strict=True) if columns else [()] * len(runs):
@@ -127,13 +161,12 @@ def _padded(
 def _label(
     name: str, labels: list[Any], outer: Mapping[str, int], places: Sequence[tuple[int, ...]]
 ) -> xr.Variable:
-    """Lay a label along the fewest dimensions that determine it."""
-    numeric = all(
-        label is None or isinstance(label, float) or (isinstance(label, Real) and _small(label))
-        for label in set(labels)
-    )
-    blank = np.nan if numeric else ""
-    values = np.array([blank if x is None else x if numeric else str(x) for x in labels])
+    """Lay a label along the fewest dimensions that determine it. None stands for no label."""
+    keys = list(map(label_key, labels))
+    distinct = dict(zip(keys, labels, strict=True))
+    distinct.pop(None, None)
+    position = {key: i for i, key in enumerate(distinct)}
+    codes = np.array([position.get(key, -1) for key in keys])
     everything = tuple(outer)
     choices = [("run",), everything]
     if name in _SETTINGS:
@@ -141,20 +174,29 @@ def _label(
     indices = dict(zip(outer, np.array(places).T, strict=True))
     for dims in choices:
         shape = [outer[dim] for dim in dims]
-        flat = np.zeros(len(values), int)
+        flat = np.zeros(len(codes), int)
         for dim in dims:
             flat = flat * outer[dim] + indices[dim]
-        size = int(np.prod(shape))
-        gaps = len(np.unique(flat)) < size
-        laid = np.zeros(size, values.dtype)
-        if gaps and values.dtype.kind != "U":
-            laid = np.full(size, np.nan)
-        laid[flat] = values
-        if np.array_equal(laid[flat], values, equal_nan=values.dtype.kind == "f"):
+        laid = np.full(int(np.prod(shape)), -1)
+        laid[flat] = codes
+        if np.array_equal(laid[flat], codes):
             break
-    return xr.Variable(dims, laid.reshape(shape))
+    values = _label_values(list(distinct.values()), gaps=bool((laid < 0).any()))
+    return xr.Variable(dims, values[laid].reshape(shape))
 
 
-def _small(number: Any) -> bool:
-    """Tell whether a float holds this integer. Long seeds become text, so as not to be rounded."""
-    return bool(abs(number) <= 2**53)
+def _label_values(labels: list[Any], gaps: bool) -> NDArray[Any]:
+    """Put distinct labels in an array. With `gaps` it ends in the value for a run without one."""
+    blank: Any
+    if any(isinstance(label, bool | np.bool_ | tuple) for label in labels):
+        blank = None
+    elif all(map(_fits_a_float, labels)):
+        blank = np.nan
+    else:
+        labels, blank = list(map(str, labels)), ""
+    return label_array([*labels, blank] if gaps else labels)
+
+
+def _fits_a_float(label: Any) -> bool:
+    """Tell whether a float holds this label. Long seeds become text, so as not to be rounded."""
+    return isinstance(label, float) or (_is_number(label) and bool(abs(label) <= 2**53))

@@ -104,7 +104,7 @@ def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator
         errors, count = row[:checkpoints], row[checkpoints:]
         if clock is None:
             spent = {"last_evaluation": count[0]} if len(count) else {}
-            yield Run(factors, {"fitness": errors}, labels | spent)
+            yield Run(factors, {"fitness": errors}, labels | spent, finished=True)
             continue
         end = count[0] if len(count) else clock[-1]
         before = min(int(np.searchsorted(clock, end)), checkpoints - 1)
@@ -117,4 +117,4 @@ def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator
             "fitness": np.append(errors[:before], errors[-1]),
             "evaluations": np.append(clock[:before], end),
         }
-        yield Run(factors, values, labels | {"max_evaluations": clock[-1]})
+        yield Run(factors, values, labels | {"max_evaluations": clock[-1]}, finished=True)

@@ -105,4 +105,6 @@ def _run(entry: Entry, records: dict[str, NDArray[np.float64]], index: Path) -> 
         int(setting(settings, index, "DIM", "dim")),
     )
     factors = {"algorithm": setting(settings, index, "algId", "algorithm"), "problem": problem}
-    return Run(factors, records, labels | {"instance": entry.instance})
+    return Run(
+        factors, records, labels | {"instance": entry.instance}, finished=entry.instance is not None
+    )

@@ -12,6 +12,7 @@ import xarray as xr
 
 from evostats.io.formats.text import text_of
 from evostats.io.tables.frames import from_dataframe
+from evostats.log.padding import finish
 from evostats.log.sense import Sense
 
 _BINARY = re.compile(r".*\.(nc|zarr|parquet|xls.?|ods|jsonl?|csv|arrows)(\.gz)?", re.IGNORECASE)
@@ -203,8 +204,7 @@ def _log(books: Sequence[Mapping[tuple[str, ...], list[Any]]], sense: Sense | No
     log = log.assign_coords(objective=range(count)).transpose(..., "objective")
     if "fitness" in log and "objective" not in log["fitness"].dims:
         log["fitness"] = log["fitness"].expand_dims(objective=count, axis=-1)
-    stated = [each["fitness"].attrs.get("sense") for each in logs if "fitness" in each]
-    return log.assign_coords(objective_sense=("objective", stated)) if any(stated) else log
+    return finish(log, sense) if "fitness" in log else log
 
 
 def _part(cell: Any, objective: int) -> float:

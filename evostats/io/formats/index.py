@@ -90,7 +90,7 @@ def paired(
     if len(found) > len(listed):
         warnings.warn(
             f"The last run in {path} is not in the index, so it did not finish. It ends at its "
-            "last record and has no instance; log.where(log.instance.notnull()) leaves it out.",
+            "last record and has no instance; log.where(log.finished == 1) leaves it out.",
             stacklevel=2,
         )
     return zip([*listed, unlisted], found, strict=False)

@@ -28,7 +28,7 @@ _BBOB = re.findall(
 # The raw values of these functions are errors.
 _ERRORS = {f"f{number}_{name}" for number, name in enumerate(_BBOB, 1)}
 _TAKEN = {*AXES, *RESERVED, *COORDINATES, "algorithm", "problem", "function", "dimension"}
-_TAKEN |= {"instance", "fitness", "genome", "alive", "method"}
+_TAKEN |= {"instance", "fitness", "genome", "alive", "method", "finished"}
 _ROUNDING = 1e-10  # of the .dat files
 
 
@@ -103,7 +103,7 @@ def _runs(scenario: Scenario, sense: str) -> Iterator[Run]:
         own = {**labels, "instance": entry.get("instance")}
         for name in sorted(attributes):
             own[_free(name)] = entry.get(name)
-        yield Run(factors, values, own)
+        yield Run(factors, values, own, finished=bool(entry))
 
 
 def _best_so_far(

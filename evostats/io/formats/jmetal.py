@@ -12,6 +12,7 @@ from evostats.io.formats.headers import column, complete, has_header, numeric
 from evostats.io.formats.text import matching
 from evostats.io.tables.files import read_table
 from evostats.log.labels import natural_key
+from evostats.log.padding import finish
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense, with_sense
 
@@ -48,18 +49,27 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
             )
         metrics[metric] = value
     runs = [
-        Run({"algorithm": algorithm, "problem": problem}, executions[run], {"run_id": run})
+        Run(
+            {"algorithm": algorithm, "problem": problem},
+            executions[run],
+            {"run_id": run},
+            finished=True,
+        )
         for (algorithm, problem), executions in cells.items()
         for run in sorted(executions, key=natural_key)
     ]
     log = from_runs(runs, default=())
     if log["run_id"].dims == ("run",) and len(np.unique(log["run_id"])) == log.sizes["run"]:
         log = log.assign_coords(run=log["run_id"].values).drop_vars("run_id")
-    return with_sense(log, _senses(list(map(str, log.data_vars)), sense, path))
+    names = list(map(str, log.data_vars))
+    known = _known_senses(names, path)
+    typed = _typed_senses(names, known, sense, path)
+    typed = {name: own for name, own in typed.items() if known.get(name) != own}
+    return finish(with_sense(log, {name: known[name] for name in known.keys() - typed}), typed)
 
 
-def _senses(metrics: list[str], asked: Sense | None, path: Path) -> Mapping[str, str]:
-    """Take each metric's sense from the argument, else from a list beside it, else from jMetal."""
+def _known_senses(metrics: list[str], path: Path) -> dict[str, str]:
+    """Take each metric's sense from a list beside the summary, else from jMetal."""
     known = {name: _SENSES[name.upper()] for name in metrics if name.upper() in _SENSES}
     for file in matching(path.parent, re.compile(r"(?i).*metric.*\.csv"), deep=False):
         if has_header(file, "Maximize", "MetricName"):
@@ -67,8 +77,15 @@ def _senses(metrics: list[str], asked: Sense | None, path: Path) -> Mapping[str,
             names, flags = (table[column(table, c, file)] for c in ("MetricName", "Maximize"))
             senses = flags.astype(str).str.lower().map({"true": "max", "false": "min"})
             known |= dict(senses.set_axis(names).dropna().filter(metrics))
+    return known
+
+
+def _typed_senses(
+    metrics: list[str], known: Mapping[str, str], asked: Sense | None, path: Path
+) -> Mapping[str, str]:
+    """Return the senses that the argument gives."""
     if asked is None or isinstance(asked, Mapping):
-        return known | dict(asked or {})
+        return asked or {}
     if not isinstance(asked, str) or set(known.values()) - {asked}:
         raise ValueError(
             f"Each metric in {path} has its own sense: {known}. Leave out sense={asked!r}, "

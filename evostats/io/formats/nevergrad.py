@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -33,13 +34,23 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     values: dict[str, Any] = {"fitness": numeric(frame, loss, path)}
     values |= {name: as_logged(frame[name]) for name in _OUTCOMES[:-1] if name in frame}
     seeds = frame["seed"].tolist() if "seed" in frame else [-1] * len(frame)
+    # A run that raised an exception still gets its row, with the exception's name under "error".
+    errors = values.get("error", np.array([np.nan]))
+    failed = errors != "" if errors.dtype.kind == "U" else np.zeros(len(frame), bool)
     several_budgets = len(set(budgets)) > 1
     runs = []
     for i, problem in enumerate(_problems(frame, path)):
         factors = {"algorithm": algorithms[i], "problem": problem}
         labels = {} if seeds[i] == -1 else {"seed": seeds[i]}
         (factors if several_budgets else labels)["max_evaluations"] = budgets[i]
-        runs.append(Run(factors, {name: each[i] for name, each in values.items()}, labels))
+        runs.append(
+            Run(
+                factors,
+                {name: each[i] for name, each in values.items()},
+                labels,
+                finished=not failed[i],
+            )
+        )
     return with_sense(in_natural_order(from_runs(runs, default=())), "min")
 
 

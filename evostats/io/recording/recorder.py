@@ -1,19 +1,17 @@
 """The recorder, which hands out runs and gathers them into a log."""
 
-import hashlib
-import json
 import os
 import time
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
 import xarray as xr
 
 from evostats.io.recording import store
-from evostats.io.recording.records import IDENTITIES, Header, require_same_setup, to_log
+from evostats.io.recording.labels import IDENTITIES, name_of, plain, version_1_name
+from evostats.io.recording.records import VERSION, Header, Recording, require_same_setup, to_log
 from evostats.io.recording.run import RecordedRun
 from evostats.io.recording.writer import TAKEN
 from evostats.log.genome import KINDS
@@ -51,10 +49,10 @@ class Recorder:
 
     def __init__(
         self,
-        sense: str | Sequence[str],
+        sense: Literal["min", "max"] | Sequence[Literal["min", "max"]],
         path: str | os.PathLike[str] | None = None,
         *,
-        kind: str | None = None,
+        kind: Literal["binary", "integer", "real", "symbol", "tour"] | None = None,
     ) -> None:
         senses = senses_of(sense)
         if kind is not None:
@@ -69,7 +67,7 @@ class Recorder:
                 raise ValueError(f"{path} is a file, and a Recorder's store is a folder.")
             self.path.mkdir(parents=True, exist_ok=True)
             if earlier := next(filter(None, map(store.header_of, store.files_of(self.path))), None):
-                require_same_setup(earlier, self._header({}, {}))
+                require_same_setup(earlier, self._header({}, {}, None))
 
     def run(self, *, replace: bool = False, **labels: Any) -> RecordedRun:
         """Begin a run.
@@ -81,68 +79,70 @@ class Recorder:
             job starts again. Without it such a run is refused, since it would count twice.
         **labels
             Factors such as ``algorithm="DE"`` or ``mutation=0.05``, which become dimensions.
+            Numbers, booleans, None and tuples keep their type, and all else becomes text.
             ``seed``, ``run`` (kept as ``run_id``) and ``instance`` label the run instead, and
             ``max_evaluations`` and ``optimum`` become the log's coordinates of those names.
 
         Returns
         -------
         RecordedRun
-            Call its ``record``, or hand one of its adapters to the optimiser.
+            Call its ``record``, or hand one of its adapters to the optimiser. In a ``with``
+            statement it also records whether the run finished.
         """
-        factors = {_SYNONYMS.get(name, name): _plain(name, x) for name, x in labels.items()}
-        own = {name: factors.pop(name) for name in (*IDENTITIES, *_SETTINGS) if name in factors}
-        own = {name: value for name, value in own.items() if value != "None"}
-        if reserved := TAKEN.intersection(factors):
-            raise ValueError(
-                f"{min(reserved)!r} has a meaning in a log. Name the factor otherwise."
-            )
-        if any(isinstance(own.get(name), str) for name in _SETTINGS):
-            raise ValueError(f"max_evaluations and optimum must be numbers, but got {own}.")
-        header, name = self._header(factors, own), _name(factors, own)
+        given = {_SYNONYMS.get(name, name): value for name, value in labels.items()}
+        factors, own = _factors_and_labels({name: plain(name, x) for name, x in given.items()})
+        name = name_of(factors, own)
         if self.path is None:
             store.require_process(self._process)
-            repeated = name in self._runs and bool(self._runs[name].rows)
-        else:
-            repeated = store.is_recorded(self.path, name)
-        if repeated and not replace:
-            raise ValueError(
-                f"The run {labels} is recorded already. Give each run a seed of its own, "
-                "or pass replace=True to discard the earlier one."
-            )
-        if self.path is None:
-            if name in self._runs and not replace:  # begun, and perhaps about to record
-                name = uuid.uuid4().hex
-            self._runs[name] = store.Memory(header)
+            earlier = self._runs.get(name)
+            if earlier and earlier.rows and not replace:
+                raise _repeated(labels)
+            if earlier and not replace:  # begun, and perhaps about to record
+                name, earlier = uuid.uuid4().hex, None
+            started = earlier.header.started if earlier else None
+            self._runs[name] = store.Memory(self._header(factors, own, started))
             return RecordedRun(self._runs[name])
-        for file in list(store.files_of(self.path, name)) if repeated else []:
-            file.unlink()
+        old_name = version_1_name({n: given[n] for n in factors}, {n: given[n] for n in own})
+        names = {name, old_name} if store.version_of(self.path, old_name) == 1 else {name}
+        attempts = [each for each in names if store.is_recorded(self.path, each)]
+        if attempts and not replace:
+            raise _repeated(labels)
+        starts = (store.first_started(self.path, each) for each in names)
+        header = self._header(factors, own, min(filter(None, starts), default=None))
+        for attempt in attempts:
+            store.keep_start(self.path, name, header.started)
+            store.discard(self.path, attempt)
         return RecordedRun(store.Streams(header, self.path, name))
 
     def to_dataset(self) -> xr.Dataset:
         """Return the log so far. With a `path`, it holds the runs of all processes."""
         if self.path is not None:
             return to_log(store.read_runs(list(store.files_of(self.path))))
-        return to_log([(run.header, list(run.rows)) for run in list(self._runs.values())])
+        runs = list(self._runs.values())
+        return to_log(Recording(run.header, list(run.rows), run.status) for run in runs)
 
-    def _header(self, factors: dict[str, Any], labels: dict[str, Any]) -> Header:
+    def _header(
+        self, factors: dict[str, Any], labels: dict[str, Any], started: int | None
+    ) -> Header:
+        """Describe a run. One that is recorded again keeps its start, and so its labels' order."""
         self._latest = max(self._latest + 1, time.time_ns())  # some clocks tick slowly
-        return Header(self.sense, self.kind, factors, labels, self._latest)
+        return Header(self.sense, self.kind, factors, labels, started or self._latest, VERSION)
 
 
-def _plain(name: str, value: Any) -> str | int | float:
-    """Return a label as text or a number, which every file format can hold."""
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value if value == value else "nan"
-    text = str(getattr(value, "__name__", value))
-    if " at 0x" in text:
-        raise ValueError(f"{name}={text} would differ from run to run. Label it with a name.")
-    return text
+def _factors_and_labels(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Part the keywords that become dimensions from those that describe the run."""
+    describing = (*IDENTITIES, *_SETTINGS)
+    factors = {name: label for name, label in given.items() if name not in describing}
+    own = {name: given[name] for name in describing if given.get(name) not in (None, "None")}
+    if reserved := TAKEN.intersection(factors):
+        raise ValueError(f"{min(reserved)!r} has a meaning in a log. Name the factor otherwise.")
+    if any(type(own.get(name, 0)) not in (int, float) for name in _SETTINGS):
+        raise ValueError(f"max_evaluations and optimum must be numbers, but got {own}.")
+    return factors, own
 
 
-def _name(factors: dict[str, Any], labels: dict[str, Any]) -> str:
-    """Name a run by what identifies it, so that recording it twice is noticed."""
-    if "seed" not in labels and "run_id" not in labels:
-        return uuid.uuid4().hex
-    identity = factors | {name: labels.get(name) for name in IDENTITIES}
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+def _repeated(labels: dict[str, Any]) -> ValueError:
+    return ValueError(
+        f"The run {labels} is recorded already. Give each run a seed of its own, "
+        "or pass replace=True to discard the earlier one."
+    )

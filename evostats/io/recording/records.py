@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.io.recording.labels import IDENTITIES, retyped
+from evostats.io.recording.text_genomes import gene_splitter
 from evostats.log.labels import natural_key
-from evostats.log.runs import Run, from_runs
+from evostats.log.padding import finish
+from evostats.log.runs import Run, from_runs, label_key
 from evostats.log.sense import with_sense
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
-# These tell repetitions apart, so they label runs and never become dimensions.
-IDENTITIES = ("run_id", "seed", "instance")
+VERSION = 2  # of the store's format
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Header:
     factors: dict[str, Any]
     labels: dict[str, Any]
     started: int
+    version: int = 1
 
 
 @dataclass(frozen=True)
@@ -35,47 +38,70 @@ class Rows:
     """One or more records, as columns with a row for each individual.
 
     The columns named in `shared` repeat one value over a record's rows, as ``generation`` does.
-    ``fitness`` is among them where no population was given.
+    ``fitness`` is among them where no population was given. A ``genome`` with one axis holds a
+    string for each individual.
     """
 
     columns: Columns
     shared: tuple[str, ...]
     genes: tuple[str, ...] = ()
+    # Whether an adapter checked the recorder's sense against its library's.
+    sense_checked: bool = False
 
 
-def to_log(recorded: Iterable[tuple[Header, Sequence[Rows]]]) -> xr.Dataset:
+@dataclass(frozen=True)
+class Status:
+    """Whether a run reached its end, where that is known, and the values given at that end."""
+
+    finished: bool | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class Recording(NamedTuple):
+    """All that was recorded of one run."""
+
+    header: Header
+    rows: Sequence[Rows]
+    status: Status
+
+
+def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
     """Pad the records of all runs into one log."""
-    started = sorted(((h, rows) for h, rows in recorded if rows), key=lambda run: run[0].started)
+    started = sorted((run for run in recordings if run.rows), key=lambda run: run.header.started)
     if not started:
         raise ValueError(
             "Nothing has been recorded. Call record on a run, or hand one of its adapters to "
             "the optimiser, as in minimize(..., callback=run.pymoo())."
         )
-    header = started[0][0]
-    for other, _ in started:
-        require_same_setup(header, other)
-    every = [part for _, rows in started for part in rows]
+    header = started[0].header
+    for other in started:
+        require_same_setup(header, other.header)
+    started = _with_split_strings(_with_one_spelling(started))
+    every = [part for run in started for part in run.rows]
+    recorded = dict.fromkeys(name for part in every for name in part.columns)
     individual = {name for part in every for name in part.columns if name not in part.shared}
     if "fitness" in individual:
         individual |= {"genome", "alive"}
-    genes = list(dict.fromkeys(gene for part in every for gene in part.genes))
-    runs = [
-        Run(head.factors, values, head.labels, generations)
-        for head, rows in _in_order(started)
-        for generations, values in [_pad(_joined(rows, genes), individual)]
-    ]
     dims: dict[str, tuple[str, ...]] = {
         name: ("generation", "individual") if name in individual else ("generation",)
-        for run in runs
-        for name in run.values
+        for name in (*recorded, "alive")
     }
     dims["genome"] = (*dims["fitness"], "gene")
     if not isinstance(header.sense, str):
         dims["fitness"] = (*dims["fitness"], "objective")
-    log = from_runs(runs, dims, kind=header.kind)
+    genes = list(dict.fromkeys(gene for part in every for gene in part.genes))
+    runs = []
+    for own, rows, status in _in_order(started):
+        generations, values = _pad(_joined(rows, genes), individual)
+        for name, value in status.values.items():
+            values[f"final_{name}" if name in recorded else name] = np.array(value)
+        runs.append(Run(own.factors, values, own.labels, generations, status.finished))
+    log = from_runs(runs, dims, default=(), kind=header.kind)
     if genes and len(genes) == log.sizes["gene"]:
         log = log.assign_coords(gene=genes)
-    return with_sense(log, header.sense)
+    if all(part.sense_checked for part in every):
+        return with_sense(log, header.sense)
+    return finish(log, header.sense)
 
 
 def require_same_setup(first: Header, other: Header) -> None:
@@ -87,16 +113,53 @@ def require_same_setup(first: Header, other: Header) -> None:
         )
 
 
-def _in_order(
-    runs: Sequence[tuple[Header, Sequence[Rows]]],
-) -> Iterable[tuple[Header, Sequence[Rows]]]:
+def _with_one_spelling(runs: list[Recording]) -> list[Recording]:
+    """Give runs of version 1, which hold True as "True", the labels of the runs that followed."""
+    texts, later = defaultdict(list), defaultdict(list)
+    for header, _, _ in runs:
+        for name, label in (header.factors | header.labels).items():
+            if header.version > 1:
+                later[name].append(label)
+            elif isinstance(label, str):
+                texts[name].append(label)
+    types = {name: retyped(texts[name], later[name]) for name in texts}
+
+    def respelled(labels: dict[str, Any]) -> dict[str, Any]:
+        return {name: types.get(name, {}).get(label, label) for name, label in labels.items()}
+
+    def updated(old: Header) -> Header:
+        return replace(old, factors=respelled(old.factors), labels=respelled(old.labels))
+
+    return [
+        run if run.header.version > 1 else run._replace(header=updated(run.header)) for run in runs
+    ]
+
+
+def _with_split_strings(runs: list[Recording]) -> list[Recording]:
+    """Turn genomes that were given as strings into genes."""
+
+    def has_strings(part: Rows) -> bool:
+        return "genome" in part.columns and part.columns["genome"].ndim == 1
+
+    strings = [[part.columns["genome"] for part in run.rows if has_strings(part)] for run in runs]
+    split = gene_splitter([np.concatenate(texts) for texts in strings if texts])
+
+    def with_genes(part: Rows) -> Rows:
+        if not has_strings(part):
+            return part
+        return replace(part, columns=part.columns | {"genome": split(part.columns["genome"])})
+
+    return [run._replace(rows=list(map(with_genes, run.rows))) for run in runs]
+
+
+def _in_order(runs: Sequence[Recording]) -> Iterable[Recording]:
     """Keep cells in the order they began. Within one, seeds decide, not which worker was first."""
     cells = defaultdict(list)
     for run in runs:
-        cells[frozenset(run[0].factors.items())].append(run)
+        cells[frozenset(map(label_key, run.header.factors.items()))].append(run)
     for cell in cells.values():
         yield from sorted(
-            cell, key=lambda run: [natural_key(run[0].labels.get(n, "")) for n in IDENTITIES]
+            cell, key=lambda run: [natural_key(run.header.labels.get(n, "")) for n in IDENTITIES]
         )
 
 

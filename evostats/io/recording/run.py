@@ -1,14 +1,19 @@
 """One run of an optimiser, and the ways to record it."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 from evostats.io.recording.adapters import cma, deap, niapy, optuna, pygad, pymoo, scipy
+from evostats.io.recording.adapters.adapter import Adapter
 from evostats.io.recording.store import Memory, Streams
 from evostats.io.recording.writer import Writer
 
 
 class RecordedRun:
     """A run that `Recorder.run` began.
+
+    In a ``with`` statement the run is ``finished`` if the block ends normally, and not if an
+    exception leaves it or the process is killed.
 
     Every adapter checks the library's sense against the recorder's. Where the optimiser was
     given the negative of the objective, ``negated=True`` records the objective itself.
@@ -29,6 +34,46 @@ class RecordedRun:
         self._writer = Writer(sink)
         self._costs: list[float | None] = []
 
+    def __enter__(self) -> Self:
+        self._writer.promised = True
+        if self._writer.generation >= 0:
+            self._writer.cut_short()
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._writer.promised = False
+        # A copy in a worker may have recorded the run, so only the sink knows whether it began.
+        if not self._writer.sink.has_records():
+            return
+        if error_type is None:
+            self._writer.finish({})
+        else:
+            self._writer.cut_short()
+
+    def finish(self, **values: float | str | None) -> None:
+        """State that the run reached its end. A further record takes that back, with the values.
+
+        Parameters
+        ----------
+        **values
+            Variables with one value for the whole run, such as ``seconds=12.5``. One that is also
+            recorded for each generation is kept as ``final_seconds``.
+
+        Examples
+        --------
+        >>> import evostats
+        >>> rec = evostats.Recorder(sense="min")
+        >>> run = rec.run(seed=1)
+        >>> run.record([5.0, 2.0])
+        >>> run.finish(seconds=12.5)
+        >>> log = rec.to_dataset()
+        >>> log.finished.values, log.seconds.values
+        (array([ True]), array([12.5]))
+        """
+        if not self._writer.sink.has_records():
+            raise ValueError("This run has no record. Call run.record before run.finish.")
+        self._writer.finish(values)
+
     def record(
         self, fitness: Any, genome: Any = None, *, evaluations: float | None = None, **extras: Any
     ) -> None:
@@ -41,7 +86,8 @@ class RecordedRun:
             objectives add a last axis. Populations may change in size.
         genome : array_like or mapping, optional
             A row of genes or a string for each individual, or a mapping from the name of each gene
-            to its values. A row that is shorter than others ends in NaN.
+            to its values. A row that is shorter than others ends in NaN. Bit strings and strings of
+            equal length give a gene for each character, and a program's text is one gene.
         evaluations : int, optional
             Fitness evaluations since the run began. Comparisons at equal cost need it.
         **extras
@@ -55,6 +101,37 @@ class RecordedRun:
         self._writer.write(fitness, genome, evaluations, extras)
         if len(self._costs) < 3:
             self._costs.append(evaluations)
+
+    def adapter(
+        self,
+        sense: Literal["min", "max"] | Sequence[Literal["min", "max"]],
+        *,
+        negated: bool = False,
+    ) -> Adapter:
+        """Return the base for a callback of your own, for a library that has no adapter here.
+
+        Parameters
+        ----------
+        sense : {"min", "max"}, or a sequence with one per objective
+            The library's sense, which is checked against the recorder's.
+        negated : bool, default False
+            Whether the optimiser sees the negative of the objective.
+
+        Returns
+        -------
+        Adapter
+            Call its ``record`` after each generation, and its ``finish`` at the optimiser's end.
+
+        Examples
+        --------
+        >>> import evostats
+        >>> rec = evostats.Recorder(sense="max")
+        >>> adapter = rec.run().adapter("min", negated=True)
+        >>> adapter.record([-5.0, -2.0], evaluations=2)
+        >>> rec.to_dataset().fitness.values
+        array([[[5., 2.]]])
+        """
+        return Adapter(self._writer, negated, sense)
 
     def deap(self, stats: Any = None, *, toolbox: Any = None, negated: bool = False) -> deap.Stats:
         """Return a ``stats=`` for DEAP's algorithms. Own loops call its ``compile(population)``.
@@ -72,11 +149,11 @@ class RecordedRun:
 
     def pymoo(self, *, negated: bool = False) -> pymoo.Callback:
         """Return a ``callback=`` for pymoo's ``minimize``."""
-        return pymoo.Callback(self._writer, negated)
+        return pymoo.Callback(self._writer, negated, "min")
 
     def cma(self, *, negated: bool = False) -> cma.Callback:
         """Return a ``callback=`` for pycma. Own loops call it with the strategy after ``tell``."""
-        return cma.Callback(self._writer, negated)
+        return cma.Callback(self._writer, negated, "min")
 
     def niapy(self, task: Any = None, *, negated: bool = False) -> niapy.Callback:
         """Return an entry for NiaPy's ``callbacks=[...]``. Only `task` knows the evaluations."""
@@ -84,7 +161,7 @@ class RecordedRun:
 
     def pygad(self, *, negated: bool = False) -> dict[str, Any]:
         """Return PyGAD's ``on_fitness`` and ``on_generation``: ``pygad.GA(..., **run.pygad())``."""
-        hooks = pygad.Hooks(self._writer, negated)
+        hooks = pygad.Hooks(self._writer, negated, "max")
         return {"on_fitness": hooks.on_fitness, "on_generation": hooks.on_generation}
 
     def scipy(self, *, negated: bool = False) -> scipy.Callback:
@@ -92,7 +169,7 @@ class RecordedRun:
 
         SciPy does not call back after its final polish. The callback's ``finish(result)`` adds it.
         """
-        return scipy.Callback(self._writer, negated)
+        return scipy.Callback(self._writer, negated, "min")
 
     def optuna(self, *, negated: bool = False) -> optuna.Callback:
         """Return an entry for ``callbacks=[...]`` of Optuna's ``study.optimize``."""

@@ -5,6 +5,7 @@ import functools
 import glob
 import json
 import os
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +14,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evostats.io.recording.records import Header, Rows
+from evostats.io.recording.labels import from_json
+from evostats.io.recording.records import VERSION, Header, Recording, Rows, Status
+from evostats.io.recording.text_genomes import rejoined
 from evostats.tracking import track
 
 # A file is named RUN.FIRST_RECORD.run.arrows. Only its creator writes to it, so none needs a lock.
 SUFFIX = ".run.arrows"
-_VERSION = 1
+# RUN.status.json says whether the run finished. It is replaced whole.
+_STATUS = ".status.json"
 
 
 class Memory:
@@ -27,12 +31,21 @@ class Memory:
     def __init__(self, header: Header) -> None:
         self.header = header
         self.rows: list[Rows] = []
+        self.status = Status()
         self._process = os.getpid()
 
     def append(self, rows: Rows) -> None:
         """Keep a record."""
         require_process(self._process)
         self.rows.append(rows)
+
+    def has_records(self) -> bool:
+        """Tell whether the run has begun."""
+        return bool(self.rows)
+
+    def set_status(self, status: Status) -> None:
+        """Keep the run's status."""
+        self.status = status
 
 
 def require_process(process: int) -> None:
@@ -74,6 +87,22 @@ class Streams:
         self._count += 1
         self._layout = layout
 
+    def has_records(self) -> bool:
+        """Tell whether the run has begun, in this process or another."""
+        return is_recorded(self._folder, self._name)
+
+    @property
+    def status(self) -> Status:
+        """The run's status, whichever process set it."""
+        return _read_status(self._folder, self._name)
+
+    def set_status(self, status: Status) -> None:
+        """Keep the run's status."""
+        if status == Status():
+            (self._folder / f"{self._name}{_STATUS}").unlink(missing_ok=True)
+        else:
+            _write_note(self._folder, self._name, dataclasses.asdict(status))
+
     def _batch_of(self, rows: Rows, fresh: bool) -> Any:
         """Wrap a record for Arrow. That costs more than writing it, so a batch is filled again."""
         import pyarrow as pa
@@ -86,8 +115,13 @@ class Streams:
         buffers = [np.array(column, column.dtype.type, order="C") for column in columns]
         arrays = list(map(_to_arrow, buffers))
         if fresh:
-            about = {"version": _VERSION, "shared": rows.shared, "genes": rows.genes}
-            about["header"] = dataclasses.asdict(self.header)
+            about = {
+                "version": VERSION,
+                "shared": rows.shared,
+                "genes": rows.genes,
+                "sense_checked": rows.sense_checked,
+                "header": dataclasses.asdict(self.header),
+            }
             fields = zip(rows.columns, (array.type for array in arrays), strict=True)
             self._schema = pa.schema(fields, {"evostats": json.dumps(about)})
         self._batch = pa.RecordBatch.from_arrays(arrays, schema=self._schema)
@@ -116,7 +150,7 @@ class Streams:
 def _layout(rows: Rows) -> Any:
     """Return all that a stream's schema depends on."""
     types = [(name, column.dtype.type, column.shape[1:]) for name, column in rows.columns.items()]
-    return types, rows.shared, rows.genes
+    return types, rows.shared, rows.genes, rows.sense_checked
 
 
 def _to_arrow(column: NDArray[Any]) -> Any:
@@ -163,24 +197,74 @@ def is_recorded(folder: Path, name: str) -> bool:
     return (folder / f"{name}.0{SUFFIX}").exists()
 
 
+def version_of(folder: Path, name: str) -> int | None:
+    """Return the version of the format that a run began in, if it has begun."""
+    header = _first_header(folder, name)
+    return header.version if header else None
+
+
+def _first_header(folder: Path, name: str) -> Header | None:
+    return header_of(folder / f"{name}.0{SUFFIX}") if is_recorded(folder, name) else None
+
+
+def first_started(folder: Path, name: str) -> int | None:
+    """Return when an earlier attempt at a run began, if there was one."""
+    header = _first_header(folder, name)
+    return header.started if header else _read_note(folder, name).get("started")
+
+
+def keep_start(folder: Path, name: str, started: int) -> None:
+    """Note when a run first began, in case its new attempt is killed before any record."""
+    _write_note(folder, name, {"started": started})
+
+
+def discard(folder: Path, name: str) -> None:
+    """Delete a run's records."""
+    for file in sorted(files_of(folder, name), key=_parse, reverse=True):
+        file.unlink()
+
+
+def _write_note(folder: Path, name: str, note: dict[str, Any]) -> None:
+    draft = folder / f".{uuid.uuid4().hex}"
+    draft.write_text(json.dumps(note))
+    draft.replace(folder / f"{name}{_STATUS}")
+
+
+def _read_note(folder: Path, name: str) -> dict[str, Any]:
+    file = folder / f"{name}{_STATUS}"
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise ValueError(f"{file} is damaged. Delete it to read the run without it.") from error
+
+
+def _read_status(folder: Path, name: str) -> Status:
+    note = _read_note(folder, name)
+    return Status(note.get("finished"), note.get("values", {}))
+
+
 def header_of(file: Path) -> Header | None:
     """Read the header of a run from one of its files."""
     return _read(file, 0)[0]
 
 
-def read_runs(files: list[Path]) -> Iterator[tuple[Header, list[Rows]]]:
-    """Yield each run's header and records."""
+def read_runs(files: list[Path]) -> Iterator[Recording]:
+    """Yield what the files of one store hold of each run."""
     parts: dict[str, dict[int, Path]] = defaultdict(dict)
     for file in files:
         name, first = _parse(file)
         parts[name][first] = file
     for name in track(sorted(parts), "Reading runs"):
+        # The status comes first, so that a run still going never seems to have finished early.
+        status = _read_status(files[0].parent, name)
         starts = sorted(parts[name])
         # After a resume from a checkpoint, the later file replaces the earlier one's tail.
         counts = [*np.diff(starts).tolist(), None]
         found = [_read(parts[name][s], count) for s, count in zip(starts, counts, strict=True)]
         if header := found[0][0]:
-            yield header, [rows for _, rows in found if rows]
+            yield Recording(header, [rows for _, rows in found if rows], status)
 
 
 def _read(file: Path, count: int | None) -> tuple[Header | None, Rows | None]:
@@ -203,14 +287,25 @@ def _read(file: Path, count: int | None) -> tuple[Header | None, Rows | None]:
     if reader is None:
         return None, None
     about = json.loads((reader.schema.metadata or {}).get(b"evostats", "{}"))
-    if about.get("version") != _VERSION:
+    if about.get("version") not in range(1, VERSION + 1):
         raise ValueError(f"{file} is not of a Recorder of this version. Upgrade evostats.")
-    header = Header(**about["header"])
+    header = _header(about["header"])
     if not batches:
         return header, None
     table = pa.Table.from_batches(batches)
     columns = {name: _from_arrow(table[name]) for name in table.column_names}
-    return header, Rows(columns, tuple(about["shared"]), tuple(about["genes"]))
+    if about["version"] == 1 and "genome" in columns:
+        columns["genome"] = rejoined(columns["genome"])
+    checked = about.get("sense_checked", False)
+    return header, Rows(columns, tuple(about["shared"]), tuple(about["genes"]), checked)
+
+
+def _header(stored: dict[str, Any]) -> Header:
+    typed: dict[str, Any] = {
+        part: {name: from_json(label) for name, label in stored[part].items()}
+        for part in ("factors", "labels")
+    }
+    return Header(**stored | typed)
 
 
 def _has_more(source: Any) -> bool:

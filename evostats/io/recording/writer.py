@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evostats.io.recording.records import IDENTITIES, Columns, Rows
+from evostats.io.recording.labels import IDENTITIES
+from evostats.io.recording.records import Columns, Rows, Status
 from evostats.io.recording.store import Memory, Streams
 from evostats.log.names import AXES, COORDINATES, RESERVED
 
-TAKEN = {*AXES, *RESERVED, *COORDINATES, *IDENTITIES, "fitness", "genome", "alive"}
+TAKEN = {*AXES, *RESERVED, *COORDINATES, *IDENTITIES, "fitness", "genome", "alive", "finished"}
 
 # Optimisers may call back from several threads. One lock for all runs keeps them picklable.
 LOCK = threading.RLock()
 
+_PROMISED, _UNKNOWN = Status(finished=False), Status()
+
 
 class Writer:
     """Turns an optimiser's arrays into the records of one run."""
+
+    # Within a with statement the run has promised to finish, so until then it counts as cut short.
+    promised = False
+    # What the sink was last told. A copy, as in a checkpoint, does not know.
+    _status: Status | None = None
 
     def __init__(self, sink: Memory | Streams) -> None:
         self.sink = sink
@@ -31,6 +39,26 @@ class Writer:
         # Optimisers copy themselves with their callbacks, which must still record this run.
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy outlives the with statement that its original is in.
+        return self.__dict__ | {"promised": False, "_status": None}
+
+    def finish(self, values: Mapping[str, Any]) -> None:
+        """Mark the run as finished until its next record, and add to its run-level values."""
+        plain = {name: self._extra(name, x, 1, single=True).item() for name, x in values.items()}
+        with LOCK:
+            self._set_status(Status(True, self.sink.status.values | plain))
+
+    def cut_short(self) -> None:
+        """Mark the run as unfinished, unless it was finished after its last record."""
+        with LOCK:
+            if not self.sink.status.finished:
+                self._set_status(_PROMISED)
+
+    def _set_status(self, status: Status) -> None:
+        self.sink.set_status(status)
+        self._status = status
+
     def write(
         self,
         fitness: Any,
@@ -39,6 +67,7 @@ class Writer:
         extras: Mapping[str, Any] | None = None,
         *,
         same_generation: bool = False,
+        sense_checked: bool = False,
     ) -> None:
         """Record a generation, or more members of the latest. A mapping is a genome by name."""
         values, single = self._fitness(fitness)
@@ -52,13 +81,17 @@ class Writer:
             columns["genome"] = _genome([genome] if single else genome, size)
         for name, value in (extras or {}).items():
             columns[name] = self._extra(name, value, size, single)
-            shared += [] if np.ndim(value) else [name]
+            if not np.ndim(value):
+                shared.append(name)
         with LOCK:
             if evaluations is not None:
                 columns["evaluations"] = np.full(size, self._count(evaluations))
-            generation = max(self.generation + (not same_generation), 0)
+            generation = max(self.generation, 0) if same_generation else self.generation + 1
             columns["generation"] = np.full(size, generation)
-            self.sink.append(Rows(columns, tuple(shared), genes))
+            self.sink.append(Rows(columns, tuple(shared), genes, sense_checked))
+            running = _PROMISED if self.promised else _UNKNOWN
+            if self._status is not running:
+                self._set_status(running)
             self.generation = generation
             self.evaluations = self.evaluations if evaluations is None else float(evaluations)
 
@@ -95,15 +128,16 @@ class Writer:
             raise ValueError(f"{name!r} has a meaning in this log. Record it under another name.")
         values = np.array(np.nan if value is None else value)
         if values.dtype.kind not in "biufU" or values.shape not in ((), () if single else (size,)):
+            each = "" if single else f", or one for each of the {size} individuals"
             raise ValueError(
-                f"{name} must be one number or text, or one for each of the {size} individuals, "
+                f"{name} must be one number or text{each}, "
                 f"but it has shape {values.shape} and dtype {values.dtype}."
             )
         return values if values.ndim else np.full(size, values)
 
 
 def _genome(genome: Any, size: int) -> NDArray[Any]:
-    """Copy a population's genes, with one row for each individual."""
+    """Copy a population's genes, with one row or one string for each individual."""
     try:
         genes = np.array(genome, order="C")
     except ValueError:  # genomes of different lengths
@@ -112,13 +146,9 @@ def _genome(genome: Any, size: int) -> NDArray[Any]:
             row[: np.size(own)] = np.ravel(own)
     if genes.dtype == object:
         genes = np.array(genes.tolist())
-    if genes.dtype.kind == "U" and genes.ndim == 1:  # a string for each individual
-        genes = genes.view("U1").reshape(len(genes), -1)
-        if np.isin(genes, ["0", "1"]).all():
-            genes = (genes == "1").astype(np.uint8)
     if genes.dtype.kind not in "biufU" or genes.shape[:1] != (size,) or not genes.size:
         raise ValueError(
             f"genome needs a row of numbers or symbols for each of the {size} fitness values, "
             f"but it has shape {genes.shape} and dtype {genes.dtype}."
         )
-    return genes.reshape(size, -1)
+    return genes if genes.dtype.kind == "U" and genes.ndim == 1 else genes.reshape(size, -1)

@@ -13,17 +13,6 @@ from tests.io.recording.optimisers import Sphere, deap_setup, optuna_study
 NAN = np.nan
 
 
-@pytest.fixture
-def read(tmp_path):
-    def written(files, newline="\n", **options):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text, newline=newline)
-        return evostats.read(tmp_path, **options)
-
-    return written
-
-
 def ioh(maximise, best, rows):
     runs = [{"instance": 4, "evals": 50, "best": {"evals": 9, "y": best, "x": [0, 0]}}]
     index = {"function_id": 7, "function_name": "Own", "maximization": maximise}
@@ -38,6 +27,7 @@ def ioh(maximise, best, rows):
 def test_an_ioh_run_ends_at_its_last_evaluation_with_its_best(read, newline):
     log = read(ioh(False, 2, "1 8\n9 2\n50 6\n"), newline)
     assert log.fitness.values.ravel().tolist() == [8, 2, 2]
+    assert log.finished.item()
     assert [log.algorithm.item(), log.problem.item(), log.instance.item()] == [
         "A B",
         "f7_Own_D2",
@@ -80,6 +70,7 @@ def test_a_coco_block_that_was_cut_off_is_announced(read):
     ):
         log = read(coco(NEW, rows))
     assert log.fitness.min("generation").values.ravel().tolist() == [5, 8]
+    assert log.finished.values.ravel().tolist() == [True, False]
 
 
 def test_ecj_jobs_come_in_order_and_one_may_die_early(read):
@@ -106,6 +97,7 @@ def test_cec_2017_matrices(read, separator, transposed):
         100_000,
     ]
     assert_array_equal(log.fitness, errors.T)
+    assert log.finished.all()
     assert log.evaluations[0, :5].values.tolist() == [1000, 2000, 3000, 5000, 10_000]
 
 
@@ -132,6 +124,12 @@ def test_nevergrad_pools_neither_budgets_nor_problems(read):
         {"xp.csv": "\n".join(["loss,elapsed_budget,budget,optimizer_name,name,dimension", *rows])}
     )
     assert_array_equal(log.fitness[0], [[[1, 2], [3, NAN]], [[4, NAN], [NAN, NAN]]])
+
+
+def test_a_nevergrad_run_with_an_error_did_not_finish(read):
+    rows = "1,9,9,CMA,\n2,4,9,CMA,ValueError\n"
+    log = read({"xp.csv": "loss,elapsed_budget,budget,optimizer_name,error\n" + rows})
+    assert log.finished.values.ravel().tolist() == [True, False]
 
 
 def test_optunas_own_table(tmp_path):

@@ -8,12 +8,6 @@ import evostats
 from evostats.io.recording import Recorder
 
 
-@pytest.fixture(params=["memory", "disk"])
-def recorder(request, tmp_path):
-    path = tmp_path / "runs.store" if request.param == "disk" else None
-    return lambda sense="min", **options: Recorder(sense, path, **options)
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_ragged_runs_give_the_log_that_from_arrays_builds(recorder, seed):
     rng = np.random.default_rng(seed)
@@ -165,3 +159,45 @@ def test_bad_setups_are_refused():
         Recorder("min").run(algorithm=object())
     with pytest.raises(ValueError, match="Nothing has been recorded"):
         Recorder("min").to_dataset()
+
+
+def test_settings_and_paths_are_checked(tmp_path):
+    with pytest.raises(ValueError, match="must be numbers"):
+        Recorder("min").run(optimum="zero")
+    (tmp_path / "file").touch()
+    with pytest.raises(ValueError, match="store is a folder"):
+        Recorder("min", tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    "generations",
+    [
+        [["add(x, x)", "mul(x, add(x, x))"], ["x", "x"]],
+        [["add(x, x)", "mul(x, x)"]],
+        [["x + y", "x * y"]],
+        [["x", "y"], ["x+y", "x*y"]],
+        [["1", "0"], ["neg(1)", "1"]],
+    ],
+)
+def test_a_programs_text_is_one_gene(recorder, generations):
+    rec = recorder()
+    run = rec.run()
+    for programs in generations:
+        run.record([1, 2], programs)
+    log = rec.to_dataset()
+    assert log.genome.squeeze(["run", "gene"]).values.tolist() == generations
+    assert set(log.evo.census().genotype.values) == set(np.ravel(generations))
+
+
+def test_strings_of_equal_length_in_each_run_are_genes(recorder):
+    rec = recorder()
+    rec.run(problem="short").record([1, 2], ["A (", "C,G"])
+    rec.run(problem="long").record([1, 2], ["ACGT", "TTTT"])
+    genes = rec.to_dataset().genome.squeeze().values.tolist()
+    assert genes == [[[*"A (", ""], [*"C,G", ""]], [[*"ACGT"], [*"TTTT"]]]
+
+
+def test_a_shorter_bit_string_ends_in_nan(recorder):
+    rec = recorder()
+    rec.run().record([1, 2], ["011", "10"])
+    np.testing.assert_array_equal(rec.to_dataset().genome.squeeze(), [[0, 1, 1], [1, 0, np.nan]])

@@ -149,3 +149,19 @@ def test_a_store_keeps_its_runs_and_its_sense(tmp_path, monkeypatch):
         Recorder("max", rec.path)
     with pytest.raises(ValueError, match="sense of fitness is 'min'"):
         read(rec.path, sense="max")
+
+
+def test_files_that_no_recorder_of_this_version_wrote_are_named(tmp_path):
+    filled(tmp_path).finish()
+    (status,) = tmp_path.glob("*.json")
+    status.write_text("{")
+    with pytest.raises(ValueError, match=r"status\.json is damaged"):
+        read(tmp_path)
+    status.unlink()
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes().replace(b'"version": 2', b'"version": 9'))
+    with pytest.raises(ValueError, match="Upgrade evostats"):
+        read(tmp_path)
+    file.rename(tmp_path / "copy.run.arrows")
+    with pytest.raises(ValueError, match="not named by a Recorder"):
+        read(tmp_path)

@@ -8,16 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evostats.io.recording.writer import Writer
+from evostats.log.sense import senses_of
+
+_OPPOSITE = {"min": "max", "max": "min"}
 
 
 class Adapter:
-    """Records for a library whose sense is `sense`, unless each call states it."""
+    """Records what an optimiser shows, in the recorder's sense. `RecordedRun.adapter` makes one."""
 
-    sense = "min"
+    _sense_checked = False
 
-    def __init__(self, writer: Writer, negated: bool) -> None:
+    def __init__(self, writer: Writer, negated: bool, sense: str | Sequence[str] | None) -> None:
+        """Check the library's sense. With None, `_check` is called once the library shows it."""
         self._writer, self._negated = writer, negated
         self._lowest = np.inf
+        if sense is not None:
+            self._check(senses_of(sense) * (len(writer.senses) if isinstance(sense, str) else 1))
+
+    @property
+    def _senses(self) -> list[str]:
+        """The optimiser's senses, if it is as the user said."""
+        return [_OPPOSITE[sense] if self._negated else sense for sense in self._writer.senses]
 
     def _check(self, senses: Sequence[str]) -> None:
         own = self._writer.senses
@@ -26,56 +37,86 @@ class Adapter:
                 f"The optimiser has {len(senses)} objective(s) and the Recorder {len(own)}. "
                 f"Give one sense for each: Recorder(sense={list(senses)})."
             )
-        if any((theirs != ours) != self._negated for theirs, ours in zip(senses, own, strict=True)):
-            fix = (
-                "leave out negated=True"
-                if self._negated
-                else (
-                    "pass negated=True to the adapter if the optimiser sees the negated objective"
-                )
-            )
+        if list(senses) != self._senses:
+            fix = "pass negated=True to the adapter if the optimiser sees the negated objective"
             raise ValueError(
                 f"The optimiser's sense is {', '.join(senses)}, and the Recorder's is "
-                f"{', '.join(own)}. Change the Recorder's sense, or {fix}."
+                f"{', '.join(own)}. Change the Recorder's sense, or "
+                f"{'leave out negated=True' if self._negated else fix}."
             )
+        self._sense_checked = True
 
-    def _record(
+    def record(
         self,
         fitness: Any,
-        genome: Any,
-        evaluations: float | None,
+        genome: Any = None,
         *,
-        senses: Sequence[str] | None = None,
+        evaluations: float | None = None,
         violation: Any = None,
-        extras: Mapping[str, Any] | None = None,
         same_generation: bool = False,
-        lone: bool = False,
+        **extras: Any,
     ) -> None:
-        """Record a population, given in the optimiser's own sense. A `lone` point is none."""
+        """Record a population.
+
+        Parameters
+        ----------
+        fitness : array_like
+            One value, or one row of objectives, for each individual, as the optimiser sees them.
+        genome, evaluations, **extras
+            As in `RecordedRun.record`. Leave out a cost that the library does not show.
+        violation : array_like, optional
+            Each individual's violation of the constraints. Above 0 it gets the worst fitness.
+        same_generation : bool, default False
+            Add to the latest generation, as for a best point that was in no population.
+        """
+        values, extras = self._converted(fitness, violation, extras)
+        self._write(values, genome, evaluations, extras, same_generation)
+
+    def finish(self) -> None:
+        """State that the optimiser has ended. Within ``with rec.run(...)`` the block decides."""
+        if self._writer.generation >= 0 and not self._writer.promised:
+            self._writer.finish({})
+
+    def _converted(
+        self, fitness: Any, violation: Any, extras: Mapping[str, Any]
+    ) -> tuple[NDArray[np.float64], dict[str, Any]]:
+        """Return each individual's objectives in the recorder's sense, and all extras."""
         values = np.array(fitness, float).reshape(len(fitness), -1)
-        senses = senses or [self.sense] * values.shape[1]
-        self._check(senses)
-        to_loss = np.array([1.0 if sense == "min" else -1.0 for sense in senses])
+        if values.shape[1] != len(self._senses):
+            self._check(self._senses[:1] * values.shape[1])
+        to_loss = np.array([1.0 if sense == "min" else -1.0 for sense in self._senses])
         sign = -1.0 if self._negated else 1.0
+        extras = dict(extras)
         if violation is not None:
-            extras = {**(extras or {}), "violation": violation}
-            if len(senses) == 1:
+            extras["violation"] = violation
+            if values.shape[1] == 1:
                 extras["unconstrained_fitness"] = sign * values[:, 0]
             # Every feasible point beats every infeasible one, whatever their objectives.
             values[np.asarray(violation) > 0] = np.inf * to_loss
         self._lowest = np.fmin.reduce(values[:, 0] * to_loss[0], initial=self._lowest)
-        if lone:
-            values = values[0] if len(senses) > 1 else values[0, 0]
-            genome = genome and {name: genes[0] for name, genes in genome.items()}
-            extras = {name: each[0] for name, each in (extras or {}).items()}
+        return sign * values, extras
+
+    def _write(
+        self,
+        fitness: Any,
+        genome: Any,
+        evaluations: float | None,
+        extras: Mapping[str, Any],
+        same_generation: bool = False,
+    ) -> None:
         self._writer.write(
-            sign * values, genome, evaluations, extras, same_generation=same_generation
+            fitness,
+            genome,
+            evaluations,
+            extras,
+            same_generation=same_generation,
+            sense_checked=self._sense_checked,
         )
 
-    def _is_unrecorded(self, best: float, sense: str = "min") -> bool:
+    def _is_unrecorded(self, best: float) -> bool:
         """Tell whether the optimiser holds a best value that none of its populations showed."""
-        loss = best if sense == "min" else -best
-        return len(self._writer.senses) == 1 and bool(loss < self._lowest)
+        loss = best if self._senses[0] == "min" else -best
+        return len(self._senses) == 1 and bool(loss < self._lowest)
 
 
 def by_name(

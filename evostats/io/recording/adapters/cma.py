@@ -12,11 +12,25 @@ class Callback(Adapter):
         """Record the strategy's latest population."""
         # pop_sorted holds genotypes, which bounds and transformations map to what was evaluated.
         points = [strategy.to_phenotype(genotype) for genotype in strategy.pop_sorted]
-        extras = {"sigma": strategy.sigma}
-        self._record(strategy.fit.fit, points, strategy.countevals, extras=extras)
+        self.record(strategy.fit.fit, points, evaluations=strategy.countevals, sigma=strategy.sigma)
         if not isinstance(strategy.best.update, _FinalMean):
             strategy.best.update = _FinalMean(self, strategy.best)
-        strategy.best.update.extras = extras
+        strategy.best.update.sigma = strategy.sigma
+        if not isinstance(strategy.stop, _Stop):
+            strategy.stop = _Stop(self, strategy)
+
+
+class _Stop:
+    """Sees what the loop's own ``stop()`` returns. A further call would run the user's criteria."""
+
+    def __init__(self, callback: Callback, strategy: Any) -> None:
+        self._callback, self._strategy = callback, strategy
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        reasons = type(self._strategy).stop(self._strategy, *args, **kwargs)
+        if isinstance(reasons, dict) and reasons:
+            self._callback.finish()
+        return reasons
 
 
 class _FinalMean:
@@ -24,9 +38,12 @@ class _FinalMean:
 
     def __init__(self, callback: Callback, best: Any) -> None:
         self._callback, self._best = callback, best
-        self.extras: dict[str, float] = {}
+        self.sigma: float | None = None
 
     def __call__(self, arx: Any, xarchive: Any = None, arf: Any = None, evals: Any = None) -> Any:
         if arf is not None and len(arf) == 1:
-            self._callback._record(arf, arx, evals, extras=self.extras, same_generation=True)
+            self._callback.record(
+                arf, arx, evaluations=evals, same_generation=True, sigma=self.sigma
+            )
+            self._callback.finish()
         return type(self._best).update(self._best, arx, xarchive, arf, evals)

@@ -30,7 +30,7 @@ class Stats(Adapter):
     """Records each population that it is asked to compile statistics of."""
 
     def __init__(self, writer: Writer, negated: bool, stats: Any, toolbox: Any) -> None:
-        super().__init__(writer, negated)
+        super().__init__(writer, negated, None)
         if hasattr(stats, "map"):
             raise ValueError("Pass the toolbox by name: run.deap(stats, toolbox=toolbox).")
         self._stats, self._counter, self._before = stats, None, 0
@@ -54,25 +54,24 @@ class Stats(Adapter):
             offspring, self._counter.latest = self._counter.latest, ()
             evaluations = evaluations or self._counter.count - self._before or None
         members = list(population)
-        sense = self._members(members, evaluations, False)[0]
+        self._members(members, evaluations, same_generation=False)
         # Selection may have dropped the best offspring, which a hall of fame would hold.
         valid = (member for member in offspring if member.fitness.valid)
         best = max(valid, key=lambda member: member.fitness.wvalues, default=None)
-        if best is not None and self._is_unrecorded(best.fitness.values[0], sense):
-            self._members([best], evaluations, True)
+        if best is not None and self._is_unrecorded(best.fitness.values[0]):
+            self._members([best], evaluations, same_generation=True)
         return {} if self._stats is None else dict(self._stats.compile(population))
 
-    def _members(self, members: list[Any], evaluations: int | None, same: bool) -> list[str]:
+    def _members(self, members: list[Any], evaluations: int | None, same_generation: bool) -> None:
         senses = ["max" if weight > 0 else "min" for weight in members[0].fitness.weights]
+        self._check(senses)
         fitness = [member.fitness.values or [np.nan] * len(senses) for member in members]
         first: Any = next((member for member in members if len(member)), ())
         # Trees and sets have no loci, so only their size is kept.
         linear = hasattr(first, "__getitem__") and not isinstance(first, dict) and len(first) > 0
-        if linear and np.isscalar(np.array(first[0], np.object_).flat[0]):
-            genome, extras = members, None
-        else:
-            genome, extras = None, {"size": list(map(len, members))}
-        self._record(
-            fitness, genome, evaluations, senses=senses, extras=extras, same_generation=same
+        has_genes = linear and np.isscalar(np.array(first[0], np.object_).flat[0])
+        extras: dict[str, Any] = {} if has_genes else {"size": list(map(len, members))}
+        genome = members if has_genes else None
+        self.record(
+            fitness, genome, evaluations=evaluations, same_generation=same_generation, **extras
         )
-        return senses

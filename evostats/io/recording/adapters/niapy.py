@@ -12,13 +12,10 @@ class Callback(Adapter):
     """Records the first population, and the one after each iteration."""
 
     def __init__(self, writer: Writer, negated: bool, task: Any) -> None:
-        super().__init__(writer, negated)
+        super().__init__(writer, negated, None)
         self._task = task
         if task is not None:
-            self.sense = "min" if task.optimization_type.value > 0 else "max"
-        else:
-            self.sense = "min" if (writer.senses[0] == "min") != negated else "max"
-        self._check([self.sense])
+            self._check(["min" if task.optimization_type.value > 0 else "max"])
 
     def set_algorithm(self, algorithm: Any) -> None:
         """Keep no hold on the algorithm."""
@@ -29,7 +26,8 @@ class Callback(Adapter):
             raise ValueError("This callback has recorded its run. Begin the next with rec.run().")
 
     def after_run(self) -> None:
-        """Do nothing, since the last iteration is recorded."""
+        """Mark the run as finished."""
+        self.finish()
 
     def before_iteration(self, population: Any, fitness: Any, x: Any, best: Any, **_: Any) -> None:
         """Record generation 0."""
@@ -38,7 +36,7 @@ class Callback(Adapter):
 
     def after_iteration(self, population: Any, fitness: Any, x: Any, best: Any, **_: Any) -> None:
         """Record the population, whose fitness NiaPy has negated if it maximises."""
-        sign = 1 if self.sense == "min" else -1
+        sign = 1 if self._senses[0] == "min" else -1
         losses = np.array(fitness, float, ndmin=1)
         points = np.array([getattr(member, "x", member) for member in population])
         points = points.reshape(-1, np.size(getattr(x, "x", x)))
@@ -48,7 +46,9 @@ class Callback(Adapter):
             evaluated = losses != np.inf  # what NiaPy returns once the budget is spent
         if evaluated.any():
             genome = points[evaluated] if len(points) == len(losses) else None
-            self._record(sign * losses[evaluated], genome, evaluations)
-        if self._is_unrecorded(sign * best, self.sense) or not evaluated.any():
+            self.record(sign * losses[evaluated], genome, evaluations=evaluations)
+        if self._is_unrecorded(sign * best) or not evaluated.any():
             point = getattr(x, "x", x)
-            self._record([sign * best], [point], evaluations, same_generation=any(evaluated))
+            self.record(
+                [sign * best], [point], evaluations=evaluations, same_generation=any(evaluated)
+            )

@@ -12,7 +12,7 @@ class Callback(Adapter):
     """Records each trial: as a member of its generation with NSGA samplers, else alone."""
 
     def __init__(self, writer: Writer, negated: bool) -> None:
-        super().__init__(writer, negated)
+        super().__init__(writer, negated, None)
         self._trials, self._generation = 0, 0
         self._earlier: set[int] = set()
         # Every parameter so far, so that a conditional search space keeps one layout.
@@ -31,6 +31,7 @@ class Callback(Adapter):
 
     def _trial(self, study: Any, trial: Any) -> None:
         senses = ["min" if d.name == "MINIMIZE" else "max" for d in study.directions]
+        self._check(senses)
         # A pruned trial reports its last intermediate value, which is no result.
         values = trial.values if trial.state.name == "COMPLETE" else [np.nan] * len(senses)
         params = {name: _typed(trial, name) for name in trial.params}
@@ -43,16 +44,15 @@ class Callback(Adapter):
         generational = hasattr(study.sampler, "population_size")
         named = getattr(trial, "constraints", None)
         constraints = list(named.values() if named else attrs.get("constraints") or ())
-        self._record(
-            [values],
-            genome,
-            self._trials + 1,
-            senses=senses,
-            violation=[sum(max(float(c), 0.0) for c in constraints)] if constraints else None,
-            extras={"state": [trial.state.name], "trial": [trial.number], **texts},
-            same_generation=generational and generation == self._generation,
-            lone=not generational,
-        )
+        violation = [sum(max(float(c), 0.0) for c in constraints)] if constraints else None
+        extras = {"state": [trial.state.name], "trial": [trial.number], **texts}
+        fitness, extras = self._converted([values], violation, extras)
+        if generational:
+            self._write(fitness, genome, self._trials + 1, extras, generation == self._generation)
+        else:  # a trial is no population, so the log gets no dimension for individuals
+            point = {name: genes[0] for name, genes in genome.items()} if genome else None
+            singles = {name: each[0] for name, each in extras.items()}
+            self._write(fitness.squeeze(), point, self._trials + 1, singles)
         self._trials, self._generation = self._trials + 1, generation
 
 

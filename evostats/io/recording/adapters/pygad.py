@@ -8,11 +8,12 @@ from evostats.io.recording.adapters.adapter import Adapter
 class Hooks(Adapter):
     """Records the first population, and the one after each generation."""
 
-    sense = "max"
     _counted = 0
 
     def on_fitness(self, ga: Any, fitness: Any) -> None:
         """Record generation 0, which no other hook sees."""
+        if not isinstance(ga.on_stop, _OnStop):
+            ga.on_stop = _OnStop(self, ga.on_stop)
         if self._writer.generation < 0:
             self.on_generation(ga)
         elif getattr(ga, "num_fitness_evaluations", self._counted) != self._counted:
@@ -24,4 +25,16 @@ class Hooks(Adapter):
         if hasattr(ga, "num_fitness_evaluations"):
             total = (self._writer.evaluations or 0) + ga.num_fitness_evaluations - self._counted
             self._counted = ga.num_fitness_evaluations
-        self._record(ga.last_generation_fitness, ga.population, total)
+        self.record(ga.last_generation_fitness, ga.population, evaluations=total)
+
+
+class _OnStop:
+    """Sees the end of ``ga.run()``, and leaves the keyword ``on_stop`` to the user."""
+
+    def __init__(self, hooks: Hooks, own: Any) -> None:
+        self._hooks, self._own = hooks, own
+
+    def __call__(self, ga: Any, fitness: Any) -> None:
+        self._hooks.finish()
+        if self._own is not None:
+            self._own(ga, fitness)

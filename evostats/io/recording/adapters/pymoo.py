@@ -15,29 +15,32 @@ class Callback(Adapter):
         """Record the algorithm's present state."""
         # PSO's pop holds the personal bests.
         swarm = getattr(algorithm, "particles", None)
-        self._members(algorithm, algorithm.pop if swarm is None else swarm, False)
+        self._members(algorithm, algorithm.pop if swarm is None else swarm, same_generation=False)
         best = algorithm.opt[0]
         if self._is_unrecorded(best.F[0]) and best.feas:
-            self._members(algorithm, [best], True)
+            self._members(algorithm, [best], same_generation=True)
+        if algorithm.termination.has_terminated():
+            self.finish()
 
     def _members(self, algorithm: Any, members: Any, same_generation: bool) -> None:
         # Population.get costs several times as much as these loops.
         members = list(members)
         genome: Any = [member.X for member in members]
-        extras = violation = None
+        extras: dict[str, Any] = {}
+        violation = None
         if isinstance(genome[0], Mapping):
             genome, extras = by_name(genome)
         elif not _is_plain(genome[0]):
             genome = None
         if algorithm.problem.has_constraints():
             violation = [0.0 if member.feas else member.CV[0] for member in members]
-        self._record(
+        self.record(
             [member.F for member in members],
             genome,
-            algorithm.evaluator.n_eval,
+            evaluations=algorithm.evaluator.n_eval,
             violation=violation,
-            extras=extras,
             same_generation=same_generation,
+            **extras,
         )
 
 

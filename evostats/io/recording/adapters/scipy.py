@@ -18,15 +18,20 @@ class Callback(Adapter):
                 "Call run.record from the objective instead."
             )
         if "population" in result:
-            self._record(result.population_energies, result.population, result.nfev)
+            self.record(result.population_energies, result.population, evaluations=result.nfev)
         else:
             self._point(result, same_generation=False)
 
-    def finish(self, result: Any) -> None:
+    def finish(self, result: Any = None) -> None:
         """Add the final result to the last generation, with the evaluations that polished it."""
-        if self._is_unrecorded(result.fun) or result.nfev != self._writer.evaluations:
+        if result is not None and (
+            self._is_unrecorded(result.fun) or result.nfev != self._writer.evaluations
+        ):
             self._point(result, same_generation="population" in result)
+        super().finish()
 
     def _point(self, result: Any, same_generation: bool) -> None:
         evaluations = result.get("nfev")
-        self._record([result.fun], [result.x], evaluations, same_generation=same_generation)
+        self.record(
+            [result.fun], [result.x], evaluations=evaluations, same_generation=same_generation
+        )
