@@ -71,13 +71,34 @@ def _normality(by: str, values: Array) -> Columns:
 
 
 def _lilliefors(ordered: Array) -> tuple[Array, Array]:
-    """Test sorted rows. statsmodels' function takes one a call, so only its table is used."""
+    """Test sorted rows of one length, with statsmodels' p-values.
+
+    Its function takes one row a call, and interpolates linearly in a table. So rows are put in
+    order of their statistic, and a stretch of them is halved until its p-values lie on a line.
+    """
     from scipy.special import ndtr
-    from statsmodels.stats._lilliefors import get_lilliefors_table
+    from statsmodels.stats.diagnostic import lilliefors
 
     n = ordered.shape[1]
     centred = ordered - ordered.mean(axis=1, keepdims=True)
     gaps = ndtr(centred / centred.std(axis=1, ddof=1, keepdims=True)) - (np.arange(n) + 0.5) / n
     statistic = np.abs(gaps).max(axis=1) + 0.5 / n
-    table = get_lilliefors_table("norm")
-    return statistic, np.atleast_1d(table.prob(statistic, n))
+    distances, rows = np.unique(statistic, return_index=True)
+    last = len(rows) - 1
+    pvalues = {end: lilliefors(ordered[rows[end]])[1] for end in {0, last}}
+    stretches = [(0, last)]
+    while stretches:
+        low, high = stretches.pop()
+        # The p-value never rises, so equal ends settle all that lies between.
+        if high - low < 2 or pvalues[low] == pvalues[high]:
+            continue
+        shares = (distances[low : high + 1] - distances[low]) / (distances[high] - distances[low])
+        step = 1 + int(np.abs(shares[1:-1] - 0.5).argmin())
+        middle, share = low + step, shares[step]
+        pvalues[middle] = lilliefors(ordered[rows[middle]])[1]
+        on_line = pvalues[low] + share * (pvalues[high] - pvalues[low])
+        # A row near either end lies on the line, whatever the curve does in between.
+        if not (0.25 <= share <= 0.75 and abs(pvalues[middle] - on_line) <= 1e-12 * on_line):
+            stretches += [(low, middle), (middle, high)]
+    asked = sorted(pvalues)
+    return statistic, np.interp(statistic, distances[asked], [pvalues[i] for i in asked])
