@@ -35,4 +35,4 @@ def _for_the_shell(message: str, arguments: argparse.Namespace) -> str:
         )
     keywords = dict.fromkeys(re.findall(r"(?<![\w.])(\w+)=", message))
     options = ["--" + name.replace("_", "-") for name in keywords if name in arguments]
-    return message + f" (On the command line: {', '.join(options)}.)" * bool(options)
+    return f"{message} (On the command line: {', '.join(options)}.)" if options else message

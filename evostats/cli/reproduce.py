@@ -44,7 +44,8 @@ def reproduce(arguments: argparse.Namespace) -> int:
                 textwrap.fill("* " + survey.ERRATA.get(numeral, "No erratum explains this."), 100)
             )
         total, differing = total + len(cells), differing + wrong
-        unexplained += wrong * (numeral not in survey.ERRATA)
+        if numeral not in survey.ERRATA:
+            unexplained += wrong
     print("\nA fitted sample matches by construction. None is the authors' own data.")
     print(
         f"{total - differing} of {total} printed cells match; {differing - unexplained} are errata."

@@ -30,6 +30,9 @@ def simulate(line):
         ("symbolic_regression", "--functions add,mul --constants none",
          {"functions": ["add", "mul"], "constants": None}),
         ("es", "--recombination none --bounds -1,2", {"recombination": "none", "bounds": (-1, 2)}),
+        ("biomorphs", "--start 1,1,1,1,1,10,10,1", {"start": (1, 1, 1, 1, 1, 10, 10, 1)}),
+        ("pso", "--bounds 0,10 --inertia -1e-1", {"bounds": (0, 10), "inertia": -0.1}),
+        ("pso", "--bounds=-.5,5", {"bounds": (-0.5, 5)}),
         ("prisoners_dilemma", "--sight false", {"sight": False}),
     ],
 )  # fmt: skip
@@ -42,6 +45,27 @@ def test_several_values_sweep():
     log = simulate("sga --mutation 0 0.05 --selection roulette tournament --runs 2 --seed 1")
     grid = {"mutation": [0, 0.05], "selection": ["roulette", "tournament"]}
     xr.testing.assert_identical(log, sweep(sga, grid, runs=2, seed=1))
+
+
+def test_ranges_that_start_below_zero_sweep():
+    log = simulate("pso --bounds -5,5 1,2 -.5,0 --generations 0 --runs 20 --seed 1")
+    assert log.bounds.values.tolist() == ["-5,5", "1,2", "-.5,0"]
+    assert log.genome.min(log.genome.dims[1:]).round(1).values.tolist() == [-5, 1, -0.5]
+
+
+def test_an_output_may_start_like_a_negative_number(tmp_path):
+    assert main(["simulate", "sga", "-o", "-1.nc"]) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["-1.nc"]
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [("es", "intermediate, discrete, none"), ("aco", "scattered, ring, clusters")],
+)
+def test_help_lists_the_choices(name, choices, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["simulate", name, "--help"])
+    assert f"Choices: {choices}." in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_drawn_seed_is_printed(capsys):
