@@ -45,8 +45,8 @@ def as_numbers(name: str, value: Any, finite: bool = True) -> NDArray[np.float64
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     if finite and not np.isfinite(numbers).all():
-        place = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0].tolist()
-        raise ValueError(f"{name} has a missing or infinite value at {place}. Drop or fill it.")
+        index = np.argwhere(~np.isfinite(np.atleast_1d(numbers)))[0].tolist()
+        raise ValueError(f"{name} has a missing or infinite value at {index}. Drop or fill it.")
     return numbers
 
 

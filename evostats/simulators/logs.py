@@ -5,13 +5,13 @@ import inspect
 import json
 import secrets
 from collections.abc import Callable, Mapping
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec, get_args, get_origin
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from evostats.log.names import AXES
+from evostats.log.names import AXES, require_choice
 from evostats.log.padding import finish, require_memory
 from evostats.log.sense import with_sense
 from evostats.parameters import require_count
@@ -22,11 +22,16 @@ _P = ParamSpec("_P")
 def simulator(function: Callable[_P, xr.Dataset]) -> Callable[_P, xr.Dataset]:
     """Give a function of keywords what all simulators share.
 
-    ``runs``, ``generations`` and ``seed`` are checked, ``seed=None`` is replaced by a fresh seed,
-    and the name, the seed and every parameter go into the log's attributes. An attribute that the
-    function sets itself is kept, so it can record what a default of None came to.
+    ``runs``, ``generations``, ``seed`` and each ``Literal`` choice are checked, and ``seed=None``
+    is replaced by a fresh seed. The name, the seed and every parameter go into the log's
+    attributes. An attribute that the function sets itself is kept, so it can record what a default
+    of None came to.
     """
-    defaults = {name: p.default for name, p in inspect.signature(function).parameters.items()}
+    parameters = inspect.signature(function).parameters.values()
+    defaults = {p.name: p.default for p in parameters}
+    choices = {
+        p.name: get_args(p.annotation) for p in parameters if get_origin(p.annotation) is Literal
+    }
 
     @functools.wraps(function)
     def recorded(*args: _P.args, **kwargs: _P.kwargs) -> xr.Dataset:
@@ -34,6 +39,8 @@ def simulator(function: Callable[_P, xr.Dataset]) -> Callable[_P, xr.Dataset]:
         settings = defaults | kwargs
         require_count("runs", settings["runs"])
         require_count("generations", settings["generations"], 0)
+        for name, allowed in choices.items():
+            require_choice(name, settings[name], allowed)
         log = function(*args, **kwargs)
         log.attrs = {"simulator": function.__name__, **as_attributes(settings), **log.attrs}
         return log
@@ -78,8 +85,8 @@ def build_log(
     fitness: NDArray[Any] | None,
     genome: NDArray[Any] | None = None,
     *,
-    sense: str | None,
-    kind: str | None = None,
+    sense: Literal["min", "max"] | None,
+    kind: Literal["binary", "integer", "real", "tour"] | None = None,
     evaluations: ArrayLike | None = None,
     **others: Any,
 ) -> xr.Dataset:
@@ -103,8 +110,8 @@ def build_log(
     # Given all at once, since xarray aligns the whole log anew for each later addition.
     coords: dict[str, Any] = {d: np.arange(sizes[d]) for d in (*AXES, "gene") if d in sizes}
     if evaluations is not None:
-        spent = np.full((sizes["run"], sizes["generation"]), evaluations, float)
-        coords["evaluations"] = (AXES[:2], spent)
+        per_run = np.full((sizes["run"], sizes["generation"]), evaluations, float)
+        coords["evaluations"] = (AXES[:2], per_run)
     coords["finished"] = ("run", np.ones(sizes["run"], bool))
     log = finish(xr.Dataset(variables, {k: v for k, v in coords.items() if k not in variables}))
     return log if sense is None else with_sense(log, sense)

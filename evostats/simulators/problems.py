@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -16,6 +16,7 @@ from evostats.simulators.streams import Uniform
 
 Reals = NDArray[np.float64]
 Objective = Callable[[Reals], Any]
+ProblemName = Literal["griewank", "schwefel", "michalewicz", "quartic", "zakharov", "sphere"]
 
 
 def sphere(x: Reals) -> Any:
@@ -71,7 +72,7 @@ def _michalewicz_optimum(dimensions: int) -> float:
     return -float(_ridges(low, index).max(-1).sum())
 
 
-PROBLEMS: dict[str, tuple[Objective, tuple[float, float]]] = {
+PROBLEMS: dict[ProblemName, tuple[Objective, tuple[float, float]]] = {
     "griewank": (griewank, (-600, 600)),
     "schwefel": (schwefel, (-500, 500)),
     "michalewicz": (michalewicz, (0, np.pi)),
@@ -103,14 +104,18 @@ class Problem:
         """Move points outside the box to its nearest face."""
         return np.minimum(np.maximum(points, self.lower), self.upper)
 
-    def log(self, values: Reals, points: Reals, spent: ArrayLike, **others: Any) -> xr.Dataset:
+    def log(
+        self, values: Reals, points: Reals, evaluations: ArrayLike, **others: Any
+    ) -> xr.Dataset:
         """Build the log of a search of this problem."""
         others["optimum"] = self.optimum
-        return build_log(values, points, sense="min", kind="real", evaluations=spent, **others)
+        return build_log(
+            values, points, sense="min", kind="real", evaluations=evaluations, **others
+        )
 
 
 def resolve_problem(
-    problem: str | Objective, dimensions: int, bounds: ArrayLike | None, vectorized: bool
+    problem: ProblemName | Objective, dimensions: int, bounds: ArrayLike | None, vectorized: bool
 ) -> Problem:
     """Check a simulator's four parameters that describe its problem."""
     require_count("dimensions", dimensions)

@@ -15,7 +15,7 @@ class World:
         self.rng = np.random.default_rng(seed)
         genomes, *columns = zip(*ants, strict=True)
         self.ants = hatch(self.rng, np.array([list(g) for g in genomes], np.uint8), 40, 1, 0)
-        self.ants["x"], self.ants["y"], self.ants["level"] = columns
+        self.ants["x"], self.ants["y"], self.ants["food_level"] = columns
         self.food = np.array(food, np.int64).reshape(-1, 2)
         self.grid = np.full((40, 40), ant_world.EMPTY)
         self.grid[tuple(self.food.T)] = range(len(food))
@@ -24,7 +24,7 @@ class World:
 
     def after(self, steps):
         _, self.couples = ant_world.advance(self.rng, self.ants, self.grid, self.food, steps, 50)
-        return self.ants["level"].tolist()
+        return self.ants["food_level"].tolist()
 
 
 @pytest.mark.parametrize("sight", [1, 6, 15])

@@ -1,17 +1,19 @@
 """The self-adaptive evolution strategy of Schwefel's experiment on forgetting, as in SPOT."""
 
 import math
+from typing import Literal
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from evostats.log.names import require_choice
 from evostats.parameters import require_count, require_number, require_positive
 from evostats.simulators.logs import reserve, simulator
 from evostats.simulators.operators import gather, integers
-from evostats.simulators.problems import Objective, Reals, resolve_problem
+from evostats.simulators.problems import Objective, ProblemName, Reals, resolve_problem
 from evostats.simulators.streams import Streams
+
+Recombination = Literal["intermediate", "discrete", "none"]
 
 
 @simulator
@@ -19,11 +21,11 @@ def es(
     *,
     parents: int = 1,
     offspring: int = 10,
-    selection: str = "comma",
+    selection: Literal["comma", "plus"] = "comma",
     tau: float | None = None,
-    recombination: str = "intermediate",
+    recombination: Recombination = "intermediate",
     step_size: float = 0.1,
-    problem: str | Objective = "sphere",
+    problem: ProblemName | Objective = "sphere",
     dimensions: int = 30,
     bounds: ArrayLike | None = None,
     vectorized: bool = False,
@@ -81,7 +83,6 @@ def es(
     task = resolve_problem(problem, dimensions, bounds, vectorized)
     require_count("parents", parents)
     require_count("offspring", offspring)
-    require_choice("selection", selection, ("comma", "plus"))
     if selection == "comma" and offspring <= parents:
         raise ValueError(
             f"Comma selection needs more offspring than parents, but offspring={offspring} and "
@@ -89,7 +90,6 @@ def es(
         )
     tau = 1 / math.sqrt(2 * dimensions) if tau is None else tau
     require_number("tau", tau, 0, 50)  # beyond that, the factor overflows
-    require_choice("recombination", recombination, ("intermediate", "discrete", "none"))
     require_positive("step_size", step_size)
     require_number("step_size", step_size, 0, 1)
 
@@ -115,12 +115,12 @@ def es(
             pools = zip((point, value, step), survivors, strict=True)
             point, value, step = (np.concatenate(pool, axis=1) for pool in pools)
 
-    spent = parents + offspring * np.arange(generations + 1)
-    return task.log(values, points, spent, step_size=steps).assign_attrs(tau=float(tau))
+    evaluations = parents + offspring * np.arange(generations + 1)
+    return task.log(values, points, evaluations, step_size=steps).assign_attrs(tau=float(tau))
 
 
 def _recombine(
-    rng: Streams, points: Reals, steps: Reals, offspring: int, recombination: str
+    rng: Streams, points: Reals, steps: Reals, offspring: int, recombination: Recombination
 ) -> tuple[Reals, Reals]:
     """Return the points and step sizes that the offspring start from."""
     runs, parents, genes = points.shape

@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from evostats.parameters import require_count, require_number, require_positive
 from evostats.simulators.logs import reserve, simulator
 from evostats.simulators.operators import gather
-from evostats.simulators.problems import Objective, resolve_problem
+from evostats.simulators.problems import Objective, ProblemName, resolve_problem
 from evostats.simulators.streams import Streams
 
 
 @simulator
 def pso(
     *,
-    problem: str | Objective = "griewank",
+    problem: ProblemName | Objective = "griewank",
     dimensions: int = 10,
     bounds: ArrayLike | None = None,
     vectorized: bool = False,
@@ -82,19 +82,19 @@ def pso(
     rng = Streams(seed, runs)
     points[:, 0] = position = task.sample(rng, runs, population)
     values[:, 0] = task.evaluate(position)
-    memory, remembered = position.copy(), values[:, 0].copy()
+    best_points, best_values = position.copy(), values[:, 0].copy()
     velocity, limit = np.zeros_like(position), max_velocity * task.width
     for generation in range(1, generations + 1):
-        leader = gather(memory, remembered.argmin(-1, keepdims=True))
+        leader = gather(best_points, best_values.argmin(-1, keepdims=True))
         chance = rng.random((runs, 2, population, dimensions))
         velocity *= inertia
-        velocity += cognitive * chance[:, 0] * (memory - position)
+        velocity += cognitive * chance[:, 0] * (best_points - position)
         velocity += social * chance[:, 1] * (leader - position)
         velocity = np.minimum(np.maximum(velocity, -limit), limit)
-        aim = position + velocity
-        points[:, generation] = position = task.clip(aim)
-        velocity *= position == aim
+        unbounded = position + velocity
+        points[:, generation] = position = task.clip(unbounded)
+        velocity[position != unbounded] = 0
         values[:, generation] = value = task.evaluate(position)
-        better = value < remembered
-        memory[better], remembered[better] = position[better], value[better]
+        better = value < best_values
+        best_points[better], best_values[better] = position[better], value[better]
     return task.log(values, points, population * np.arange(1, generations + 2))

@@ -1,10 +1,11 @@
 """Plan R1 on the test function F1: De Jong (1975), section 3.2."""
 
+from typing import Literal
+
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.log.names import require_choice
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
@@ -20,7 +21,7 @@ def reproductive_plan(
     population: int = 50,
     crossover: float = 1.0,
     mutation: float = 0.001,
-    baseline: str = "domain",
+    baseline: Literal["domain", "population"] = "domain",
     generations: int = 500,
     runs: int = 1,
     seed: int | None = None,
@@ -63,7 +64,6 @@ def reproductive_plan(
     require_count("population", population, 2)
     require_probability("crossover", crossover)
     require_probability("mutation", mutation)
-    require_choice("baseline", baseline, ("domain", "population"))
 
     genes = _VARIABLES * _BITS
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
@@ -82,9 +82,15 @@ def reproductive_plan(
         values[:, generation] = _f1(current)
         trial[:, generation] = (current != mothers).any(-1) & (current != fathers).any(-1)
 
-    spent = trial.sum(-1).cumsum(-1)
+    evaluations = trial.sum(-1).cumsum(-1)
     return build_log(
-        values, genomes, sense="min", kind="binary", evaluations=spent, trial=trial, optimum=0.0
+        values,
+        genomes,
+        sense="min",
+        kind="binary",
+        evaluations=evaluations,
+        trial=trial,
+        optimum=0.0,
     )
 
 

@@ -1,12 +1,12 @@
 """Goldberg's simple genetic algorithm: study cases 1 and 4 of Lahoz-Beltra and Perales-Gravan."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from evostats.log.names import require_choice
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
@@ -23,7 +23,7 @@ def sga(
     crossover: float = 0.75,
     mutation: float = 0.05,
     fitness: Fitness | None = None,
-    selection: str = "roulette",
+    selection: Literal["roulette", "tournament"] = "roulette",
     tournament_size: int = 2,
     generations: int = 20,
     runs: int = 1,
@@ -72,7 +72,6 @@ def sga(
     require_count("bits", bits, 1, np.inf if fitness else 500)  # beyond that, x ** 2 overflows
     require_probability("crossover", crossover)
     require_probability("mutation", mutation)
-    require_choice("selection", selection, ("roulette", "tournament"))
     require_count("tournament_size", tournament_size)
     if fitness is not None and not callable(fitness):
         raise ValueError(f"fitness={fitness!r} must be a function of an array of bits.")
@@ -80,27 +79,34 @@ def sga(
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     genomes, scores = reserve(np.uint8, **sizes, gene=bits), reserve(float, **sizes)
     rng = Streams(seed, runs)
-    mates = population + population % 2
+    parent_count = population + population % 2
     current = operators.random_bits(rng, (runs, population, bits))
     for generation in range(generations + 1):
         genomes[:, generation] = current
-        scores[:, generation] = score = _evaluate(fitness, current) if fitness else _power(current)
+        score = _evaluate(fitness, current) if fitness else _default_fitness(current)
+        scores[:, generation] = score
         if generation == generations:
             break
         if selection == "roulette":
-            picks = operators.roulette(rng, score, mates)
+            picks = operators.roulette(rng, score, parent_count)
         else:
-            picks = operators.tournament(rng, score, mates, tournament_size)
+            picks = operators.tournament(rng, score, parent_count, tournament_size)
         parents = operators.gather(current, picks)
         current = operators.breed(rng, parents, crossover, mutation)[:, :population]
 
     ones = np.ones(bits, np.uint8)
-    known = {} if fitness else {"optimum": float(_power(ones)), "target_genome": ("gene", ones)}
-    spent = population * np.arange(1, generations + 2)
-    return build_log(scores, genomes, sense="max", kind="binary", evaluations=spent, **known)
+    solution = (
+        {}
+        if fitness
+        else {"optimum": float(_default_fitness(ones)), "target_genome": ("gene", ones)}
+    )
+    evaluations = population * np.arange(1, generations + 2)
+    return build_log(
+        scores, genomes, sense="max", kind="binary", evaluations=evaluations, **solution
+    )
 
 
-def _power(genomes: NDArray[np.uint8]) -> NDArray[np.float64]:
+def _default_fitness(genomes: NDArray[np.uint8]) -> NDArray[np.float64]:
     return (operators.decode(genomes) / 1000) ** 2
 
 

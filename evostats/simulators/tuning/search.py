@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -29,7 +29,7 @@ def tune(
     *,
     budget: int,
     seed: int | None = None,
-    sense: str | None = None,
+    sense: Literal["min", "max"] | None = None,
     evaluations: float | None = None,
     repeats: int | None = None,
     **fixed: Any,
@@ -165,17 +165,17 @@ def _search(
         yield point
         if history.leads(history.settings[-1]):
             history.incumbent = history.settings[-1]
-    model, fitted = None, 0
+    model, fitted_at = None, 0
     while True:
-        done = len(history.losses)
-        if history.count(history.incumbent) < math.ceil(repeats * done / history.budget):
+        trials = len(history.losses)
+        if history.count(history.incumbent) < math.ceil(repeats * trials / history.budget):
             yield history.points[history.incumbent]
             continue
-        if done > 1.2 * fitted:  # length scales are dear to fit, and change slowly
-            model, fitted = None, done
+        if trials > 1.2 * fitted_at:  # length scales are dear to fit, and change slowly
+            model, fitted_at = None, trials
         model = surrogate.fit(space, history.points, history.losses, model)
-        spent = np.flatnonzero(np.bincount(history.settings) >= repeats)
-        yield model.propose(rng, history.points, history.points[spent])
+        exhausted = np.flatnonzero(np.bincount(history.settings) >= repeats)
+        yield model.propose(rng, history.points, history.points[exhausted])
         challenger = history.settings[-1]
         while history.leads(challenger):
             if history.count(challenger) >= min(repeats, history.count(history.incumbent)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ class Parameter:
     """A "real" or "log" one has two ends as its ``values``; "integer" and "choice" list theirs."""
 
     name: str
-    scale: str
+    scale: Literal["real", "log", "integer", "choice"]
     values: Sequence[Any]
 
     @property
@@ -65,25 +65,27 @@ def read_space(space: Mapping[str, Any]) -> list[Parameter]:
 
 
 def _parameter(name: str, entry: Any) -> Parameter:
-    where = f"space[{name!r}]"
+    entry_name = f"space[{name!r}]"
     if isinstance(entry, range | list | np.ndarray):
         values = entry.tolist() if isinstance(entry, np.ndarray) else entry
         if len(values) < 2:
-            raise ValueError(f"{where} needs two values or more. Pass a fixed one as {name}=...")
+            raise ValueError(
+                f"{entry_name} needs two values or more. Pass a fixed one as {name}=..."
+            )
         if isinstance(values, list) and len({*map(_text, values)}) < len(values):
-            raise ValueError(f"{where} holds two choices of the same name or value.")
+            raise ValueError(f"{entry_name} holds two choices of the same name or value.")
         return Parameter(name, "integer" if isinstance(entry, range) else "choice", values)
     logarithmic = isinstance(entry, tuple) and entry[2:] == ("log",)
     ends = entry[:2] if logarithmic else entry
     if not isinstance(ends, tuple) or len(ends) != 2 or any(isinstance(e, str) for e in ends):
         raise ValueError(
-            f'{where}={entry!r} must be (low, high) or (low, high, "log") for a real number, '
+            f'{entry_name}={entry!r} must be (low, high) or (low, high, "log") for a real number, '
             "a range for a whole number, or a list of choices."
         )
     for end in ends:
-        (require_positive if logarithmic else require_number)(f"An end of {where}", end)
+        (require_positive if logarithmic else require_number)(f"An end of {entry_name}", end)
     if not ends[0] < ends[1]:
-        raise ValueError(f"{where}={entry!r} must have its low end first.")
+        raise ValueError(f"{entry_name}={entry!r} must have its low end first.")
     return Parameter(name, "log" if logarithmic else "real", ends)
 
 

@@ -32,16 +32,16 @@ class Surrogate:
 
     space: list[Parameter]
     process: Any
-    # The model sees log(loss - least + offset), standardised.
-    least: float
+    # The model sees log(loss - least_loss + offset), standardised.
+    least_loss: float
     offset: float
     centre: float
-    spread: float
+    std: float
 
     def loss(self, points: Reals) -> Reals:
         """Return the typical loss, in the algorithm's own units, and no better than any trial."""
-        logarithm = self.centre + self.spread * self.predict(points)[0]
-        return np.maximum(np.exp(logarithm) - self.offset, 0) + self.least
+        logarithm = self.centre + self.std * self.predict(points)[0]
+        return np.maximum(np.exp(logarithm) - self.offset, 0) + self.least_loss
 
     def predict(self, points: Reals) -> tuple[Reals, Reals]:
         """Return the expected value on the model's scale, and its uncertainty."""
@@ -50,18 +50,18 @@ class Surrogate:
         variance = deviation**2 - self.process.kernel_.k2.noise_level
         return mean, np.sqrt(np.maximum(variance, 1e-12))
 
-    def propose(self, rng: np.random.Generator, tried: Reals, spent: Reals) -> Reals:
-        """Return the setting of greatest expected improvement; a ``spent`` one as a last resort."""
+    def propose(self, rng: np.random.Generator, tried: Reals, exhausted: Reals) -> Reals:
+        """Return the setting of greatest expected improvement; an ``exhausted`` one if need be."""
         expected = self.predict(tried)[0]
         candidates = np.vstack([rng.random((500, len(self.space))), tried])
-        for spread in (0.2, 0.05, 0.01, 0):
+        for step in (0.2, 0.05, 0.01, 0):
             candidates = snap(self.space, candidates.clip(0, 1))
             mean, deviation = self.predict(candidates)
             z = (expected.min() - mean) / deviation
             gain = deviation * (z * special.ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
-            gain[(candidates[:, None] == spent).all(-1).any(-1)] = -1
+            gain[(candidates[:, None] == exhausted).all(-1).any(-1)] = -1
             best: Reals = candidates[np.argsort(-gain, kind="stable")[:5]]
-            candidates = np.vstack([best, rng.normal(best.repeat(30, axis=0), spread)])
+            candidates = np.vstack([best, rng.normal(best.repeat(30, axis=0), step)])
         return np.asarray(best[0])
 
 
@@ -78,17 +78,18 @@ def fit(
         noise = kernels.WhiteKernel(0.1, (1e-4, 2))
         process = GaussianProcessRegressor(kernels.ConstantKernel(1, (0.05, 20)) * shape + noise)
     finite = losses[np.isfinite(losses)]
-    least, most = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
-    gaps = losses.clip(least, most) - least
+    least_loss, greatest_loss = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    gaps = losses.clip(least_loss, greatest_loss) - least_loss
     # Scores span decades, so the scale is linear over the best tenth only, and logarithmic beyond.
     offset = float(np.quantile(gaps, 0.1) or np.median(gaps) or gaps.max() or 1)
-    logarithm = np.log(gaps + offset) + np.sign(losses) * np.isinf(losses)
-    centre, spread = logarithm.mean(), max(logarithm.std(), 1e-9)
+    # An infinite loss lies one step beyond the finite ones.
+    logarithm = np.log(gaps + offset) + np.where(np.isinf(losses), np.sign(losses), 0)
+    centre, std = logarithm.mean(), max(logarithm.std(), 1e-9)
     with warnings.catch_warnings():
         # A length scale at its bound only says that the parameter acts smoothly.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        process.fit(features, (logarithm - centre) / spread)
-    return Surrogate(space, process, least, offset, centre, spread)
+        process.fit(features, (logarithm - centre) / std)
+    return Surrogate(space, process, least_loss, offset, centre, std)
 
 
 def _features(space: list[Parameter], points: Reals) -> Reals:

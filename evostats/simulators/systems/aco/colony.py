@@ -16,6 +16,7 @@ from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
 from evostats.simulators.streams import Streams, Uniform
 from evostats.simulators.systems.aco.tours import (
+    InstanceName,
     distance_matrix,
     normal_form,
     shortest_tour,
@@ -30,7 +31,7 @@ _TINY = 1e-300
 @simulator
 def aco(
     *,
-    cities: str | ArrayLike | None = None,
+    cities: InstanceName | ArrayLike | None = None,
     distances: ArrayLike | None = None,
     ants: int | None = None,
     alpha: float = 1.0,
@@ -83,13 +84,13 @@ def aco(
     >>> log.fitness.min().item(), log.optimum.item()
     (14.0, 14.0)
     """
-    settled: dict[str, Any] = {}
+    resolved_defaults: dict[str, Any] = {}
     if cities is None and distances is None:
-        cities = settled["cities"] = "scattered"
+        cities = resolved_defaults["cities"] = "scattered"
     matrix = distance_matrix(cities, distances)
     count, symmetric = len(matrix), np.allclose(matrix, matrix.T, rtol=1e-12, atol=0)
     if ants is None:
-        ants = settled["ants"] = count
+        ants = resolved_defaults["ants"] = count
     require_count("ants", ants)
     require_number("alpha", alpha, 0)
     require_number("beta", beta, 0)
@@ -107,13 +108,13 @@ def aco(
         lengths[:, cycle] = tour_length(tours, matrix)
         trails = (1 - rho) * trails + deposits(tours, lengths[:, cycle], symmetric)
 
-    known = {}
+    solution = {}
     if count <= _SOLVED_UP_TO:
         best = normal_form(shortest_tour(matrix), symmetric).astype(np.int32)
-        known = {"optimum": float(tour_length(best, matrix)), "target_genome": ("gene", best)}
-    spent = ants * np.arange(1, generations + 2)
-    log = build_log(lengths, genomes, sense="min", kind="tour", evaluations=spent, **known)
-    return log.assign_attrs(settled)
+        solution = {"optimum": float(tour_length(best, matrix)), "target_genome": ("gene", best)}
+    evaluations = ants * np.arange(1, generations + 2)
+    log = build_log(lengths, genomes, sense="min", kind="tour", evaluations=evaluations, **solution)
+    return log.assign_attrs(resolved_defaults)
 
 
 def walk(rng: Uniform, log_appeal: NDArray[np.float64], ants: int) -> NDArray[np.intp]:

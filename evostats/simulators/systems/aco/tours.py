@@ -1,12 +1,14 @@
 """Travelling-salesman problems: their distances, and the length and normal form of a tour."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evostats.log.names import require_choice
 from evostats.parameters import as_numbers
+
+InstanceName = Literal["scattered", "ring", "clusters"]
 
 # The survey does not print its three sets of ten cities. These are the project's own, as x and y.
 INSTANCES = {
@@ -64,8 +66,8 @@ def tour_length(tours: NDArray[Any], matrix: NDArray[np.float64]) -> NDArray[np.
 def normal_form(tours: NDArray[Any], symmetric: bool) -> NDArray[Any]:
     """Start each tour at city 0 and, where direction is free, leave for its lower neighbour."""
     count = tours.shape[-1]
-    places = (tours.argmin(-1)[..., None] + np.arange(count)) % count
-    tours = np.take_along_axis(tours, places, -1)
+    positions = (tours.argmin(-1)[..., None] + np.arange(count)) % count
+    tours = np.take_along_axis(tours, positions, -1)
     backwards = symmetric & (tours[..., 1:2] > tours[..., -1:])
     return np.where(backwards, tours[..., -np.arange(count)], tours)
 

@@ -1,12 +1,11 @@
 """Dawkins's biomorphs, bred towards a target: the survey's study case 3."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
-from evostats.log.names import require_choice
 from evostats.log.padding import pad
 from evostats.parameters import require_count
 from evostats.simulators import operators
@@ -23,7 +22,7 @@ def biomorphs(
     *,
     start: ArrayLike = (6, 4, 4, 4, 6, 125, 86, 5),
     target: ArrayLike = (3, 1, 7, 1, 3, 128, 89, 8),
-    selection: str = "plus",
+    selection: Literal["plus", "comma"] = "plus",
     step: int = 1,
     generations: int = 200,
     runs: int = 1,
@@ -65,7 +64,6 @@ def biomorphs(
     0.0
     """
     founder, goal = chromosome("start", start), chromosome("target", target)
-    require_choice("selection", selection, ("plus", "comma"))
     require_count("step", step, 1, 360)
 
     def squared_distance(genomes: NDArray[np.int64]) -> Any:
@@ -118,7 +116,9 @@ def chromosome(name: str, value: Any) -> NDArray[np.int64]:
     genes = np.asarray(value)
     if genes.shape != (8,) or genes.dtype.kind not in "iuf" or (genes != genes.round()).any():
         raise ValueError(f"{name}={genes.tolist()!r} must be eight whole numbers.")
-    for k in np.flatnonzero((genes < LOWEST) | (genes > HIGHEST)):
+    outside = (genes < LOWEST) | (genes > HIGHEST)
+    if outside.any():
+        k = outside.argmax()
         raise ValueError(
             f"Gene {k + 1} of {name} is {genes[k]}, but must be from {LOWEST[k]} to {HIGHEST[k]}."
         )

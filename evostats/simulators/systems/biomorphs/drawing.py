@@ -80,8 +80,8 @@ def draw_lineage(
     """
     require_count("most", most, 2)
     require(log, "chosen", "draw_lineage")
-    for factor in factors(log):
-        raise ValueError(f"draw_lineage draws one run. Choose it with log.sel({factor}=...).")
+    if unchosen := factors(log):
+        raise ValueError(f"draw_lineage draws one run. Choose it with log.sel({unchosen[0]}=...).")
     if "run" in log.dims:
         run = log["run"].values[0] if run is None else run
         require_choice("run", run, log["run"].values)

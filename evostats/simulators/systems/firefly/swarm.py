@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from evostats.kernels.threads import thread_map
 from evostats.parameters import require_count, require_number
 from evostats.simulators.logs import reserve, simulator
-from evostats.simulators.problems import Objective, resolve_problem
+from evostats.simulators.problems import Objective, ProblemName, resolve_problem
 from evostats.simulators.streams import generators
 
 
 @simulator
 def firefly(
     *,
-    problem: str | Objective = "griewank",
+    problem: ProblemName | Objective = "griewank",
     dimensions: int = 10,
     bounds: ArrayLike | None = None,
     vectorized: bool = False,
@@ -86,12 +86,12 @@ def firefly(
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     points, values = reserve(float, **sizes, gene=dimensions), reserve(float, **sizes)
     streams = generators(seed, runs)
-    light = float(beta), float(beta_min), float(gamma)
+    attraction = float(beta), float(beta_min), float(gamma)
 
     def move(run: int) -> None:
         swarm, brightness = points[run, generation - 1], values[run, generation - 1]
         noise = alpha * cooling**generation * task.width
-        attract(streams[run], swarm, brightness, noise, *light, points[run, generation])
+        attract(streams[run], swarm, brightness, noise, *attraction, points[run, generation])
 
     points[:, 0] = np.concatenate([task.sample(rng, 1, population) for rng in streams])
     for generation in range(generations + 1):

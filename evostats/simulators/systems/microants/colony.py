@@ -25,7 +25,7 @@ _GENES = {
     "sharing": slice(8, 10),
 }
 _ANT = np.dtype(
-    [(name, np.int64) for name in ("id", "x", "y", "level", *_GENES)]
+    [(name, np.int64) for name in ("id", "x", "y", "food_level", *_GENES)]
     + [("genome", np.uint8, BITS)],
     align=True,
 )
@@ -104,7 +104,7 @@ def microants(
     >>> ants.sizes["generation"], ants.sel(generation=0).item()
     (6, 30)
     """
-    from evostats.simulators.systems.microants import world as ant_world
+    from evostats.simulators.systems.microants import world
 
     require_count("population", population)
     require_count("width", width, 2, 4096)
@@ -126,27 +126,33 @@ def microants(
     goal, *extra = _chromosomes("target", target)
     if extra:
         raise ValueError(f"target={target!r} must be a single chromosome.")
-    given = None if founders is None else _chromosomes("founders", founders)
+    founder_genomes = None if founders is None else _chromosomes("founders", founders)
     reserve(_ANT, run=runs, generation=generations + 1, individual=population)
 
     def colony(rng: np.random.Generator) -> tuple[list[NDArray[Any]], list[int]]:
-        grid = np.full((width, width), ant_world.EMPTY)
-        grid.flat[rng.choice(grid.size, poison, replace=False)] = ant_world.POISON
+        grid = np.full((width, width), world.EMPTY)
+        grid.flat[rng.choice(grid.size, poison, replace=False)] = world.POISON
         shape = (population, BITS)
-        genomes = operators.random_bits(rng, shape) if given is None else np.resize(given, shape)
+        genomes = (
+            operators.random_bits(rng, shape)
+            if founder_genomes is None
+            else np.resize(founder_genomes, shape)
+        )
         ants = hatch(rng, genomes, width, founder_level, 0)
         samples, born = [ants.copy()], [0]
         for sample in range(generations):
             supply = grow_food(rng, grid, min(max_food, food + food_growth * sample))
-            left, births = int(steps), born[-1]
-            while left and len(ants):
-                done, couples = ant_world.advance(rng, ants, grid, supply, left, int(poison_cost))
+            steps_left, births = int(steps), born[-1]
+            while steps_left and len(ants):
+                elapsed, couples = world.advance(
+                    rng, ants, grid, supply, steps_left, int(poison_cost)
+                )
                 mothers, fathers = ants["genome"][couples.T]
                 children = operators.one_point_crossover(rng, mothers, fathers, crossover)[0]
                 children = operators.flip_bits(rng, children, mutation)
                 young = hatch(rng, children, width, NEWBORN_LEVEL, population + births)
-                ants = np.concatenate([ants[ants["level"] > 0], young], dtype=_ANT)
-                left, births = left - done, births + len(young)
+                ants = np.concatenate([ants[ants["food_level"] > 0], young], dtype=_ANT)
+                steps_left, births = steps_left - elapsed, births + len(young)
             samples.append(ants.copy())
             born.append(births)
         return samples, born
@@ -160,7 +166,7 @@ def microants(
         sense=None,
         kind="binary",
         distance=np.where(alive, (ants["genome"] != goal).sum(-1), np.nan),
-        food_level=np.where(alive, ants["level"], np.nan),
+        food_level=np.where(alive, ants["food_level"], np.nan),
         individual_id=np.where(alive, ants["id"], np.nan),
         alive=alive,
         births=births,
@@ -171,11 +177,12 @@ def microants(
 
 
 def hatch(
-    rng: np.random.Generator, genomes: NDArray[np.uint8], width: int, level: int, first_id: int
+    rng: np.random.Generator, genomes: NDArray[np.uint8], width: int, food_level: int, first_id: int
 ) -> NDArray[Any]:
     """Make an ant of each chromosome, on a random square."""
     ants = np.zeros(len(genomes), _ANT)
-    ants["id"], ants["level"], ants["genome"] = first_id + np.arange(len(ants)), level, genomes
+    ants["id"] = first_id + np.arange(len(ants))
+    ants["food_level"], ants["genome"] = food_level, genomes
     ants["x"], ants["y"] = operators.integers(rng, width, (2, len(ants)))
     for gene, bits in _GENES.items():
         ants[gene] = operators.decode(genomes[:, bits])

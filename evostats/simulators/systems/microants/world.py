@@ -33,20 +33,20 @@ def advance(
     order = np.arange(len(ants))
     couples = np.empty((len(ants) // 2, 2), np.int64)
     waiting = np.full(grid.shape, -1)
-    done = mated = 0
-    while done < steps and mated == 0:
-        done += 1
+    elapsed = mated = 0
+    while elapsed < steps and mated == 0:
+        elapsed += 1
         for k in range(len(order)):  # a fresh order, so that no ant always eats first
             j = int(rng.random() * (k + 1))
             order[k], order[j] = order[j], order[k]
         for i in order:
-            if ants[i].level > 0:
+            if ants[i].food_level > 0:
                 _move(rng, ants[i], grid, food)
                 _eat(ants[i], grid, food, poison_cost)
         _regrow(rng, grid, food)
         for i in order:  # ants on one square meet two by two
             ant = ants[i]
-            if ant.level <= 0:
+            if ant.food_level <= 0:
                 continue
             other = waiting[ant.x, ant.y]
             waiting[ant.x, ant.y] = i if other < 0 else -1
@@ -55,7 +55,7 @@ def advance(
                 mated += 1
         for i in order:
             waiting[ants[i].x, ants[i].y] = -1
-    return done, couples[:mated]
+    return elapsed, couples[:mated]
 
 
 @kernel
@@ -92,10 +92,10 @@ def _wrap(offset: int, width: int) -> int:
 def _eat(ant: Any, grid: NDArray[np.int64], food: NDArray[np.int64], poison_cost: int) -> None:
     square = grid[ant.x, ant.y]
     if square >= 0:
-        ant.level += MEAL
+        ant.food_level += MEAL
         grid[ant.x, ant.y], food[square, 0] = EMPTY, _EATEN
     else:
-        ant.level -= 1 + (poison_cost if square == POISON else 0)
+        ant.food_level -= 1 + (poison_cost if square == POISON else 0)
 
 
 @kernel
@@ -111,13 +111,13 @@ def _regrow(rng: np.random.Generator, grid: NDArray[np.int64], food: NDArray[np.
 @kernel
 def _meet(one: Any, other: Any) -> bool:
     """Mate if both can afford it. Otherwise the richer, if willing, evens out their food."""
-    if one.level > one.threshold and other.level > other.threshold:
-        one.level -= MATING_COST
-        other.level -= MATING_COST
+    if one.food_level > one.threshold and other.food_level > other.threshold:
+        one.food_level -= MATING_COST
+        other.food_level -= MATING_COST
         return True
-    rich, poor = (one, other) if one.level > other.level else (other, one)
+    rich, poor = (one, other) if one.food_level > other.food_level else (other, one)
     if _SHARES[rich.sharing, poor.sharing]:
-        gift = (rich.level - poor.level) // 2
-        rich.level -= gift
-        poor.level += gift
+        gift = (rich.food_level - poor.food_level) // 2
+        rich.food_level -= gift
+        poor.food_level += gift
     return False

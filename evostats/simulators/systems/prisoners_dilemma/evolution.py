@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -14,23 +15,25 @@ from evostats.parameters import require_count, require_positive, require_probabi
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
 from evostats.simulators.streams import generators
-from evostats.simulators.systems.prisoners_dilemma.competitions import COMPETITIONS, compete
+from evostats.simulators.systems.prisoners_dilemma.competitions import Competition, compete
 from evostats.simulators.systems.prisoners_dilemma.strategies import Game, Strategy
 from evostats.tracking import track
+
+Mating = Literal["crossover", "budding"]
 
 
 @simulator
 def prisoners_dilemma(
     *,
-    creation: str = "hall_of_fame",
+    creation: Literal["hall_of_fame", "random"] = "hall_of_fame",
     hall_of_fame: Sequence[Strategy] | None = None,
-    competition: str = "round_robin",
+    competition: Competition = "round_robin",
     neighbours: int = 4,
     dispersal: float = 0.05,
-    selection: str = "best_fraction",
+    selection: Literal["best_fraction", "lottery"] = "best_fraction",
     fraction: float = 0.5,
     refill: float = 0.0,
-    mating: str = "crossover",
+    mating: Mating = "crossover",
     self_mating: bool = False,
     mutation: float = 0.01,
     population: int = 80,
@@ -101,20 +104,23 @@ def prisoners_dilemma(
     """
     game = Game(games, history, sight)
     require_count("population", population, 2)
-    require_choice("creation", creation, ("hall_of_fame", "random"))
     if creation == "random" and hall_of_fame is not None:
         raise ValueError('hall_of_fame has no effect unless creation="hall_of_fame".')
     _check_competition(competition, population, neighbours)
     require_positive("dispersal", dispersal)
-    require_choice("selection", selection, ("best_fraction", "lottery"))
     require_positive("fraction", fraction)
     require_probability("fraction", fraction)
     require_probability("refill", refill)
     breeding = _Breeding(mating, self_mating, mutation)
-    famous = game.encode("hall_of_fame", game.known() if hall_of_fame is None else hall_of_fame)
+    famous_genomes = game.encode(
+        "hall_of_fame", game.known() if hall_of_fame is None else hall_of_fame
+    )
 
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
-    genomes, places = reserve(np.uint8, **sizes, gene=game.genes), reserve(float, **sizes, axis=2)
+    genomes, positions = (
+        reserve(np.uint8, **sizes, gene=game.genes),
+        reserve(float, **sizes, axis=2),
+    )
     logged = {name: reserve(float, **sizes) for name in ("score", "cooperation", "merit")}
     logged["matches"] = reserve(np.int32, **sizes)
     newcomers = round(refill * population)
@@ -122,13 +128,15 @@ def prisoners_dilemma(
     def create(count: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         if creation == "random":
             return operators.random_bits(rng, (count, game.genes)), rng.random((count, 2))
-        return breeding.breed(rng, famous, np.ones(len(famous)), count)[0], rng.random((count, 2))
+        return breeding.breed(rng, famous_genomes, np.ones(len(famous_genomes)), count)[
+            0
+        ], rng.random((count, 2))
 
     for run, rng in enumerate(track(generators(seed, runs), "Playing")):
-        players, place = create(population)
+        players, position = create(population)
         for generation in range(generations + 1):
-            standings = compete(rng, game, players, place, competition, neighbours)
-            genomes[run, generation], places[run, generation] = players, place
+            standings = compete(rng, game, players, position, competition, neighbours)
+            genomes[run, generation], positions[run, generation] = players, position
             for name, values in logged.items():
                 values[run, generation] = getattr(standings, name)
             chances = standings.merit
@@ -136,20 +144,22 @@ def prisoners_dilemma(
                 best = operators.truncation(rng, chances, max(1, round(fraction * population)))
                 chances = np.bincount(best, minlength=population).astype(float)
             players, mothers = breeding.breed(rng, players, chances, population - newcomers)
-            place = rng.normal(place[mothers], dispersal) % 1
+            position = rng.normal(position[mothers], dispersal) % 1
             if newcomers:
-                created, settled = create(newcomers)
-                players, place = np.vstack([players, created]), np.vstack([place, settled])
+                new_players, new_positions = create(newcomers)
+                players, position = (
+                    np.vstack([players, new_players]),
+                    np.vstack([position, new_positions]),
+                )
 
     if competition == "proximity":
-        logged |= {"x": places[..., 0], "y": places[..., 1]}
+        logged |= {"x": positions[..., 0], "y": positions[..., 1]}
     log = build_log(logged.pop("score"), genomes, sense=None, kind="binary", **logged)
     log["fitness"].attrs["score"] = "mean"
     return with_sense(log, "max")
 
 
-def _check_competition(competition: str, population: int, neighbours: int) -> None:
-    require_choice("competition", competition, COMPETITIONS)
+def _check_competition(competition: Competition, population: int, neighbours: int) -> None:
     if competition == "random_pairs" and population % 2:
         raise ValueError(f"population={population} must be even for random pairs.")
     require_count("neighbours", neighbours)
@@ -161,12 +171,11 @@ def _check_competition(competition: str, population: int, neighbours: int) -> No
 
 @dataclass(frozen=True)
 class _Breeding:
-    mating: str
+    mating: Mating
     self_mating: bool
     mutation: float
 
     def __post_init__(self) -> None:
-        require_choice("mating", self.mating, ("crossover", "budding"))
         require_choice("self_mating", self.self_mating, (False, True))
         require_probability("mutation", self.mutation)
 
@@ -185,7 +194,7 @@ class _Breeding:
             alone = fathers == mothers
             # Where only one player has any chance, it has no one else to mate with.
             if not self.self_mating and alone.any() and np.count_nonzero(chances) > 1:
-                others = chances * (np.arange(len(chances)) != mothers[alone, None])
+                others = np.where(np.arange(len(chances)) == mothers[alone, None], 0.0, chances)
                 fathers[alone] = operators.roulette(rng, others, 1)[:, 0]
             children, _ = operators.one_point_crossover(rng, children, players[fathers])
         return operators.flip_bits(rng, children, self.mutation), mothers

@@ -1,7 +1,7 @@
 """Koza's genetic programming for symbolic regression: the survey's study case 6."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -32,12 +32,12 @@ def symbolic_regression(
     population: int = 500,
     crossover: float = 0.8,
     mutation: float = 0.2,
-    selection: str = "proportionate",
+    selection: Literal["proportionate", "tournament"] = "proportionate",
     tournament_size: int = 7,
     functions: Sequence[str] = ("add", "sub", "mul", "div", "sin", "cos", "exp"),
     constants: tuple[float, float] | None = (-5.0, 5.0),
     max_depth: int = 8,
-    error: str = "mse",
+    error: Literal["mse", "mae"] = "mse",
     generations: int = 50,
     runs: int = 1,
     seed: int | None = None,
@@ -92,11 +92,9 @@ def symbolic_regression(
     require_count("population", population, 2)
     require_probability("crossover", crossover)
     require_probability("mutation", mutation)
-    require_choice("selection", selection, ("proportionate", "tournament"))
     require_count("tournament_size", tournament_size)
     require_count("max_depth", max_depth, 1, 17)
-    require_choice("error", error, ("mse", "mae"))
-    columns, wanted = _data(x, y)
+    columns, targets = _data(x, y)
     codes, pool = _function_codes(functions), _constant_pool(constants)
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     errors, node_counts = reserve(float, **sizes), reserve(np.int32, **sizes)
@@ -106,11 +104,11 @@ def symbolic_regression(
     primitives = trees.Primitives(codes, len(columns), len(pool))
     terminals = variable_names(len(columns)) + list(map(repr, pool.tolist()))
     rates, limit = (float(crossover), float(mutation)), int(max_depth)
-    batch = max(1, _WORK_PER_TASK // len(wanted))
+    batch = max(1, _WORK_PER_TASK // len(targets))
     streams = generators(seed, runs)
 
     def score(forest: trees.Forest) -> NDArray[np.float64]:
-        return trees.mean_errors(forest, columns, wanted, pool, error == "mse", limit)
+        return trees.mean_errors(forest, columns, targets, pool, error == "mse", limit)
 
     def evolve(run: int) -> list[str]:
         rng, champions = streams[run], []
@@ -132,11 +130,11 @@ def symbolic_regression(
         return champions
 
     expressions = np.array(thread_map(evolve, range(runs)))
-    spent = population * np.arange(1, generations + 2)
+    evaluations = population * np.arange(1, generations + 2)
     return build_log(
         errors,
         sense="min",
-        evaluations=spent,
+        evaluations=evaluations,
         size=node_counts,
         expression=expressions,
         optimum=0.0 if y is None else None,
@@ -153,12 +151,12 @@ def _data(x: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         y = 3 * columns[0] ** 4 - 3 * columns[0] + 1
     elif callable(y):
         y = y(columns[0].copy() if x is None else as_numbers("x", x))
-    wanted, count = as_numbers("y", y), columns.shape[1]
-    if wanted.shape not in ((count,), (count, 1)):
+    targets, count = as_numbers("y", y), columns.shape[1]
+    if targets.shape not in ((count,), (count, 1)):
         raise ValueError(
-            f"y has the shape {wanted.shape}, but needs a value for each of x's {count} points."
+            f"y has the shape {targets.shape}, but needs a value for each of x's {count} points."
         )
-    return columns, wanted.ravel()
+    return columns, targets.ravel()
 
 
 def _function_codes(functions: Any) -> NDArray[np.int32]:
@@ -176,5 +174,6 @@ def _constant_pool(constants: Any) -> NDArray[np.float64]:
     if ends.shape != (2,) or ends[0] > ends[1]:
         raise ValueError(f"constants={constants!r} must be (lowest, highest), or None.")
     digits = 9 - int(np.log10(abs(ends).max() or 1))
+    # Adding zero turns -0.0 into 0.0, which would otherwise show in an expression.
     pool: NDArray[np.float64] = np.linspace(ends[0], ends[1], 1001).round(digits) + 0.0
     return pool

@@ -43,15 +43,15 @@ def random_tree(rng: np.random.Generator, primitives: Primitives, depth: int, fu
     size, waiting = 0, 1
     while waiting:
         waiting -= 1
-        level = open_depths[waiting]
-        low = len(functions) if level == depth else 0
-        high = len(functions) + (0 if level < depth and (full or level == 0) else kinds)
+        node_depth = open_depths[waiting]
+        low = len(functions) if node_depth == depth else 0
+        high = len(functions) + (0 if node_depth < depth and (full or node_depth == 0) else kinds)
         choice = low + int(rng.random() * (high - low)) - len(functions)
         if choice == variables:
             choice += int(rng.random() * constants)
         tree[size] = functions[choice] if choice < 0 else TERMINAL + choice
         for _ in range(_arity(tree[size])):
-            open_depths[waiting] = level + 1
+            open_depths[waiting] = node_depth + 1
             waiting += 1
         size += 1
     return tree[:size]
@@ -79,9 +79,9 @@ def _subtree(tree: Tree, spin: float) -> tuple[int, int]:
         inner += node < TERMINAL
     share = 0.9 if inner else 0.0
     function = spin < share
-    place = spin / share if function else (spin - share) / (1 - share)
+    quantile = spin / share if function else (spin - share) / (1 - share)
     count = inner if function else len(tree) - inner
-    start, skip = -1, min(int(place * count), count - 1)
+    start, skip = -1, min(int(quantile * count), count - 1)
     while skip >= 0:
         start += 1
         skip -= (tree[start] < TERMINAL) == function
