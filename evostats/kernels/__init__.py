@@ -14,5 +14,5 @@ else:
 
     def __getattr__(name: str) -> ModuleType:
         if name not in _COMPILED:
-            raise AttributeError(name)
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return importlib.import_module(f"{__name__}.{name}")
