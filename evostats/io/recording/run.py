@@ -1,10 +1,11 @@
 """One run of an optimiser, and the ways to record it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
 from evostats.io.recording.adapters import cma, deap, niapy, optuna, pygad, pymoo, scipy
 from evostats.io.recording.adapters.adapter import Adapter
+from evostats.io.recording.adapters.objective import Batch, Objective
 from evostats.io.recording.store import Memory, Streams
 from evostats.io.recording.writer import Writer
 
@@ -102,6 +103,45 @@ class RecordedRun:
         if len(self._costs) < 3:
             self._costs.append(evaluations)
 
+    def wrap(
+        self,
+        objective: Callable[..., Any],
+        batch: Batch = False,
+        *,
+        violation: Callable[..., Any] | None = None,
+    ) -> Callable[..., Any]:
+        """Return the objective, recorded and counted, for any optimiser in any library.
+
+        Each call that returns is a generation. Its first array is the genome.
+
+        Parameters
+        ----------
+        objective : callable
+            Returns a value in the recorder's sense, one for each objective, or a value and its
+            gradient. For an optimiser of the other sense, negate what the wrapped function returns.
+        batch : bool or {"rows", "columns"}, default False
+            Whether a call evaluates many points. With True the shapes tell which way they lie.
+        violation : callable, optional
+            Takes the same arguments, and returns the values of the constraints, which are met
+            up to 0. Without it, every point that is evaluated counts as feasible.
+
+        Returns
+        -------
+        callable
+            Takes and returns what `objective` does.
+
+        Examples
+        --------
+        >>> import evostats
+        >>> from scipy.optimize import minimize, rosen
+        >>> rec = evostats.Recorder(sense="min")
+        >>> with rec.run(algorithm="Nelder-Mead") as run:
+        ...     result = minimize(run.wrap(rosen), [0, 0], method="Nelder-Mead")
+        >>> bool(rec.to_dataset().evaluations.max() == result.nfev)
+        True
+        """
+        return Objective(self._writer, objective, batch, violation)
+
     def adapter(
         self,
         sense: Literal["min", "max"] | Sequence[Literal["min", "max"]],
@@ -168,8 +208,9 @@ class RecordedRun:
         """Return a ``callback=`` for SciPy's ``differential_evolution`` or ``minimize``.
 
         SciPy does not call back after its final polish. The callback's ``finish(result)`` adds it.
+        Most local methods do not show their cost, which `wrap` counts.
         """
-        return scipy.Callback(self._writer, negated, "min")
+        return scipy.Callback(self._writer, negated)
 
     def optuna(self, *, negated: bool = False) -> optuna.Callback:
         """Return an entry for ``callbacks=[...]`` of Optuna's ``study.optimize``."""

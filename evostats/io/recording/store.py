@@ -25,6 +25,10 @@ SUFFIX = ".run.arrows"
 _STATUS = ".status.json"
 
 
+class SetupError(ValueError):
+    """A mistake that shows at a run's first record. Adapters raise it, and warn of any other."""
+
+
 class Memory:
     """Keeps the records of one run in the process that began it."""
 
@@ -43,6 +47,15 @@ class Memory:
         """Tell whether the run has begun."""
         return bool(self.rows)
 
+    @property
+    def count(self) -> int:
+        """The number of records."""
+        return len(self.rows)
+
+    def truncate(self, count: int) -> None:
+        """Keep only the first records."""
+        del self.rows[count:]
+
     def set_status(self, status: Status) -> None:
         """Keep the run's status."""
         self.status = status
@@ -51,7 +64,7 @@ class Memory:
 def require_process(process: int) -> None:
     """Refuse to record in memory that the process which will ask for the log cannot see."""
     if process != os.getpid():
-        raise ValueError(
+        raise SetupError(
             "This Recorder keeps its runs in the memory of another process, so these records "
             'would be lost. Give it a folder: Recorder(sense, path="runs.store").'
         )
@@ -90,6 +103,16 @@ class Streams:
     def has_records(self) -> bool:
         """Tell whether the run has begun, in this process or another."""
         return is_recorded(self._folder, self._name)
+
+    @property
+    def count(self) -> int:
+        """The number of records."""
+        return self._count
+
+    def truncate(self, count: int) -> None:
+        """Keep only the first records. The next one starts a file that replaces the others."""
+        self._count, self._layout = count, None
+        discard(self._folder, self._name, first=count)
 
     @property
     def status(self) -> Status:
@@ -133,15 +156,13 @@ class Streams:
         path = self._folder / f"{self._name}.{self._count}{SUFFIX}"
         if self._count and self._owner != os.getpid():
             # A checkpoint is resumed, and what the run recorded after it will happen anew.
-            for later in list(files_of(self._folder, self._name)):
-                if _parse(later)[1] >= self._count:
-                    later.unlink()
+            discard(self._folder, self._name, first=self._count)
         try:
             with open(path, "wb" if self._owner == os.getpid() else "xb") as file:
                 self._owner, self._file = os.getpid(), path
                 file.write(self._schema.serialize())
         except FileExistsError:
-            raise ValueError(
+            raise SetupError(
                 f"Another process is recording the run {self.header.factors | self.header.labels} "
                 f"into {path}. Call Recorder.run once for each run, with a seed of its own."
             ) from None
@@ -218,10 +239,11 @@ def keep_start(folder: Path, name: str, started: int) -> None:
     _write_note(folder, name, {"started": started})
 
 
-def discard(folder: Path, name: str) -> None:
-    """Delete a run's records."""
+def discard(folder: Path, name: str, first: int = 0) -> None:
+    """Delete the files of a run that begin at its `first` record or later."""
     for file in sorted(files_of(folder, name), key=_parse, reverse=True):
-        file.unlink()
+        if _parse(file)[1] >= first:
+            file.unlink()
 
 
 def _write_note(folder: Path, name: str, note: dict[str, Any]) -> None:

@@ -1,8 +1,9 @@
 """Checking and copying what is recorded."""
 
+import contextlib
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,15 @@ TAKEN = {*AXES, *RESERVED, *COORDINATES, *IDENTITIES, "fitness", "genome", "aliv
 # Optimisers may call back from several threads. One lock for all runs keeps them picklable.
 LOCK = threading.RLock()
 
-_PROMISED, _UNKNOWN = Status(finished=False), Status()
+_CUT_SHORT, _UNKNOWN = Status(finished=False), Status()
+
+
+class Mark(NamedTuple):
+    """How far a run has come."""
+
+    records: int
+    generation: int
+    evaluations: float | None
 
 
 class Writer:
@@ -25,6 +34,8 @@ class Writer:
 
     # Within a with statement the run has promised to finish, so until then it counts as cut short.
     promised = False
+    # An adapter failed, so the records stop before the run does.
+    abandoned = False
     # What the sink was last told. A copy, as in a checkpoint, does not know.
     _status: Status | None = None
 
@@ -47,13 +58,30 @@ class Writer:
         """Mark the run as finished until its next record, and add to its run-level values."""
         plain = {name: self._extra(name, x, 1, single=True).item() for name, x in values.items()}
         with LOCK:
-            self._set_status(Status(True, self.sink.status.values | plain))
+            self._set_status(Status(not self.abandoned, self.sink.status.values | plain))
 
     def cut_short(self) -> None:
         """Mark the run as unfinished, unless it was finished after its last record."""
         with LOCK:
             if not self.sink.status.finished:
-                self._set_status(_PROMISED)
+                self._set_status(_CUT_SHORT)
+
+    def abandon(self) -> None:
+        """Mark the run as cut short for good."""
+        self.abandoned = True
+        with LOCK, contextlib.suppress(OSError):  # a full disk may be why it is abandoned
+            if self.generation >= 0:
+                self._set_status(_CUT_SHORT)
+
+    def mark(self) -> Mark:
+        """Return a point to `rewind` to."""
+        return Mark(self.sink.count, self.generation, self.evaluations)
+
+    def rewind(self, mark: Mark) -> None:
+        """Take back the records after a mark."""
+        with LOCK:
+            self.sink.truncate(mark.records)
+            self.generation, self.evaluations = mark.generation, mark.evaluations
 
     def _set_status(self, status: Status) -> None:
         self.sink.set_status(status)
@@ -89,7 +117,7 @@ class Writer:
             generation = max(self.generation, 0) if same_generation else self.generation + 1
             columns["generation"] = np.full(size, generation)
             self.sink.append(Rows(columns, tuple(shared), genes, sense_checked))
-            running = _PROMISED if self.promised else _UNKNOWN
+            running = _CUT_SHORT if self.promised else _UNKNOWN
             if self._status is not running:
                 self._set_status(running)
             self.generation = generation

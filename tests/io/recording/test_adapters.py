@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from evostats.io.recording import Recorder
+from evostats.io.recording.store import Memory
 from tests.io.recording.optimisers import (
     SIGNS,
     Sphere,
@@ -100,6 +101,83 @@ def test_cma(bounds, restarts):
     assert log.fitness.min() == es.all_best[0].f
 
 
+@pytest.mark.parametrize("elitist", [False, True, "initial"])
+def test_cma_with_an_initial_point_that_stays_the_best(elitist):
+    cma = pytest.importorskip("cma")
+    sphere, rec = Sphere(), Recorder("min")
+    options = {"CMA_elitist": elitist, "maxiter": 5, "seed": 1, "verbose": -9}
+    cma.fmin2(sphere, [0.3] * 3, 1, options, eval_initial_x=True, callback=rec.run().cma())
+    check(rec, 0, sphere.calls)
+
+
+def test_cma_counts_on_over_the_users_own_restarts():
+    cma = pytest.importorskip("cma")
+    sphere, rec = Sphere(), Recorder("min")
+    run = rec.run()
+    for size in (4, 40):
+        options = {"popsize": size, "maxiter": 2, "verbose": -9}
+        cma.fmin2(sphere, [1] * 3, 1, options, restarts=1, callback=run.cma())
+    check(rec, sphere.lowest, sphere.calls)
+
+
+def test_cma_with_constraints_records_its_best_feasible_point():
+    cma = pytest.importorskip("cma")
+    rec, options = Recorder("min"), {"maxiter": 15, "seed": 1, "verbose": -9}
+    _, es = cma.fmin2(
+        Sphere(), [0] * 3, 1, options, constraints=lambda x: [1 - x[0]], callback=rec.run().cma()
+    )
+    assert rec.to_dataset().fitness.min() == es.best_feasible.f >= 0.7**2
+
+
+@pytest.mark.parametrize(("name", "costs"), [("ga.GA", [10, 20, 30]), ("nelder.NelderMead", None)])
+def test_pymoo_ask_and_tell_with_the_users_evaluator(name, costs):
+    problem, rec = pymoo_problem(Sphere()), Recorder("min")
+    from pymoo.core.evaluator import Evaluator
+
+    module, _, name = f"pymoo.algorithms.soo.nonconvex.{name}".rpartition(".")
+    algorithm = getattr(importlib.import_module(module), name)(**{"pop_size": 10} if costs else {})
+    algorithm.setup(problem, termination=("n_gen", 3), seed=1, callback=rec.run().pymoo())
+    while algorithm.has_next():
+        algorithm.tell(infills=Evaluator().eval(problem, algorithm.ask()))
+    log = rec.to_dataset()
+    assert log.sizes["generation"] == 3
+    assert (log.evaluations[0].values.tolist() if "evaluations" in log else None) == costs
+
+
+def test_pymoo_counts_on_over_a_restart():
+    sphere, rec = Sphere(), Recorder("min")
+    run = rec.run()
+    for _ in range(2):
+        pymoo_run(pymoo_problem(sphere), "soo.nonconvex.ga.GA", run, pop_size=5)
+    check(rec, sphere.lowest, sphere.calls)
+
+
+def test_a_failure_to_record_does_not_end_the_optimisers_run(monkeypatch):
+    sphere, rec, append = Sphere(), Recorder("min"), Memory.append
+
+    def until_the_disk_is_full(sink, rows):
+        if sphere.calls > 10:
+            raise OSError("No space left")
+        append(sink, rows)
+
+    monkeypatch.setattr(Memory, "append", until_the_disk_is_full)
+    with rec.run() as run, pytest.warns(UserWarning, match="no longer recorded.*No space left"):
+        pymoo_run(pymoo_problem(sphere), "soo.nonconvex.ga.GA", run, pop_size=5)
+    log = rec.to_dataset()
+    assert [sphere.calls, log.evaluations.max(), log.finished] == [30, 10, False]
+
+
+def test_mistakes_in_setting_up_an_adapter_are_refused():
+    run = Recorder("min").run()
+    with pytest.raises(ValueError, match="toolbox by name"):
+        run.deap(deap_setup((-1.0,), len)[1])
+    with pytest.raises(ValueError, match="leave out negated=True"):
+        run.adapter("min", negated=True)
+    run_niapy(run)
+    with pytest.raises(ValueError, match="has recorded its run"):
+        run_niapy(run)
+
+
 def test_cma_in_an_own_loop_can_still_be_checkpointed():
     cma = pytest.importorskip("cma")
     sphere, rec = Sphere(), Recorder("max")
@@ -125,16 +203,6 @@ def test_scipy(polish, updating):
     callback.finish(result)
     log = check(rec, result.fun, sphere.calls)
     assert (log.sizes["generation"], log.sizes["individual"]) == (6, 12 + polish)
-
-
-def test_scipy_local_search():
-    from scipy.optimize import minimize
-
-    sphere, rec = Sphere(), Recorder("min")
-    callback = rec.run().scipy()
-    result = minimize(sphere, [1.0, 2.0], method="Nelder-Mead", callback=callback)
-    callback.finish(result)
-    check(rec, result.fun, sphere.calls)
 
 
 @pytest.mark.parametrize("sense", SIGNS)

@@ -1,16 +1,45 @@
 """What all adapters do: check the sense, and see that the optimiser's own best is recorded."""
 
-from collections.abc import Mapping, Sequence
+import functools
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.recording.store import SetupError
 from evostats.io.recording.writer import Writer
 from evostats.log.sense import senses_of
 
 _OPPOSITE = {"min": "max", "max": "min"}
+
+
+_Hook = TypeVar("_Hook", bound=Callable[..., None])
+
+
+def guarded(hook: _Hook) -> _Hook:
+    """Keep an adapter's failure from ending the optimiser's run, which may have taken days."""
+
+    @functools.wraps(hook)
+    def guarded_hook(adapter: "Adapter", /, *args: Any, **kwargs: Any) -> None:
+        if adapter._writer.abandoned:
+            return
+        try:
+            hook(adapter, *args, **kwargs)
+        except Exception as error:
+            if isinstance(error, SetupError) and adapter._writer.generation < 0:
+                raise
+            adapter._writer.abandon()
+            header = adapter._writer.sink.header
+            warnings.warn(
+                f"The run {header.factors | header.labels} goes on, but is no longer recorded, and "
+                f"counts as cut short. {type(error).__name__}: {error}",
+                stacklevel=2,
+            )
+
+    return cast(_Hook, guarded_hook)
 
 
 class Adapter:
@@ -33,13 +62,13 @@ class Adapter:
     def _check(self, senses: Sequence[str]) -> None:
         own = self._writer.senses
         if len(senses) != len(own):
-            raise ValueError(
+            raise SetupError(
                 f"The optimiser has {len(senses)} objective(s) and the Recorder {len(own)}. "
                 f"Give one sense for each: Recorder(sense={list(senses)})."
             )
         if list(senses) != self._senses:
             fix = "pass negated=True to the adapter if the optimiser sees the negated objective"
-            raise ValueError(
+            raise SetupError(
                 f"The optimiser's sense is {', '.join(senses)}, and the Recorder's is "
                 f"{', '.join(own)}. Change the Recorder's sense, or "
                 f"{'leave out negated=True' if self._negated else fix}."
@@ -72,6 +101,7 @@ class Adapter:
         values, extras = self._converted(fitness, violation, extras)
         self._write(values, genome, evaluations, extras, same_generation)
 
+    @guarded
     def finish(self) -> None:
         """State that the optimiser has ended. Within ``with rec.run(...)`` the block decides."""
         if self._writer.generation >= 0 and not self._writer.promised:
@@ -112,6 +142,17 @@ class Adapter:
             same_generation=same_generation,
             sense_checked=self._sense_checked,
         )
+
+    def _write_point(
+        self, fitness: Any, genome: Any, evaluations: float, extras: Mapping[str, Any]
+    ) -> None:
+        """Write a population of one so that the log gets no dimension for individuals."""
+        if isinstance(genome, Mapping):
+            genome = {name: genes[0] for name, genes in genome.items()}
+        elif genome is not None:
+            genome = genome[0]
+        singles = {name: each[0] for name, each in extras.items()}
+        self._write(fitness.squeeze(), genome, evaluations, singles)
 
     def _is_unrecorded(self, best: float) -> bool:
         """Tell whether the optimiser holds a best value that none of its populations showed."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evostats.io.recording.adapters.adapter import Adapter
+from evostats.io.recording.adapters.adapter import Adapter, guarded
 from evostats.io.recording.writer import Writer
 
 
@@ -49,6 +49,11 @@ class Stats(Adapter):
 
         A loop that does not evaluate through ``toolbox.map`` can give the `evaluations` so far.
         """
+        self._generation(population, evaluations)
+        return {} if self._stats is None else dict(self._stats.compile(population))
+
+    @guarded
+    def _generation(self, population: Sequence[Any], evaluations: int | None) -> None:
         offspring: Sequence[Any] = ()
         if self._counter is not None:
             offspring, self._counter.latest = self._counter.latest, ()
@@ -60,7 +65,6 @@ class Stats(Adapter):
         best = max(valid, key=lambda member: member.fitness.wvalues, default=None)
         if best is not None and self._is_unrecorded(best.fitness.values[0]):
             self._members([best], evaluations, same_generation=True)
-        return {} if self._stats is None else dict(self._stats.compile(population))
 
     def _members(self, members: list[Any], evaluations: int | None, same_generation: bool) -> None:
         senses = ["max" if weight > 0 else "min" for weight in members[0].fitness.weights]

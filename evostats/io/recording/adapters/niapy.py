@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evostats.io.recording.adapters.adapter import Adapter
+from evostats.io.recording.adapters.adapter import Adapter, guarded
 from evostats.io.recording.writer import Writer
 
 
@@ -34,6 +34,7 @@ class Callback(Adapter):
         if self._writer.generation < 0:
             self.after_iteration(population, fitness, x, best)
 
+    @guarded
     def after_iteration(self, population: Any, fitness: Any, x: Any, best: Any, **_: Any) -> None:
         """Record the population, whose fitness NiaPy has negated if it maximises."""
         sign = 1 if self._senses[0] == "min" else -1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evostats.io.recording.adapters.adapter import Adapter, by_name
+from evostats.io.recording.adapters.adapter import Adapter, by_name, guarded
 from evostats.io.recording.writer import LOCK, Writer
 
 
@@ -18,6 +18,7 @@ class Callback(Adapter):
         # Every parameter so far, so that a conditional search space keeps one layout.
         self._absent: dict[str, Any] = {}
 
+    @guarded
     def __call__(self, study: Any, trial: Any) -> None:
         """Record a finished trial, and at first those that a resumed study had before."""
         with LOCK:
@@ -49,10 +50,8 @@ class Callback(Adapter):
         fitness, extras = self._converted([values], violation, extras)
         if generational:
             self._write(fitness, genome, self._trials + 1, extras, generation == self._generation)
-        else:  # a trial is no population, so the log gets no dimension for individuals
-            point = {name: genes[0] for name, genes in genome.items()} if genome else None
-            singles = {name: each[0] for name, each in extras.items()}
-            self._write(fitness.squeeze(), point, self._trials + 1, singles)
+        else:
+            self._write_point(fitness, genome, self._trials + 1, extras)
         self._trials, self._generation = self._trials + 1, generation
 
 

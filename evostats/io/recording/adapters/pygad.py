@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evostats.io.recording.adapters.adapter import Adapter
+from evostats.io.recording.adapters.adapter import Adapter, guarded
 
 
 class Hooks(Adapter):
@@ -10,6 +10,7 @@ class Hooks(Adapter):
 
     _counted = 0
 
+    @guarded
     def on_fitness(self, ga: Any, fitness: Any) -> None:
         """Record generation 0, which no other hook sees."""
         if not isinstance(ga.on_stop, _OnStop):
@@ -19,6 +20,7 @@ class Hooks(Adapter):
         elif getattr(ga, "num_fitness_evaluations", self._counted) != self._counted:
             self._counted = 0  # a second ga.run() counts from zero
 
+    @guarded
     def on_generation(self, ga: Any) -> None:
         """Record the population."""
         total = None
