@@ -24,13 +24,14 @@ def read_blocks(
     """Read files whose header lines start with `header`.
 
     These files are many and small, so those that are as their logger left them go through
-    Arrow's parser together. It is strict, and the others are read line by line.
+    Arrow's parser together. It is strict, and the others are read line by line. IOHprofiler writes
+    None for an infinite value and for an attribute that is not set, which becomes NaN.
     """
     found: dict[Path, Blocks] = {}
     batches: dict[tuple[int, int], dict[Path, list[Any]]] = defaultdict(dict)
     mark, size = header.encode(), 0
     for path in track(paths, "Reading runs"):
-        data = path.read_bytes()
+        data = path.read_bytes().replace(b" None", b" nan")
         if data.startswith(mark) and data.endswith(b"\n"):
             parts = [part.partition(b"\n")[::2] for part in data.split(mark)[1:]]
             row = parts[0][1].partition(b"\n")[0]
@@ -81,7 +82,7 @@ def _together(
 
 
 def _by_line(path: Path, header: str, columns: Sequence[int] | None) -> Blocks:
-    lines = whole_lines(text_of(path), path, fixed_decimals=True)
+    lines = whole_lines(text_of(path).replace(" None", " nan"), path, fixed_decimals=True)
     first, starts, count = "", [], 0
     for i, line in enumerate(map(str.strip, lines)):
         if line.startswith(header):

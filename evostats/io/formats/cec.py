@@ -9,17 +9,18 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.io.formats import conventions
-from evostats.io.formats.text import matching, numbers, text_of, to_read
+from evostats.io.formats.conventions import PRECISION
+from evostats.io.formats.text import matching, matrix_of, to_read
 from evostats.log.runs import Run, from_runs
-from evostats.log.sense import Sense, with_sense
+from evostats.log.sense import Sense
 from evostats.tracking import track
 
 _NAME = re.compile(r"(.+)_[Ff]?(\d+)_[Dd]?(\d+)[Dd]?\.(?i:txt|csv|dat)")
-_PRECISION = 1e-8
-# Entries of a run, and the number of runs that the competitions with this layout ask for.
-_LAYOUTS = {11: 51, 14: 51, 16: 30, 17: 30, 1000: 25, 1001: 25}
-_COUNTED = (17, 1001)  # these end in the evaluation at which the run stopped
-_PERCENT = {11: [1, *range(10, 101, 10)], 14: [1, 2, 3, 5, *range(10, 101, 10)]}
+# Entries of a run, and the numbers of runs that the competitions with this layout ask for.
+_LAYOUTS = {11: [51], 14: [51], 16: [30], 17: [30, 51], 1000: [25], 1001: [25]}
+_COUNTED = (17, 1001)  # these may end in the evaluation at which the run stopped
+_TENTHS = range(10, 101, 10)
+_PERCENT = {11: [1, *_TENTHS], 14: [1, 2, 3, 5, *_TENTHS], 17: [0.01, 0.1, 1, 2, 3, 4, 5, *_TENTHS]}
 _BUDGETS_2022 = {10: 200_000, 20: 1_000_000}
 
 
@@ -49,24 +50,19 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     if len({"evaluations" in run.values for run in runs}) > 1:
         raise ValueError(f"{path} mixes the layouts of different years. Read them apart.")
     if "evaluations" in runs[0].values:
-        log = conventions.log_of_records(runs, path)
+        log = conventions.log_of_records(runs, path, {"initial_fitness": ()})
     else:
         log = conventions.in_natural_order(from_runs(runs))
-    log["fitness"].attrs["precision"] = _PRECISION
-    return with_sense(log.assign_coords(optimum=0.0), "min")
+    return conventions.as_errors(log)
 
 
 def _matrix(file: Path) -> NDArray[np.float64]:
     """Return a file's numbers with one row for each run."""
-    text = text_of(file).replace('"', "")
-    # A comma is the decimal mark where something else parts the cells, and no point occurs.
-    decimal_comma = "." not in text and re.search(r"\d[;\t ]+-?\d", text)
-    text = text.replace(",", "." if decimal_comma else " ").replace(";", " ")
-    rows = numbers(text.split("\n"), file)
+    rows = matrix_of(file)
     fitting = [matrix for matrix in (rows.T, rows) if matrix.shape[1] in _LAYOUTS]
-    falling = [m for m in fitting if (np.diff(m[:, : _checkpoints(m)]) <= _PRECISION).all()]
+    falling = [m for m in fitting if (np.diff(m[:, : _checkpoints(m)]) <= PRECISION).all()]
     # Some entrants log the current best, which may rise, so the official shape also counts.
-    official = [matrix for matrix in fitting if len(matrix) == _LAYOUTS[matrix.shape[1]]]
+    official = [matrix for matrix in fitting if len(matrix) in _LAYOUTS[matrix.shape[1]]]
     if not official and not falling:
         raise ValueError(
             f"{file} has {rows.shape[0]} rows of {rows.shape[1]} numbers. In a CEC matrix each "
@@ -77,16 +73,22 @@ def _matrix(file: Path) -> NDArray[np.float64]:
 
 def _checkpoints(matrix: NDArray[np.float64]) -> int:
     """Count the entries of a run that are errors."""
-    last = matrix[:, -1]
-    counted = matrix.shape[1] in _COUNTED and bool(((last >= 1) & (last == last.round())).all())
-    return int(matrix.shape[1]) - counted
+    before, last = matrix[:, -2:].T
+    whole = ((last >= 1) & (last == last.round())).all()
+    # A final error is often whole too, such as 100. But it never rises, nor jumps to a budget.
+    no_error = (last > before + PRECISION).any() or ((last % 10_000 == 0) & (last != before)).all()
+    counted = matrix.shape[1] in _COUNTED and whole and no_error
+    return int(matrix.shape[1] - 1 if counted else matrix.shape[1])
 
 
-def _clock(entries: int, checkpoints: int, dimension: int) -> NDArray[np.float64] | None:
+def _clock(shape: tuple[int, ...], checkpoints: int, dimension: int) -> NDArray[np.float64] | None:
     """Return the evaluations at the checkpoints, where the layout settles them."""
-    if entries in _PERCENT:
-        return np.array([share * 100.0 * dimension for share in _PERCENT[entries]])
-    if checkpoints == 1000:
+    runs, entries = shape
+    # 17 errors are the layout of 2015, which had neither the 30 runs nor the 20 dimensions of 2022.
+    of_2022 = entries == 17 and (checkpoints == 16 or runs == 30 or dimension == 20)
+    if entries in _PERCENT and not of_2022:
+        return np.array([round(share * 100 * dimension) for share in _PERCENT[entries]], float)
+    if checkpoints >= 1000:
         return np.arange(1.0, 1001) * 10 * dimension
     if (entries, checkpoints) == (17, 16) and dimension in _BUDGETS_2022:
         shares = float(dimension) ** (np.arange(16) / 5 - 3)
@@ -97,7 +99,7 @@ def _clock(entries: int, checkpoints: int, dimension: int) -> NDArray[np.float64
 def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator[Run]:
     matrix = _matrix(file)
     checkpoints = _checkpoints(matrix)
-    clock = _clock(matrix.shape[1], checkpoints, dimension)
+    clock = _clock(matrix.shape, checkpoints, dimension)
     problem, labels = conventions.problem_of(f"f{function}", dimension)
     factors = {"algorithm": algorithm, "problem": problem}
     for number, row in enumerate(matrix, 1):
@@ -106,9 +108,12 @@ def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator
             spent = {"last_evaluation": count[0]} if len(count) else {}
             yield Run(factors, {"fitness": errors}, labels | spent, finished=True)
             continue
+        initial = {}
+        if len(errors) > len(clock):  # how many evaluations the initialisation took is not logged
+            initial, errors = {"initial_fitness": errors[0]}, errors[1:]
         end = count[0] if len(count) else clock[-1]
-        before = min(int(np.searchsorted(clock, end)), checkpoints - 1)
-        if end > 1.05 * clock[-1] or (errors[before + 1 :] > max(errors[-1], _PRECISION)).any():
+        before = min(int(np.searchsorted(clock, end)), len(clock) - 1)
+        if end > 1.05 * clock[-1] or (errors[before + 1 :] > max(errors[-1], PRECISION)).any():
             raise ValueError(
                 f"Run {number} of {file} ends at evaluation {end:.0f}, which does not fit the "
                 f"competition's budget of {clock[-1]:.0f} and its checkpoints."
@@ -117,4 +122,4 @@ def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator
             "fitness": np.append(errors[:before], errors[-1]),
             "evaluations": np.append(clock[:before], end),
         }
-        yield Run(factors, values, labels | {"max_evaluations": clock[-1]}, finished=True)
+        yield Run(factors, values | initial, labels | {"max_evaluations": clock[-1]}, finished=True)

@@ -13,6 +13,8 @@ from evostats.log.runs import Run, from_runs
 from evostats.log.sense import with_sense
 
 BETTER = {"min": np.fmin, "max": np.fmax}
+# BBOB and the CEC competitions count smaller errors as equal.
+PRECISION = 1e-8
 
 
 def problem_of(function: str, dimension: int) -> tuple[str, dict[str, Any]]:
@@ -52,6 +54,13 @@ def one_sense(senses: Iterable[tuple[Path, str]]) -> str | None:
 def with_own_sense(log: xr.Dataset, own: str | None) -> xr.Dataset:
     """State the sense that the files prove, if they do."""
     return log if own is None else with_sense(log, own)
+
+
+def as_errors(log: xr.Dataset) -> xr.Dataset:
+    """State that the fitness is a benchmark's error: minimised, 0 at best, and of its precision."""
+    log = log.assign_coords(optimum=0.0)
+    log["fitness"].attrs["precision"] = PRECISION
+    return with_sense(log, "min")
 
 
 def direction(best_so_far: NDArray[np.float64]) -> str | None:

@@ -19,6 +19,7 @@ _BINARY = re.compile(r".*\.(nc|zarr|parquet|xls.?|ods|jsonl?|csv|arrows)(\.gz)?"
 _HEADER = re.compile(r"(?=.*(?<!\S)gen(?!\S))\s*[^\W\d][^\s,;:=]*(\s+[^\W\d][^\s,;:=]*)+\s*")
 _CELL = re.compile(r"\[.*?\]|\(.*?\)|\S+")
 _RULE = re.compile(r"\s*(-{3,}\s*)+")
+_OPEN_ARRAY = re.compile(r"\[[-+.\d einfa]*$")
 _CLOCKS = ("gen", "nevals", "evals")
 
 
@@ -38,7 +39,7 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     """Read every logbook in a file as one run."""
-    books = list(_printed(text_of(path).split("\n"), path))
+    books = list(_printed(_unwrapped(text_of(path).split("\n")), path))
     if not books:
         raise ValueError(f"{path} holds no logbook: no header with 'gen' has rows under it.")
     try:
@@ -97,6 +98,17 @@ def _chapters(book: Any, where: tuple[str, ...]) -> Iterator[tuple[tuple[str, ..
         if len(chapter) != len(book):
             raise ValueError(f"The chapter {name!r} lacks some of its logbook's records.")
         yield from _chapters(chapter, (*where, name))
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Join the lines over which NumPy wrapped a long array. The others keep their numbers."""
+    start = 0
+    for i, line in enumerate(lines):
+        if i and line.startswith(" ") and _OPEN_ARRAY.search(lines[start]):
+            lines[start], lines[i] = lines[start] + line, ""
+        else:
+            start = i
+    return lines
 
 
 def _printed(lines: list[str], path: Path) -> Iterator[dict[tuple[str, ...], list[Any]]]:

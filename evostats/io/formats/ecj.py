@@ -1,4 +1,4 @@
-"""ECJ's short statistics: one file a job, one line a generation, and no header."""
+"""ECJ's short statistics: one file a job, and one line a generation."""
 
 import re
 from pathlib import Path
@@ -14,6 +14,10 @@ from evostats.tracking import track
 
 _STAT = re.compile(r".*\.stat(\.gz)?", re.IGNORECASE)
 _JOB = re.compile(r"job\.(\d+)\.")
+# Since version 27. It names too few columns under do-time and do-subpops, so it is passed over.
+_HEADER = re.compile(r"^generation(\W+)(?:\w+\1)*?meanFitness\1bestOfGenFitness.*", re.MULTILINE)
+# Koza's statistics put each tree's mean depth and size in brackets.
+_PER_TREE = re.compile(r"\[[^]\n]*\]")
 _TIMES = ["breeding_time", "evaluation_time"]
 _SIZES = ["mean_size", "mean_size_so_far", "best_size", "best_size_so_far"]
 # What do-time and do-size put between the generation and the fitness, by their number.
@@ -26,7 +30,16 @@ def recognises(path: Path) -> bool:
 
 
 def _is_short(path: Path) -> bool:
-    return bool(re.match(r"\s*\d+([ \t]+\S*(\d|NaN|Infinity)){3,}\s", text_of(path, 5000) + "\n"))
+    return bool(
+        re.match(r"\s*\d+([ \t]+\S*(\d|NaN|Infinity)){3,}\s", _rows_text(path, 5000) + "\n")
+    )
+
+
+def _rows_text(path: Path, limit: int = -1) -> str:
+    """Return a file's text with only the numbers that every kind of short statistics has."""
+    text = _PER_TREE.sub(" ", text_of(path, limit))
+    header = _HEADER.search(text)
+    return _HEADER.sub("", text).replace(header[1], " ") if header else text
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
@@ -52,7 +65,9 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
 
 
 def _run(file: Path, factors: dict[str, str]) -> tuple[Run, str | None]:
-    rows = numbers(whole_lines(text_of(file), file), file)
+    text = _rows_text(file)
+    lines = whole_lines(text, file)
+    rows = numbers(lines, file)
     if not len(rows):
         raise ValueError(f"{file} holds no generation. Remove it to read the other jobs.")
     # A job resumed from a checkpoint appends the generations since then once more.
@@ -80,4 +95,6 @@ def _run(file: Path, factors: dict[str, str]) -> tuple[Run, str | None]:
     values |= dict(zip(names, middle, strict=True))
     job = _JOB.search(file.name)
     labels = {"job": int(job[1])} if job else {"file": file.name}
-    return Run(factors, values, labels, rows[:, 0].astype(int)), sense
+    # ECJ prints a generation's number before it evaluates, so a killed job ends within a line.
+    finished = False if len(lines) == text.count("\n") else None
+    return Run(factors, values, labels, rows[:, 0].astype(int), finished), sense

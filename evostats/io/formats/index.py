@@ -2,12 +2,13 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from evostats.io.formats.text import text_of
+from evostats.log.names import listing
 
 _Listed = TypeVar("_Listed")
 _Block = TypeVar("_Block")
@@ -28,7 +29,7 @@ class Entry:
 
 
 def read_index(path: Path) -> dict[Path, tuple[dict[str, str], list[Entry]]]:
-    """Map each data file to its settings, and to its runs in their order."""
+    """Map each data file to its settings, named in lower case, and to its runs in their order."""
     files: dict[Path, tuple[dict[str, str], list[Entry]]] = {}
     settings: dict[str, str] = {}
     for number, line in enumerate(map(str.strip, text_of(path).split("\n")), 1):
@@ -36,7 +37,7 @@ def read_index(path: Path) -> dict[Path, tuple[dict[str, str], list[Entry]]]:
             continue
         data = _DATA.search(line)
         found = _SETTING.findall(line[: data.start()] if data else line)
-        stated = {key: "".join(value).strip() for key, *value in found}
+        stated = {key.lower(): "".join(value).strip() for key, *value in found}
         settings = settings | stated if data or not stated else stated
         if data:
             where = f"{path}, line {number}"
@@ -65,8 +66,8 @@ def _entry(cell: str, settings: dict[str, str], where: str) -> Entry:
 def setting(settings: dict[str, str], path: Path, *names: str) -> str:
     """Return a setting that every index has, under one of its names."""
     for name in names:
-        if name in settings:
-            return settings[name]
+        if name.lower() in settings:
+            return settings[name.lower()]
     raise ValueError(f"The header in {path} lacks {names[0]}.")
 
 
@@ -79,18 +80,34 @@ def data_file(index: Path, name: str) -> Path:
 
 
 def paired(
-    listed: Sequence[_Listed], found: Sequence[_Block], unlisted: _Listed, path: Path
-) -> Iterator[tuple[_Listed, _Block]]:
-    """Pair the runs of an index with those of its data file, whose last may be unfinished."""
-    if not 0 <= len(found) - len(listed) <= 1:
-        raise ValueError(
-            f"{path} holds {len(found)} runs, but its index lists {len(listed)}. "
-            "One of the two is incomplete, or belongs to another experiment."
-        )
-    if len(found) > len(listed):
-        warnings.warn(
-            f"The last run in {path} is not in the index, so it did not finish. It ends at its "
-            "last record and has no instance; log.where(log.finished == 1) leaves it out.",
-            stacklevel=2,
-        )
-    return zip([*listed, unlisted], found, strict=False)
+    listed: Sequence[_Listed],
+    found: Sequence[_Block],
+    unlisted: _Listed,
+    path: Path,
+    fits: Callable[[_Listed, _Block], bool] | None = None,
+) -> list[_Listed]:
+    """Return the index's entry for each run of a data file, or `unlisted` where it has none.
+
+    Where runs are missing from the index, `fits` tells which. Without it only the last may be.
+    """
+    if len(found) == len(listed):
+        return list(listed)
+    waiting, entries = list(reversed(listed)), []
+    for block in found:
+        is_next = fits is not None and bool(waiting) and fits(waiting[-1], block)
+        entries.append(waiting.pop() if is_next else unlisted)
+    if waiting or fits is None:
+        if len(found) != len(listed) + 1:
+            raise ValueError(
+                f"{path} holds {len(found)} runs, but its index lists {len(listed)}. "
+                "One of the two is incomplete, or belongs to another experiment."
+            )
+        entries = [*listed, unlisted]
+    numbers = [i for i, entry in enumerate(entries, 1) if entry is unlisted]
+    warnings.warn(
+        f"Run {listing(numbers)} of {len(found)} in {path} is not in the index, so it did not "
+        "finish or logged no improvement. It ends at its last record and has no instance; "
+        "log.where(log.finished == 1) leaves it out.",
+        stacklevel=2,
+    )
+    return entries

@@ -16,11 +16,24 @@ from evostats.log.padding import finish
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense, with_sense
 
-_SUMMARY = "QualityIndicatorSummary.csv"
+SUMMARY = "QualityIndicatorSummary.csv"
 _METRIC, _VALUE = "(Indicator|Metric)[ _]?Name", "(Indicator|Metric)[ _]?Value"
 _KEYS = ("Algorithm", "Problem|Instance", "Execution[ _]?Id", _METRIC)
 # NHV is one minus the share of the reference front's hypervolume.
-_MINIMISED = ("EP", "SP", "SPREAD", "GSPREAD", "GD", "IGD", "IGD+", "NHV", "ER", "R2", "TIME")
+_MINIMISED = (
+    "AHD",
+    "EP",
+    "SP",
+    "SPREAD",
+    "GSPREAD",
+    "GD",
+    "IGD",
+    "IGD+",
+    "NHV",
+    "ER",
+    "R2",
+    "TIME",
+)
 _SENSES = dict.fromkeys(_MINIMISED, "min") | {"HV": "max"}
 
 
@@ -30,7 +43,7 @@ def recognises(path: Path) -> bool:
 
 
 def _summary(path: Path) -> Path:
-    return path / _SUMMARY if path.is_dir() else path
+    return path / SUMMARY if path.is_dir() else path
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:

@@ -16,6 +16,8 @@ from evostats.log.sense import Sense, with_sense
 _REQUIRED = ("optimizer_name", "budget", "loss")
 # As in Nevergrad's own plots, every column that is no outcome describes the problem.
 _OUTCOMES = ("elapsed_budget", "elapsed_time", "pseudotime", "error", "seed")
+# instrum_str is part of the optimiser. These may follow from it, or be missing after an error.
+_DERIVED = ("dimension", "parametrization", "instrumentation", "num_objectives")
 _NAMES = ("function_name", "name", "function_class")
 
 
@@ -30,6 +32,9 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     optimizer, budget, loss = (column(frame, name, path) for name in _REQUIRED)
     complete(frame, budget, path)
     algorithms = as_logged(complete(frame, optimizer, path)).tolist()
+    if "instrum_str" in frame:
+        endings = frame["instrum_str"].astype(object).fillna("")
+        algorithms = [f"{name}{end}" for name, end in zip(algorithms, endings, strict=True)]
     budgets = numeric(frame, budget, path).astype(int).tolist()
     values: dict[str, Any] = {"fitness": numeric(frame, loss, path)}
     values |= {name: as_logged(frame[name]) for name in _OUTCOMES[:-1] if name in frame}
@@ -62,12 +67,22 @@ def _problems(frame: pd.DataFrame, path: Path) -> list[str]:
     settings = [
         setting
         for setting in frame.columns
-        if setting not in (*_REQUIRED, *_OUTCOMES, name, "")
-        and not setting.startswith("unnamed")
+        if setting not in (*_REQUIRED, *_OUTCOMES, name, "", "instrum_str", "non_proxy_function")
+        and not setting.startswith(("unnamed", "info/"))
         and frame[setting].nunique(dropna=False) > 1
     ]
+    if "instrum_str" in frame or "num_objectives" in settings:
+        settings = _without_derived(frame, settings, name)
     parts = [
         ["" if pd.isna(x) else str(x) if c == name else f"{c}={x}" for x in frame[c].tolist()]
         for c in ([name] if name else []) + settings
     ]
     return [", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or [""] * len(frame)
+
+
+def _without_derived(frame: pd.DataFrame, settings: list[str], name: str | None) -> list[str]:
+    """Leave out the settings that tell no two problems apart which the others do not."""
+    candidates = _DERIVED if "instrum_str" in frame else ("num_objectives",)
+    keys = [c for c in (name, "instrum_str", *settings) if c in frame and c not in candidates]
+    cells = frame.groupby(keys or np.zeros(len(frame)), dropna=False, observed=True)
+    return [c for c in settings if c not in candidates or cells[c].nunique().max() > 1]

@@ -7,7 +7,19 @@ from typing import Protocol
 
 import xarray as xr
 
-from evostats.io.formats import cec, coco, deap, ecj, ioh, jmetal, nevergrad, optuna, pycma, store
+from evostats.io.formats import (
+    cec,
+    coco,
+    deap,
+    ecj,
+    ioh,
+    jmetal,
+    jmetal_fronts,
+    nevergrad,
+    optuna,
+    pycma,
+    store,
+)
 from evostats.io.tables.files import KINDS
 from evostats.log.padding import finish
 from evostats.log.sense import Sense
@@ -31,6 +43,7 @@ FORMATS: dict[str, Format] = {
     "ecj": ecj,
     "cec": cec,
     "jmetal": jmetal,
+    "jmetal_fronts": jmetal_fronts,
     "nevergrad": nevergrad,
     "optuna": optuna,
     "deap": deap,

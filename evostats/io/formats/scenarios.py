@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,8 @@ _LEGACY_COLUMNS = {
     "current af(x)+b": "transformed_y",
     "best af(x)+b": "transformed_y_best",
 }
+ROUNDING = 1e-10  # of the .dat files
+_MAXIMISED = dict.fromkeys(("t", "true", "1"), "max") | dict.fromkeys(("f", "false", "0"), "min")
 _REPETITION = re.compile(r"(random_?)?seed|(run|rep|repetition|trial|job)(_?id)?", re.IGNORECASE)
 
 
@@ -37,6 +40,7 @@ class Scenario:
     function: str
     dimension: int
     sense: str | None
+    suite: str
     # What the index says of each run, and the run's rows.
     entries: list[dict[str, Any]]
     rows: list[NDArray[np.float64]] = field(default_factory=list)
@@ -61,13 +65,13 @@ def _filled(
 ) -> Scenario:
     names = shlex.split(header) if header.startswith('"') else header.split()
     columns = [_LEGACY_COLUMNS.get(name, name) for name in names]
-    entries = [entry for entry, _ in paired(listed.entries, rows, {}, listed.file)]
     widths = {run.shape[1] for run in rows if len(run)}
     if widths and (widths != {len(columns)} or not {"raw_y", "raw_y_best"} & set(columns)):
         raise ValueError(
             f"{listed.file} has {max(widths)} values a row under the columns {names}, "
             "where one for each is expected, and the objective's value among them."
         )
+    entries = paired(listed.entries, rows, {}, listed.file, partial(_fits, columns=columns))
     sense = listed.sense
     if sense is None and "raw_y_best" in columns:
         moves = (direction(run[:, columns.index("raw_y_best")]) for run in rows if len(run))
@@ -77,14 +81,40 @@ def _filled(
     )
 
 
+def _fits(entry: Mapping[str, Any], rows: NDArray[np.float64], columns: list[str]) -> bool:
+    """Tell whether a run's rows hold the best value that the index lists."""
+    if entry.get("best_value") is not None:  # the legacy index has six digits of it
+        return bool(np.isclose(rows[:, 1:], entry["best_value"], 1e-5, ROUNDING).any())
+    return row_of_best(entry, rows, columns) is not None and rows[-1, 0] <= entry["evals"]
+
+
+def row_of_best(
+    entry: Mapping[str, Any], rows: NDArray[np.float64], columns: list[str]
+) -> int | None:
+    """Find the row that logs the index's best point, with the same value."""
+    if "best" not in entry or "raw_y" not in columns or not len(rows):
+        return None
+    best = entry["best"]
+    row = min(int(rows[:, 0].searchsorted(best["evals"])), len(rows) - 1)
+    same_value = abs(rows.item(row, columns.index("raw_y")) - best["y"]) <= ROUNDING
+    return row if same_value and rows.item(row, 0) == best["evals"] else None
+
+
+def _sense(maximization: Any, index: Path) -> str:
+    sense = _MAXIMISED.get(str(maximization).lower())
+    if sense is None:
+        raise ValueError(f"{index} has maximization = {maximization!r}, not true or false.")
+    return sense
+
+
 def _current(index: Path) -> Iterator[Scenario]:
     # The best points are most of the file and seldom needed, so they stay text.
     text = re.sub(r'"x": \[([^]]*)\]', _as_text, text_of(index))
     if "inf" in text.replace("info", "") or "nan" in text:  # C++ prints these bare
         text = re.sub(r"\": (-?)inf\b", r'": \1Infinity', re.sub(r"\": -?nan\b", '": NaN', text))
     try:
-        meta = json.loads(text, strict=False)
-        algorithm, sense = meta["algorithm"]["name"], "max" if meta["maximization"] else "min"
+        meta = {key.lower(): value for key, value in dict(json.loads(text, strict=False)).items()}
+        algorithm, maximization = meta["algorithm"]["name"], meta["maximization"]
         settings = {"info": meta["algorithm"].get("info", "")}
         for attribute in meta.get("experiment_attributes", []):
             settings |= attribute
@@ -92,11 +122,12 @@ def _current(index: Path) -> Iterator[Scenario]:
         listed = [(s["path"], s["dimension"], s["runs"]) for s in meta["scenarios"]]
     except KeyError as error:
         raise ValueError(f"{index} lacks {error}, which IOHprofiler's JSON has.") from error
-    except (json.JSONDecodeError, TypeError) as error:
+    except (ValueError, TypeError) as error:
         raise ValueError(f"{index} is not IOHprofiler's JSON: {error}.") from error
+    sense, suite = _sense(maximization, index), meta.get("suite", "")
     for name, dimension, runs in listed:
         yield Scenario(
-            data_file(index, name), algorithm, settings, function, dimension, sense, runs
+            data_file(index, name), algorithm, settings, function, dimension, sense, suite, runs
         )
 
 
@@ -106,18 +137,20 @@ def _as_text(point: re.Match[str]) -> str:
 
 def _legacy(index: Path) -> Iterator[Scenario]:
     for file, (stated, entries) in read_index(index).items():
-        sense = None
-        if "maximization" in stated:
-            sense = "max" if stated["maximization"].upper() in ("T", "TRUE", "1") else "min"
-        names = filter(None, [setting(stated, index, "funcId"), stated.get("funcName")])
+        sense = _sense(stated["maximization"], index) if "maximization" in stated else None
+        names = filter(None, [setting(stated, index, "funcId"), stated.get("funcname")])
         yield Scenario(
             file,
             setting(stated, index, "algId"),
-            {"info": stated.get("algInfo", "")},
+            {"info": stated.get("alginfo", "")},
             "f" + "_".join(names),
             int(setting(stated, index, "DIM")),
             sense,
-            [{"instance": entry.instance, "evals": entry.evaluations} for entry in entries],
+            stated.get("suite", ""),
+            [
+                {"instance": entry.instance, "evals": entry.evaluations, "best_value": entry.best}
+                for entry in entries
+            ],
         )
 
 

@@ -59,6 +59,15 @@ def numbers(
         raise ValueError(f"{path}, {_fault(lines, columns) or error}.") from error
 
 
+def matrix_of(file: Path) -> NDArray[np.float64]:
+    """Parse a file that holds only numbers, parted by spaces, tabs, commas or semicolons."""
+    text = text_of(file).replace('"', "")
+    # A comma is the decimal mark where something else parts the cells, and no point occurs.
+    decimal_comma = "." not in text and re.search(r"\d[;\t ]+-?\d", text)
+    text = text.replace(",", "." if decimal_comma else " ").replace(";", " ")
+    return numbers(text.split("\n"), file)
+
+
 def _fault(lines: Sequence[str], columns: Sequence[int] | None) -> str | None:
     width = max(columns) + 1 if columns else 0
     for number, line in enumerate(lines, 1):

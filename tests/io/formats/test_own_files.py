@@ -194,3 +194,133 @@ def test_a_deap_logbook_and_its_text_amid_other_output(read, chapters):
     xr.testing.assert_allclose(
         printed[["fitness", "mean_fitness"]], log[["fitness", "mean_fitness"]], rtol=1e-5
     )
+
+
+def legacy(settings, listed="1:9|2", rows="1 8 8\n9 2 2\n"):
+    header = '"function evaluation" "current f(x)" "best-so-far f(x)"\n'
+    return {
+        "IOHprofiler_f1.info": f"funcId = 1, DIM = 2, algId = 'A', {settings}\n%\nf.dat, {listed}",
+        "f.dat": header + rows.replace("|", header),
+    }
+
+
+@pytest.mark.parametrize("key", ["maximization", "Maximization", "MAXIMIZATION"])
+@pytest.mark.parametrize(("flag", "sense"), [("T", "max"), ("False", "min"), ("true", "max")])
+def test_maximization_counts_in_any_letter_case(read, tmp_path, key, flag, sense):
+    assert read(legacy(f"{key} = '{flag}'", rows="1 2 2\n")).fitness.sense == sense
+    files = ioh(flag, 2, "9 2\n")
+    files = {name: text.replace("maximization", key) for name, text in files.items()}
+    assert read(files).fitness.sense == sense
+
+
+def test_legacy_bbob_has_its_precision_and_finds_an_unlisted_run(read):
+    with pytest.warns(UserWarning, match="Run 1 of 2"):
+        log = read(legacy("suite = 'BBOB'", "7:9|2", "4 6 6\n|1 8 8\n9 2 2\n"))
+    assert [log.fitness.precision, log.optimum] == [1e-8, 0]
+    assert_array_equal(log.instance, [NAN, 7])
+
+
+def test_coco_without_its_index(read, tmp_path):
+    rows = OLD + "1 4 4 14 14\n7 0.5 0.5 10.5 10.5\n" + OLD + "1 3 3 13 13\n9 0.25 0.25 9 9\n"
+    files = {
+        "B/data_f1/exp_f1_DIM2.dat": rows,
+        "B/data_f1/exp_f1_DIM2.tdat": rows + "20 1 0.25 9 9\n",
+    }
+    files |= {f"A/{name}": text for name, text in coco(NEW, "1 0 5 6 6\n").items()}
+    with pytest.warns(UserWarning, match="No .info index"):
+        log = read(files)
+    bare = log.sel(algorithm="B", problem="f1_D2")
+    assert bare.fitness.min("generation").values.tolist() == [0.5, 0.25]
+    assert bare.evaluations.max("generation").values.tolist() == [7, 20]
+    assert bare.finished.isnull().all()
+    assert log.fitness.sel(algorithm="A").min() == 5
+
+
+def test_a_coco_data_file_finds_the_index_above_it(read, tmp_path):
+    name = "data_f3/exp_f3_DIM40.dat"
+    index, data = coco(NEW, "1 0 5 6 6\n").values()
+    read({"f3.info": index.replace("data\\f3.dat", name), name: data})
+    log = evostats.read(tmp_path / name)
+    assert [log.algorithm.item(), log.evaluations.max()] == ["A", 10101]
+
+
+ECJ_HEADER = "generation time meanFitness bestOfGenFitness bestSoFarFitness\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ECJ_HEADER + "0 5 7 1.0 3.0 3.0\n1 5 7 2.0 4.0 4.0\n",
+        (ECJ_HEADER + "0 5 7 1.0 3.0 3.0\n1 5 7 2.0 4.0 4.0\n").replace(" ", ","),
+        "0[ 2.5 ] [ 9.5 4.0 ]  9 9 3.0 3.0 1.0 3.0 3.0\n1[ 2 ] [ 8 4 ]  8 9 5.0 5.0 2.0 4.0 4.0\n",
+    ],
+)
+def test_ecj_with_a_header_or_kozas_brackets(read, text):
+    log = read({"out.stat": text})
+    assert [*log.fitness[0], *log.mean_fitness[0]] == [3, 4, 1, 2]
+    assert "finished" not in log.coords
+
+
+def test_an_ecj_job_that_ends_within_a_line_was_killed(read):
+    with pytest.warns(UserWarning, match="cut off"):
+        assert not read({"out.stat": "0 1.0 3.0 3.0\n1"}).finished.item()
+
+
+def cec(errors, runs):
+    return "\n".join(" ".join([str(error)] * runs) for error in errors)
+
+
+@pytest.mark.parametrize("final", [12.5, 100.0, 0.0])
+@pytest.mark.parametrize(
+    ("rows", "runs", "first"), [(17, 51, [10, 100, 1000, 2000]), (1001, 25, [100, 200, 300, 400])]
+)
+def test_cec_2015_and_2024_end_in_an_error(read, rows, runs, first, final):
+    errors = final + np.arange(rows)[::-1]
+    log = read({"DE_1_10.txt": cec(errors, runs)}).squeeze().isel(run=0)
+    assert [*log.evaluations[:4], log.evaluations[-1]] == [*first, 100_000]
+    assert_array_equal(log.fitness, errors[-1000:])
+    assert log.get("initial_fitness") == (errors[0] if rows == 1001 else None)
+
+
+@pytest.mark.parametrize(("final", "count"), [(100.0, 200_000), (5e6, 200_000), (0.0, 150_000)])
+def test_cec_2022_ends_in_a_count(read, final, count):
+    log = read({"DE_1_10.txt": cec([*(final + np.arange(16)[::-1]), count], 30)}).squeeze()
+    assert [log.evaluations[0, 0], log.evaluations[0, -1], log.fitness[0, -1]] == [
+        200,
+        count,
+        final,
+    ]
+
+
+def test_what_describes_nevergrads_optimiser_splits_no_problem(read):
+    header = "loss,elapsed_budget,budget,optimizer_name,name,instrum_str,dimension,info/sigma\n"
+    log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Hard,2,0.2\n"})
+    assert [*log.algorithm.values, *log.problem.values] == ["CMASoft", "CMAHard", "f"]
+    log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Soft,2,0.2\n"})
+    assert log.problem.values.tolist() == ["f, dimension=2", "f, dimension=6"]
+
+
+def test_a_failed_nevergrad_run_stays_with_its_problem(read):
+    header = "loss,elapsed_budget,budget,optimizer_name,name,num_objectives,error\n"
+    log = read({"xp.csv": header + "1,9,9,CMA,f,1,\n,,9,CMA,f,,KeyError\n"})
+    assert log.problem.values.tolist() == ["f"]
+
+
+def test_a_deap_logbook_whose_arrays_wrap(read):
+    from deap import tools
+
+    logbook, best = tools.Logbook(), np.geomspace(1 / 3, 1e7 / 3, 8) / [[1], [2], [3]]
+    logbook.header = ["gen", "nevals", "avg", "min"]
+    for gen, values in enumerate(best):
+        logbook.record(gen=gen, nevals=5, avg=2 * values, min=values)
+    assert len(str(logbook).split("\n")) > 4
+    log = read({"out.txt": f"{logbook}\n"}, sense="min")
+    assert_allclose(log.fitness[0], best, rtol=1e-7)
+    assert log.objective_sense.values.tolist() == ["min"] * 8
+
+
+def test_jmetals_hausdorff_distance_is_minimised_and_the_user_settles_others(read):
+    header = "Algorithm,Problem,IndicatorName,ExecutionId,IndicatorValue\n"
+    files = {"QualityIndicatorSummary.csv": header + "A,P,AHD,0,1\nA,P,Own,0,1\n"}
+    log = read(files, sense={"Own": "max"})
+    assert [log["AHD"].sense, log["Own"].sense] == ["min", "max"]
