@@ -1,6 +1,7 @@
 """The result matrices of the CEC competitions: errors at fixed checkpoints, by run."""
 
 import re
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from evostats.io.formats import conventions
 from evostats.io.formats.conventions import PRECISION
-from evostats.io.formats.text import matching, matrix_of, to_read
+from evostats.io.formats.text import matching, matrix_of, text_of, to_read
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense
 from evostats.tracking import track
@@ -27,10 +28,22 @@ _BUDGETS_2022 = {10: 200_000, 20: 1_000_000}
 def recognises(path: Path) -> bool:
     """Tell whether this is a matrix named ``ALGORITHM_FUNCTION_DIMENSION``, or a folder of them."""
     first = next(matching(path, _NAME), None)
-    try:
-        return first is not None and len(_matrix(first)) > 1
-    except ValueError:
+    if first is None:
         return False
+    try:
+        return len(_matrix(first)) > 1
+    except ValueError:
+        return _has_official_shape(first)
+
+
+def _has_official_shape(file: Path) -> bool:
+    """Tell a matrix with a faulty cell, which gets an error, from a table with a header."""
+    lines = [re.findall(r"[^\s,;]+", line) for line in text_of(file).split("\n")]
+    width = statistics.mode([len(cells) for cells in lines if cells] or [0])
+    rows = [cells for cells in lines if len(cells) > width / 2]
+    if any(sum(not re.match(r'"?[-+.\d]', cell) for cell in cells) > 1 for cells in rows):
+        return False
+    return width in _LAYOUTS.get(len(rows), []) or len(rows) in _LAYOUTS.get(width, [])
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
@@ -60,7 +73,7 @@ def _matrix(file: Path) -> NDArray[np.float64]:
     """Return a file's numbers with one row for each run."""
     rows = matrix_of(file)
     fitting = [matrix for matrix in (rows.T, rows) if matrix.shape[1] in _LAYOUTS]
-    falling = [m for m in fitting if (np.diff(m[:, : _checkpoints(m)]) <= PRECISION).all()]
+    falling = [m for m in fitting if not (np.diff(m[:, : _checkpoints(m)]) > PRECISION).any()]
     # Some entrants log the current best, which may rise, so the official shape also counts.
     official = [matrix for matrix in fitting if len(matrix) in _LAYOUTS[matrix.shape[1]]]
     if not official and not falling:

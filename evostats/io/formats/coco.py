@@ -18,7 +18,7 @@ from evostats.log.names import listing
 from evostats.log.runs import Run
 from evostats.log.sense import Sense
 
-_INDEX = re.compile(r"(?!IOHprofiler).*\.info")
+_INDEX = re.compile(r"(?!IOHprofiler).*\.(?i:info)")
 _DATA = re.compile(r"(?!IOHprofiler).*_f(\d+)_DIM(\d+)(_i\d+)?(-\d+)?\.dat")
 
 

@@ -20,7 +20,7 @@ from evostats.log.padding import finish
 from evostats.log.runs import Run
 from evostats.log.sense import SENSES, Sense
 
-_INDEX = re.compile(r"IOHprofiler_f.*\.(json|info)")
+_INDEX = re.compile(r"IOHprofiler_f.*\.(?i:json|info)")
 _BBOB = re.findall(
     r"\w+",
     """Sphere Ellipsoid Rastrigin BuecheRastrigin LinearSlope AttractiveSector StepEllipsoid

@@ -1,6 +1,7 @@
 """The FUN and VAR files of jMetal and jMetalPy: a run's final solutions, one a line."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from evostats.log.sense import Sense, with_sense
 from evostats.tracking import track
 
 # FUN.csv, FUN3.csv, FUN.3.tsv or FUN.NSGAII.ZDT1
-_FUN = re.compile(r"FUN(\d*|[._].+?)(\.(?:csv|tsv|txt))?")
+_FUN = re.compile(r"FUN(\d*|[._].+?)(\.(?i:csv|tsv|txt))?")
 # Observers also number the fronts of one run, as FUN.3 or FUN.300.csv.
 _RUN = re.compile(r"FUN(?:(\d+)(?:\.\w+)?|\.(\d+)\.tsv)")
 _DIMS = {
@@ -106,7 +107,8 @@ def _genome(file: Path) -> NDArray[Any] | None:
             return np.array([list(row) for row in bits], np.uint8)
     try:
         return matrix_of(file)
-    except ValueError:
+    except ValueError as error:
+        warnings.warn(f"{error} The run gets no genome.", stacklevel=2)
         return None
 
 

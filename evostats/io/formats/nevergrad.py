@@ -74,10 +74,17 @@ def _problems(frame: pd.DataFrame, path: Path) -> list[str]:
     if "instrum_str" in frame or "num_objectives" in settings:
         settings = _without_derived(frame, settings, name)
     parts = [
-        ["" if pd.isna(x) else str(x) if c == name else f"{c}={x}" for x in frame[c].tolist()]
+        [_spelled(value, "" if c == name else f"{c}=") for value in frame[c].tolist()]
         for c in ([name] if name else []) + settings
     ]
     return [", ".join(filter(None, row)) for row in zip(*parts, strict=True)] or [""] * len(frame)
+
+
+def _spelled(value: Any, prefix: str) -> str:
+    """Spell 2.0 as 2, since one missing value turns a column of integers into floats."""
+    if pd.isna(value):
+        return ""
+    return f"{prefix}{int(value) if isinstance(value, float) and value.is_integer() else value}"
 
 
 def _without_derived(frame: pd.DataFrame, settings: list[str], name: str | None) -> list[str]:

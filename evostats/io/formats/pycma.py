@@ -13,7 +13,7 @@ from evostats.io.formats.text import matching, numbers, text_of, to_read, whole_
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense, with_sense
 
-_FIT = re.compile(r".*fit\.dat")
+_FIT = re.compile(r".*fit\.(?i:dat)")
 # Later columns differ between versions, and the header names more of them than there are.
 _COLUMNS = {"sigma": 2, "axis_ratio": 3, "median_fitness": 6, "worst_fitness": 7}
 
@@ -39,7 +39,7 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
 def _runs(file: Path) -> Iterator[Run]:
     text = text_of(file)
     rows = numbers(whole_lines(text, file), file, range(8))
-    points = _points(file.with_name(file.name.removesuffix("fit.dat") + "xrecentbest.dat"), rows)
+    points = _points(file.with_stem(file.stem.removesuffix("fit") + "xrecentbest"), rows)
     # Iteration 0 is the state before any population, and the last row may be written twice.
     kept = (rows[:, 0] > 0) & np.append((rows[1:, :2] != rows[:-1, :2]).any(axis=1), True)
     if not kept.any():

@@ -49,8 +49,8 @@ class Scenario:
 
 def read_scenarios(indexes: Sequence[Path]) -> list[Scenario]:
     """Read the indexes, and the data that they list."""
-    current = [s for index in indexes if index.suffix != ".info" for s in _current(index)]
-    legacy = [s for index in indexes if index.suffix == ".info" for s in _legacy(index)]
+    current = [s for index in indexes if index.suffix.lower() != ".info" for s in _current(index)]
+    legacy = [s for index in indexes if index.suffix.lower() == ".info" for s in _legacy(index)]
     data = read_blocks([s.file for s in current], "evaluations")
     data |= read_blocks([s.file for s in legacy], '"function evaluation"')
     scenarios = current + legacy
@@ -119,16 +119,25 @@ def _current(index: Path) -> Iterator[Scenario]:
         for attribute in meta.get("experiment_attributes", []):
             settings |= attribute
         function = f"f{meta['function_id']}_{meta['function_name']}"
-        listed = [(s["path"], s["dimension"], s["runs"]) for s in meta["scenarios"]]
+        listed = [
+            (s["path"], int(s["dimension"]), list(map(_entry, s["runs"])))
+            for s in meta["scenarios"]
+        ]
     except KeyError as error:
         raise ValueError(f"{index} lacks {error}, which IOHprofiler's JSON has.") from error
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise ValueError(f"{index} is not IOHprofiler's JSON: {error}.") from error
     sense, suite = _sense(maximization, index), meta.get("suite", "")
     for name, dimension, runs in listed:
         yield Scenario(
             data_file(index, name), algorithm, settings, function, dimension, sense, suite, runs
         )
+
+
+def _entry(run: dict[str, Any]) -> dict[str, Any]:
+    """Leave out a best point without a value, as when a program saved infinity as null."""
+    valued = isinstance(run.get("best", {}).get("y"), int | float)
+    return run if valued else {name: value for name, value in run.items() if name != "best"}
 
 
 def _as_text(point: re.Match[str]) -> str:

@@ -61,9 +61,15 @@ def numbers(
 
 def matrix_of(file: Path) -> NDArray[np.float64]:
     """Parse a file that holds only numbers, parted by spaces, tabs, commas or semicolons."""
-    text = text_of(file).replace('"', "")
+    raw = text_of(file)
+    text = raw.replace('"', "")
     # A comma is the decimal mark where something else parts the cells, and no point occurs.
     decimal_comma = "." not in text and re.search(r"\d[;\t ]+-?\d", text)
+    inner_comma = re.search(r"\d,\d", text) and re.search(r'\d[;\t][-\d]|"-?[\d.]+,[\d.,]+"', raw)
+    if inner_comma and not decimal_comma:
+        raise ValueError(
+            f"{file} has commas within numbers. Save it with decimal points and no thousands marks."
+        )
     text = text.replace(",", "." if decimal_comma else " ").replace(";", " ")
     return numbers(text.split("\n"), file)
 

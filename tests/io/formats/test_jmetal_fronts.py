@@ -27,13 +27,17 @@ def test_an_experiments_fronts(read, name, mark):
         ("0110\n1000\n", [[0, 1, 1, 0], [1, 0, 0, 0]]),
         ("[True, False] \n[False, False] \n", [[1, 0], [0, 0]]),
         ("10,11\n11,10\n", [[10, 11], [11, 10]]),
-        ("Tree(a)\nTree(b)\n", None),
     ],
 )
 def test_one_objective_and_each_kind_of_variable(read, variables, genome):
     log = read({"FUN.csv": "-2.0\n-1.0\n", "VAR.csv": variables})
     assert [log.fitness.values.tolist(), log.fitness.sense] == [[[-2, -1]], "min"]
-    assert (log.genome[0].values.tolist() if "genome" in log else None) == genome
+    assert log.genome[0].values.tolist() == genome
+
+
+def test_variables_that_are_no_numbers_are_left_out(read):
+    with pytest.warns(UserWarning, match="gets no genome"):
+        assert list(read({"FUN.csv": "1\n", "VAR.csv": "Tree(a)\n"})) == ["fitness"]
 
 
 @pytest.mark.parametrize(

@@ -213,6 +213,13 @@ def test_maximization_counts_in_any_letter_case(read, tmp_path, key, flag, sense
     assert read(files).fitness.sense == sense
 
 
+def test_an_ioh_index_that_another_program_saved_again(read):
+    index, data = ioh(False, None, "1 8\n9 2\n").values()
+    index = index.replace('"dimension": 2', '"dimension": 2.0')
+    log = read({"IOHprofiler_f7_Own.JSON": index, "d/f.dat": data})
+    assert [log.problem.item(), log.fitness.min()] == ["f7_Own_D2", 2]
+
+
 def test_legacy_bbob_has_its_precision_and_finds_an_unlisted_run(read):
     with pytest.warns(UserWarning, match="Run 1 of 2"):
         log = read(legacy("suite = 'BBOB'", "7:9|2", "4 6 6\n|1 8 8\n9 2 2\n"))
@@ -296,7 +303,7 @@ def test_what_describes_nevergrads_optimiser_splits_no_problem(read):
     header = "loss,elapsed_budget,budget,optimizer_name,name,instrum_str,dimension,info/sigma\n"
     log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Hard,2,0.2\n"})
     assert [*log.algorithm.values, *log.problem.values] == ["CMASoft", "CMAHard", "f"]
-    log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Soft,2,0.2\n"})
+    log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Soft,2.0,0.2\n"})
     assert log.problem.values.tolist() == ["f, dimension=2", "f, dimension=6"]
 
 
