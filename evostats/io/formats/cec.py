@@ -31,19 +31,25 @@ def recognises(path: Path) -> bool:
     if first is None:
         return False
     try:
-        return len(_matrix(first)) > 1
+        rows = matrix_of(first)
     except ValueError:
-        return _has_official_shape(first)
+        return _is_damaged_matrix(first)
+    oriented = _by_run(rows)
+    return oriented is not None and len(oriented) > 1
 
 
-def _has_official_shape(file: Path) -> bool:
+def _is_damaged_matrix(file: Path) -> bool:
     """Tell a matrix with a faulty cell, which gets an error, from a table with a header."""
     lines = [re.findall(r"[^\s,;]+", line) for line in text_of(file).split("\n")]
     width = statistics.mode([len(cells) for cells in lines if cells] or [0])
-    rows = [cells for cells in lines if len(cells) > width / 2]
-    if any(sum(not re.match(r'"?[-+.\d]', cell) for cell in cells) > 1 for cells in rows):
-        return False
-    return width in _LAYOUTS.get(len(rows), []) or len(rows) in _LAYOUTS.get(width, [])
+    words = [sum(not re.match(r'"?[-+.\d]', cell) for cell in cells) for cells in lines]
+    rows = [
+        count
+        for cells, count in zip(lines, words, strict=True)
+        if len(cells) > width / 2 or (cells and not count)
+    ]
+    # More words than one are a header, or a column of labels.
+    return sum(rows) <= 1 and (width in _LAYOUTS or len(rows) in _LAYOUTS)
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
@@ -69,19 +75,13 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     return conventions.as_errors(log)
 
 
-def _matrix(file: Path) -> NDArray[np.float64]:
-    """Return a file's numbers with one row for each run."""
-    rows = matrix_of(file)
+def _by_run(rows: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """Turn a file's numbers so that each run is a row, if they fit any layout."""
     fitting = [matrix for matrix in (rows.T, rows) if matrix.shape[1] in _LAYOUTS]
     falling = [m for m in fitting if not (np.diff(m[:, : _checkpoints(m)]) > PRECISION).any()]
     # Some entrants log the current best, which may rise, so the official shape also counts.
     official = [matrix for matrix in fitting if len(matrix) in _LAYOUTS[matrix.shape[1]]]
-    if not official and not falling:
-        raise ValueError(
-            f"{file} has {rows.shape[0]} rows of {rows.shape[1]} numbers. In a CEC matrix each "
-            f"run has one of {list(_LAYOUTS)} entries, and its error never rises."
-        )
-    return (official or falling)[0]
+    return next(iter(official + falling), None)
 
 
 def _checkpoints(matrix: NDArray[np.float64]) -> int:
@@ -110,7 +110,13 @@ def _clock(shape: tuple[int, ...], checkpoints: int, dimension: int) -> NDArray[
 
 
 def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator[Run]:
-    matrix = _matrix(file)
+    rows = matrix_of(file)
+    matrix = _by_run(rows)
+    if matrix is None:
+        raise ValueError(
+            f"{file} has {rows.shape[0]} rows of {rows.shape[1]} numbers. In a CEC matrix each "
+            f"run has one of {list(_LAYOUTS)} entries, and its error never rises."
+        )
     checkpoints = _checkpoints(matrix)
     clock = _clock(matrix.shape, checkpoints, dimension)
     problem, labels = conventions.problem_of(f"f{function}", dimension)

@@ -39,8 +39,6 @@ def column(frame: pd.DataFrame, pattern: str, path: Path) -> str:
     found = [name for name in frame.columns if re.fullmatch(pattern, str(name), re.IGNORECASE)]
     if len(found) != 1:
         raise ValueError(f"{path} needs one column named {pattern}, and has {list(frame.columns)}.")
-    if frame.empty:
-        raise ValueError(f"{path} has no rows.")
     return found[0]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.formats.conventions import BETTER
 from evostats.io.formats.scenarios import ROUNDING, Scenario, row_of_best
 
 _SIGNS = {"min": 1.0, "max": -1.0}
@@ -22,8 +23,22 @@ def _gains(
     return _SIGNS[sense] * (raw[at] - raw), at
 
 
+def _is_beaten(scenario: Scenario, sense: str) -> bool:
+    """Tell whether any row beats its run's best in the index. Most data need no closer look."""
+    if "raw_y" not in scenario.columns:
+        return False
+    column, better = scenario.columns.index("raw_y"), BETTER[sense].reduce
+    return any(
+        _SIGNS[sense] * (entry["best"]["y"] - float(better(rows[:, column]))) > 2 * ROUNDING
+        for entry, rows in zip(scenario.entries, scenario.rows, strict=True)
+        if "best" in entry and len(rows)
+    )
+
+
 def seems_inverted(scenario: Scenario, sense: str) -> bool:
     """Tell whether, wherever it can show, the index's best is the worst of the rows before it."""
+    if not _is_beaten(scenario, sense):
+        return False
     earlier = [
         found[0][: found[1]]
         for entry, rows in zip(scenario.entries, scenario.rows, strict=True)
@@ -35,6 +50,8 @@ def seems_inverted(scenario: Scenario, sense: str) -> bool:
 
 def penalised_rows(scenario: Scenario, sense: str) -> list[NDArray[np.bool_]] | None:
     """Mark each run's rows that beat its best only without their penalty, if there are any."""
+    if not _is_beaten(scenario, sense):
+        return None
     marks, proven = [], False
     scheduled = _is_scheduled(scenario)
     for entry, rows in zip(scenario.entries, scenario.rows, strict=True):

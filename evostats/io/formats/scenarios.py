@@ -118,7 +118,8 @@ def _current(index: Path) -> Iterator[Scenario]:
         settings = {"info": meta["algorithm"].get("info", "")}
         for attribute in meta.get("experiment_attributes", []):
             settings |= attribute
-        function = f"f{meta['function_id']}_{meta['function_name']}"
+        number = str(meta["function_id"]).removesuffix(".0")
+        function = f"f{number}_{str(meta['function_name']).strip()}"
         listed = [
             (s["path"], int(s["dimension"]), list(map(_entry, s["runs"])))
             for s in meta["scenarios"]

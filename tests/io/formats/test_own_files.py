@@ -220,6 +220,17 @@ def test_an_ioh_index_that_another_program_saved_again(read):
     assert [log.problem.item(), log.fitness.min()] == ["f7_Own_D2", 2]
 
 
+def test_a_best_point_that_only_the_ioh_index_has(read):
+    log = read(ioh(False, 2, "5 8\n10 6\n")).squeeze()
+    assert [*log.evaluations, *log.fitness] == [5, 9, 10, 50, 8, 2, 2, 2]
+
+
+def test_a_table_that_is_only_named_like_a_cec_matrix(read):
+    rows = "".join(f"{gen},{20 - gen}\n" for gen in range(14))
+    log = read({"DE_1_10.csv": "generation,best\n" + rows}, sense="min")
+    assert log.fitness.values.ravel().tolist() == list(range(20, 6, -1))
+
+
 def test_legacy_bbob_has_its_precision_and_finds_an_unlisted_run(read):
     with pytest.warns(UserWarning, match="Run 1 of 2"):
         log = read(legacy("suite = 'BBOB'", "7:9|2", "4 6 6\n|1 8 8\n9 2 2\n"))

@@ -64,7 +64,7 @@ def two_objectives():
         ("jmetal_fronts", {"FUN0.csv": "1,2", "FUN1.csv": "1"}, "differ in their objectives"),
         ("jmetal_fronts", {"FUN0.csv": "1,2", "FUN1.csv": ""}, "holds no solution"),
         (None, {"FUN.csv": "0,5;1.500,5"}, "commas within numbers"),
-        (None, {"DE_1_10.txt": cec(FALLING, 51).replace("14", "n/a", 1)}, "'n/a' is not a number"),
+        (None, {"DE_1_10.txt": cec(FALLING, 5).replace("14", "n/a", 1)}, "'n/a' is not a number"),
         (None, {"DE_1_10.txt": "Errors\n" + cec(FALLING, 51)}, "'Errors' is not a number"),
         ("jmetal_fronts", {"FUN.csv": "1,2", "VAR.csv": "3\n4"}, "has 2 solutions"),
     ],

@@ -74,6 +74,13 @@ def test_a_recorder_in_memory_refuses_another_process():
     assert b"would be lost" in error
 
 
+def test_a_recorder_in_memory_hands_out_no_run_after_a_fork(monkeypatch):
+    rec = Recorder("min")
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(ValueError, match="would be lost"):
+        rec.run()
+
+
 def test_a_stream_cut_at_any_byte_gives_its_whole_records(tmp_path):
     run = Recorder("min", tmp_path / "cut").run()
     sizes = []
