@@ -30,8 +30,15 @@ class Objective(Adapter):
         require_choice("batch", batch, (False, True, "rows", "columns"))
         super().__init__(writer, negated=False, sense=None)
         self.__wrapped__, self._batch, self._violation = function, batch, violation
-        self._home = os.getpid(), id(writer)
+        self._process: int | None = os.getpid()  # that counts
         self._warned = False
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Objective":
+        # Optimisers copy their problem, which must still count for this run.
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_process": None}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Return what the function returns."""
@@ -44,8 +51,7 @@ class Objective(Adapter):
 
     def _require_one_counter(self) -> None:
         """Let one worker take over a run on disk that has not begun, and refuse other copies."""
-        here = os.getpid(), id(self._writer)
-        if here == self._home:
+        if self._process == os.getpid():
             return
         if isinstance(self._writer.sink, Memory) or self._writer.generation >= 0:
             raise SetupError(
@@ -53,7 +59,7 @@ class Objective(Adapter):
                 "evaluations. Use threads, or wrap the function that maps over the pool with "
                 "batch=True. After loading a checkpoint, call run.wrap again."
             )
-        self._home = here
+        self._process = os.getpid()
 
     @guarded
     def _evaluated(self, point: Any, value: Any, violation: Any) -> None:
