@@ -210,6 +210,13 @@ def _log(books: Sequence[Mapping[tuple[str, ...], list[Any]]], sense: Sense | No
     ]
     if count == 1:
         return logs[0]
+    # A coordinate that differs between the objectives describes one of them, and not the whole.
+    differing = [
+        name
+        for name in logs[0].coords
+        if not all(x[name].variable.equals(logs[0][name].variable) for x in logs)
+    ]
+    logs = [each.drop_vars(differing) for each in logs]
     log = xr.concat(
         logs, "objective", "different", "minimal", "equals", join="exact", combine_attrs="drop"
     )
