@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+import xarray as xr
 from matplotlib.figure import Figure
 
 import evostats.io
@@ -100,6 +101,20 @@ def test_logs_score_their_best_so_far_at_equal_cost():
         log = es(**setting_of(found, 1, space), seed=found.seed[1].item(), **fixed)
         within = log.fitness.where(log.evaluations <= limit)
         assert found.score[1] == within.min(["generation", "individual"]).median()
+
+
+def costing(cost):
+    """A log without a sense, whose first value is its highest and whose last is its lowest."""
+    coords = {"evaluations": ("generation", [1, cost])}
+    return xr.Dataset({"fitness": ("generation", [cost, -cost])}, coords)
+
+
+@pytest.mark.parametrize(("sense", "best"), [("max", 109), ("min", -109)])
+def test_costs_may_differ_by_a_tenth_and_a_log_takes_the_given_sense(sense, best):
+    found = tune(costing, {"cost": [100, 109]}, budget=8, seed=0, sense=sense)
+    assert found.score[found.best] == best
+    with pytest.raises(ValueError, match="Trials cost from 100 to 111 evaluations"):
+        tune(costing, {"cost": [100, 111]}, budget=8, seed=0, sense=sense)
 
 
 def test_relative_fitness_scores_its_last_mean():
