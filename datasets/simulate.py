@@ -82,11 +82,11 @@ BUILDERS = {f.__name__: f for f in (neutral_drift, metaphors, forgetting, prison
 def _curves(simulator, **settings) -> xr.Dataset:
     log = simulator(**settings)
     curves = {
-        "fitness": best(log),
-        "mean_fitness": log.fitness.mean("individual"),
-        "diversity": diversity(log),
+        "fitness": best(log).reset_coords(drop=True).drop_attrs(),
+        "mean_fitness": log.fitness.mean("individual").drop_attrs(),
+        "diversity": diversity(log, "inertia"),
     }
-    return log.drop_dims("individual").drop_dims("gene").assign(curves)
+    return log.drop_dims("individual").drop_dims("gene").assign(curves).evo.with_sense("min")
 
 
 def _described(log: xr.Dataset, title: str, source: str) -> xr.Dataset:

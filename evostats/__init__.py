@@ -7,7 +7,6 @@ from evostats.accessor import EvoAccessor
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
 from evostats.inference.compare import compare
-from evostats.inference.costs import UnequalCostError
 from evostats.inference.effects import effects
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import dunn, kruskal
@@ -35,13 +34,17 @@ from evostats.measures.summary import summary
 from evostats.present.sentences import describe
 from evostats.present.tables import table
 from evostats.reporting import report
+from evostats.results.kinds import Kind, register_kind
+from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
 __version__ = "0.1.0"
 
 __all__ = [
     "EvoAccessor",
+    "Kind",
     "Recorder",
     "UnequalCostError",
+    "UnsafeVerdictError",
     "alleles",
     "anytime",
     "bayes",
@@ -80,6 +83,7 @@ __all__ = [
     "progress",
     "read",
     "register_format",
+    "register_kind",
     "report",
     "runs_needed",
     "save",

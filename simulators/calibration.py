@@ -187,7 +187,7 @@ def intervals_and_power(study: Study) -> None:
             (table.median_low <= median) & (median <= table.median_high),
         )
     swarms = pso(problem="schwefel", population=10, generations=30, runs=POOL, seed=study.seed())
-    curves = np.stack([swarms.fitness.mean("individual"), swarms.evo.diversity()], axis=-1)
+    curves = np.stack([swarms.fitness.mean("individual"), swarms.evo.diversity("inertia")], axis=-1)
     means, spreads = (
         log_of(x, "algorithm", "run", "generation")
         for x in np.moveaxis(study.draw(curves, 2, 20), -1, 0)

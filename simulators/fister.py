@@ -23,7 +23,10 @@ RIVALS = [*ALGORITHMS][1:]
 def curves(problem: str, **settings) -> xr.Dataset:
     """Run all algorithms on one problem, and keep what the paper looks at."""
     log = sweep(ALGORITHMS, {"problem": [problem]}, **settings)
-    kept = {"mean_fitness": log.fitness.mean("individual"), "diversity": log.evo.diversity()}
+    kept = {
+        "mean_fitness": log.fitness.mean("individual"),
+        "diversity": log.evo.diversity("inertia"),
+    }
     return xr.Dataset({"fitness": log.evo.best(), **kept})
 
 

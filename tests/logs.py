@@ -8,6 +8,12 @@ import evostats
 NAN, INF = np.nan, np.inf
 
 
+def bare(values):
+    """A variable of a log with its labels and sense alone, as one would build it by hand."""
+    attrs = {name: values.attrs[name] for name in ("sense",) if name in values.attrs}
+    return values.reset_coords(drop=True).drop_attrs(deep=False).assign_attrs(attrs)
+
+
 def results(groups, sense="min"):
     """One final value per run, from a mapping or a list of samples of any sizes."""
     groups = groups if isinstance(groups, dict) else dict(enumerate(groups))
@@ -55,7 +61,7 @@ def ragged_log(seed, **options):
     clock = [10 * np.arange(1, len(run) + 1) for run in fitness]
     log = evostats.from_arrays(fitness, genome, sense="min", evaluations=clock)
     target = np.arange(log.sizes["gene"]) % 2
-    return log.assign(target_genome=("gene", target)).assign_coords(optimum=0.0)
+    return log.assign(target_genome=("gene", target)).assign_coords(optimum=0.0, finished=True)
 
 
 def study(algorithms=("DE", "PSO", "GA"), problems=4, **options):

@@ -129,16 +129,11 @@ def test_the_order_of_dimensions_does_not_matter(log, name):
 
 @every_call
 def test_a_further_factor_is_broadcast(log, name):
-    other = log.roll(problem=1).assign_coords(optimum=0.0)
+    other = log.roll(problem=1, roll_coords=True).assign_coords(problem=log.problem)
     result = CALLS[name](evostats.combine({"low": log, "high": other}, "noise"))
-    totals = ["better", "equal", "worse"] if name == "compare" else []  # of the whole table
     low, high = (as_set(CALLS[name](part)) for part in (log, other))
     for label, part in (("low", low), ("high", high)):
-        assert_same_values(
-            as_set(result).sel(noise=label).drop_vars(totals), part.drop_vars(totals)
-        )
-    for total in totals:
-        assert (result[total] == low[total] + high[total]).all()
+        assert_same_values(as_set(result).sel(noise=label), part)
 
 
 @every_call
@@ -154,7 +149,8 @@ def test_a_plain_concat_equals_combine(name):
     parts = {"DE": study(["DE"]), "PSO": study(["GA", "PSO"], runs=9, size=7).isel(algorithm=[1])}
     full = parts["DE"].isel(individual=slice(3), generation=slice(4))
     assert full.alive.all()
-    parts["ES"] = full.drop_vars("alive").assign_coords(algorithm=["ES"], max_evaluations=60.0)
+    ended = {"algorithm": ["ES"], "last_generation": full.last_generation.clip(max=3)}
+    parts["ES"] = full.drop_vars("alive").assign_coords(ended)
     parts = [part.assign_coords(max_evaluations=60.0) for part in parts.values()]
     plain = xr.concat(
         parts, "algorithm", data_vars="all", coords="different", compat="equals", join="outer"
@@ -197,8 +193,9 @@ def test_a_result_is_saved_and_reopened(log, name, ending, tmp_path):
 @every_call
 def test_single_precision_gives_the_answer_of_its_values(log, name):
     narrow = log.assign(fitness=(log.fitness * 8).round().astype("float32") / 8)
+    narrow = narrow.evo.with_sense("min").assign_coords(optimum=0.0)
     wide = narrow.assign(fitness=narrow.fitness.astype(float))
-    result, expected = as_set(CALLS[name](narrow)), as_set(CALLS[name](wide))
+    result, expected = (as_set(CALLS[name](x)).reset_coords(drop=True) for x in (narrow, wide))
     xr.testing.assert_allclose(result, expected, rtol=1e-5)
 
 

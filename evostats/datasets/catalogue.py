@@ -9,6 +9,7 @@ import xarray as xr
 from evostats.io import read
 from evostats.log.names import require_choice
 from evostats.log.padding import finish
+from evostats.log.sense import with_sense
 
 _DATA = Path(__file__).parent / "data"
 _SURVEY = (
@@ -108,4 +109,4 @@ def load(name: str) -> xr.Dataset:
         "source": _SURVEY,
         "tables": sample.tables,
     }
-    return finish(log, sample.sense)
+    return with_sense(finish(log), sample.sense)

@@ -1,13 +1,18 @@
 """Adjusting p-values for the size of their family. NaN leaves the family."""
 
 import functools
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import require_choice
 
-ADJUSTMENTS = ("holm", "bonferroni", "hochberg", "finner", "shaffer", "benjamini-hochberg", "none")
+Adjustment: TypeAlias = Literal[
+    "holm", "bonferroni", "hochberg", "finner", "shaffer", "benjamini-hochberg", "none"
+]
+
+ADJUSTMENTS = get_args(Adjustment)
 _ALIASES = {"bh": "benjamini-hochberg", "fdr_bh": "benjamini-hochberg"}
 
 
@@ -23,7 +28,7 @@ def adjusted(pvalues: Array, method: str, groups: Array | None = None) -> Array:
     """Adjust each row. Shaffer needs the ``groups`` whose pairs they are, and is Holm without."""
     if method == "none":
         return pvalues
-    size = np.count_nonzero(pvalues == pvalues, axis=1)[:, None]
+    size = np.count_nonzero(~np.isnan(pvalues), axis=1)[:, None]
     if method == "bonferroni":
         return np.asarray(np.minimum(pvalues * size, 1))
     order = pvalues.argsort(axis=1)

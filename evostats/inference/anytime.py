@@ -5,20 +5,36 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
 from evostats.inference.adjust import adjustment
-from evostats.inference.layout import Samples
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, Pairs, pairs_of, ratio
-from evostats.inference.samples import resolve
+from evostats.inference.arithmetic import nan_where, ratio
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.running import Columns
 from evostats.kernels.blocks import Array
 from evostats.kernels.threads import thread_map
 from evostats.log.names import Log, as_dataset, counts_records, require_choice, require_generations
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.doubts import overturned
+from evostats.samples.layout import Samples
+from evostats.samples.moments import waives_costs
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+ANYTIME = built_in(
+    Kind(
+        "anytime",
+        "Max-T permutation test",
+        "curve",
+        symbol="z",
+        citation="Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. "
+        "Wiley.",
+    )
+)
 
 _BUDGETS = 200
 
@@ -29,7 +45,7 @@ def anytime(
     var: str | None = None,
     *,
     control: Any = None,
-    adjust: str | None = "bonferroni",
+    adjust: Literal["bonferroni", "none"] | None = "bonferroni",
     permutations: int = 9999,
     seed: int = 0,
     **options: Unpack[SampleOptions],
@@ -40,11 +56,15 @@ def anytime(
     each statistic is judged against the largest that a permutation gives anywhere. Where runs
     differ in the cost of their generations, the curves are read at up to 200 budgets instead, or
     at those passed as `budget`. A pair is compared only as far as both groups ran, unless the one
-    that stopped had reached the best value seen.
+    that stopped had ended by itself. Where a lead could rest on runs that were cut short, or that
+    have no value any more, that moment is left untested.
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     control : label, optional
         Compare each group with this one only.
     adjust : {"bonferroni", "none"}, default "bonferroni"
@@ -54,7 +74,9 @@ def anytime(
         Random permutations. Where there are no more than that, all are used and p is exact.
     seed : int, default 0
         Seeds the permutations.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -63,6 +85,10 @@ def anytime(
         the larger values), ``a12``, ``pvalue_adjusted`` and ``significant``. Per pair,
         ``lead_from``, where a is first significantly better than b (infinity for never), and
         ``lasts_from``, from where it stays so to the end. Per group, ``n``.
+
+    References
+    ----------
+    Westfall and Young (1993), Resampling-Based Multiple Testing.
 
     Examples
     --------
@@ -79,10 +105,24 @@ def anytime(
     if permutations < 1:
         raise ValueError(f"permutations must be 1 or more, got {permutations!r}.")
     samples, within = _curves(as_dataset(log), var, options)
-    pairs, time = pairs_of(samples, adjust, control), samples.slices[-1]
-    values = samples.values.reshape(-1, *samples.values.shape[-3:])
-    within = within.reshape(values.shape[:3])
+    pairs = pairs_of(samples, adjust, control)
     splits = functools.cache(functools.partial(_splits, permutations, seed))
+    records = {"permutations": permutations, "seed": str(seed), "along": samples.slices[-1]}
+    samples = samples.recording(**records, **pairs.records())
+    test = functools.partial(_anytime, pairs, splits, within)
+    result, sure = test(samples), within.copy()
+    for doubt, group, moments in overturned(samples, test, result):
+        if doubt.cause == "cheaper":
+            raise doubt.refusal(group)
+        sure[..., group] &= ~moments.transpose(*samples.slices).values
+    return result if (sure == within).all() else _anytime(pairs, splits, sure, samples)
+
+
+def _anytime(
+    pairs: Pairs, splits: Callable[[int, int], Array], within: Array, samples: Samples
+) -> xr.Dataset:
+    values = samples.ranked().reshape(-1, *samples.values.shape[-3:])
+    within = within.reshape(values.shape[:3])
 
     def test(job: tuple[int, int]) -> Array:
         row, both = job[0], [pairs.a[job[1]], pairs.b[job[1]]]
@@ -91,11 +131,10 @@ def anytime(
     jobs = list(itertools.product(range(len(values)), range(len(pairs.a))))
     tested = np.reshape(thread_map(test, jobs), (len(values), len(pairs.a), 4, -1))
     columns = _verdicts(samples, pairs, *np.moveaxis(tested, 2, 0))
-    columns["n"] = ((samples.group,), (values == values).any(axis=1).sum(axis=2))
+    columns["n"] = ((samples.group,), (~np.isnan(values)).any(axis=1).sum(axis=2))
     lead = samples.values.shape[:-3]
     columns = {name: (dims, x.reshape(lead + x.shape[1:])) for name, (dims, x) in columns.items()}
-    about = {"permutations": permutations, "seed": str(seed), "along": time, **pairs.about()}
-    return samples.result(columns, consumed=1, **about)
+    return samples.result(columns, consumed=1)
 
 
 def _curves(log: xr.Dataset, var: str | None, options: SampleOptions) -> tuple[Samples, Array]:
@@ -103,29 +142,29 @@ def _curves(log: xr.Dataset, var: str | None, options: SampleOptions) -> tuple[S
     if "generation" not in log.dims:
         require_generations(log, "anytime")
     shared: Any = {**options, "unit": "run", "generation": None}
-    ends = resolve(log, var, "anytime", **shared | {"budget": math.inf})
+    ends = resolve(log, var, ANYTIME, **shared | {"budget": math.inf})
     clock = log.variables["evaluations"].compute() if "evaluations" in log.variables else None
     when: dict[str, Any] = {"generation": "each"}
-    if options.get("budget") is not None:
+    if options.get("budget") is not None and not waives_costs(options["budget"]):
         when = {"budget": np.atleast_1d(options["budget"])}
     elif options.get("generation") is None and clock is not None and not in_step(log, clock, ends):
         when = {"budget": budget_grid(clock)}
-    samples = resolve(log, var, "anytime", **shared | when)
     time = next(iter(when))
-    samples = replace(
-        samples,
-        values=np.moveaxis(samples.values, samples.slices.index(time), -3),
-        slices=(*ends.slices, time),
-    )
+    samples = resolve(log, var, ANYTIME, **shared | when).with_last_slice(time)
+    # The comparison ends where a group stopped, so no group falls short of a budget.
+    samples = replace(samples, records={k: v for k, v in samples.records.items() if k != "cost"})
+    if ends.reach is None:
+        return samples, np.ones(samples.values.shape[:-1], bool)
+    reach = ends.reach[..., None, :]
     if time == "budget":
-        moments = xr.Variable(time, samples.labels(time))
-    elif clock is None:
-        moments = xr.Variable(time, np.arange(log.sizes[time]) + 1)
-    else:  # a generation counts for a group once any of its runs has got there within its budget
-        moments = clock
-    reached = np.fmin.reduce(samples.like_values(moments), axis=-1)
-    reach = np.inf if ends.reach is None else ends.reach[..., None, :]
-    return samples, (reached <= reach) | np.isinf(reach)
+        reached = samples.like_values(xr.Variable(time, samples.labels(time)))
+    elif clock is not None:  # a generation counts once any of a group's runs has got there
+        reached = samples.like_values(clock)
+    else:  # what a group has spent stops growing at its end
+        assert samples.spent is not None
+        growing = np.diff(samples.spent, axis=-2, prepend=0) > 0
+        return samples, growing | np.isinf(reach)
+    return samples, (np.fmin.reduce(reached, axis=-1) <= reach) | np.isinf(reach)
 
 
 def in_step(log: xr.Dataset, clock: xr.Variable, ends: Samples) -> bool:
@@ -163,7 +202,7 @@ def _pair(values: Array, within: Array, splits: Callable[[int, int], Array]) -> 
     """Return z, the chance that a's value is larger, p and the smallest possible p, over time."""
     result = np.full((4, len(values)), np.nan)
     values = values[within]
-    ran = (values == values).any(axis=0)
+    ran: Array = np.asarray(~np.isnan(values).all(axis=0))
     first, total = int(ran[0].sum()), int(ran.sum())
     if not 0 < first < total:
         return result
@@ -189,8 +228,8 @@ def _pair(values: Array, within: Array, splits: Callable[[int, int], Array]) -> 
     pairs = np.where(n_a * (n - n_a) > 0, n_a * (n - n_a), np.nan)
     exact = len(largest) == math.comb(total, first)
     smallest = np.full(len(n), (2 if exact and 2 * first == total else 1) / len(largest))
-    facts = [observed * scale, 0.5 + ratio(observed, 2 * pairs), 1 - below / len(largest), smallest]
-    result[:, within] = facts + 0 * pairs
+    rows = [observed * scale, 0.5 + ratio(observed, 2 * pairs), 1 - below / len(largest), smallest]
+    result[:, within] = nan_where(np.array(rows), pairs)
     return result
 
 
@@ -199,11 +238,11 @@ def _verdicts(
 ) -> Columns:
     time = samples.slices[-1]
     if pairs.adjust == "bonferroni":
-        tested = (pvalue == pvalue).any(axis=2).sum(axis=1)
+        tested = (~np.isnan(pvalue)).any(axis=2).sum(axis=1)
         pvalue = np.minimum(pvalue * tested[:, None, None], 1)
     a12 = 1 - larger if samples.sign == 1 else larger
     a12, pvalue = pairs.square(a12, 1 - a12), pairs.square(pvalue, pvalue)
-    significant, known = pvalue <= samples.alpha, pvalue == pvalue
+    significant, known = pvalue <= samples.alpha, ~np.isnan(pvalue)
     leads, moments = significant & (a12 > 0.5), samples.labels(time).astype(float)
     lapses_later = np.logical_or.accumulate((known & ~leads)[..., ::-1], axis=3)[..., ::-1]
 

@@ -6,11 +6,25 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, Pairs, pairs_of, run_test
-from evostats.inference.problems import Suite, suite_of
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.problems import PerProblem, Suite, suite_of
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+
+BAYES = built_in(
+    Kind(
+        "bayes",
+        "Bayesian signed-rank test",
+        "posterior",
+        citation="Benavoli, A., Corani, G., Demšar, J. and Zaffalon, M. (2017). Time for a "
+        "change: a tutorial for comparing multiple classifiers through Bayesian "
+        "analysis. Journal of Machine Learning Research 18(77), 1-36.",
+        over_problems=True,
+    )
+)
 
 _PRIOR = 0.5
 
@@ -23,7 +37,7 @@ def bayes(
     *,
     over: str = "problem",
     control: Any = None,
-    per_problem: str | None = None,
+    per_problem: PerProblem | None = None,
     draws: int = 50_000,
     seed: int = 0,
     **options: Unpack[SampleOptions],
@@ -34,7 +48,10 @@ def bayes(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     rope : float
         The region of practical equivalence: differences up to this size do not matter. Where
         there are runs it is in units of A12, so 0.06 means 0.44 to 0.56, a small effect. With
@@ -45,7 +62,9 @@ def bayes(
         Draws from the posterior.
     seed : int, default 0
         Seeds the draws.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -53,6 +72,10 @@ def bayes(
         Over ``a`` and ``b``: ``p_better``, ``p_equivalent`` and ``p_worse``, the probability that
         each is the likeliest outcome for a on a new problem; ``problems``, ``left_out`` and
         ``trimmed``; and ``gain``, by how much a beats b on each problem.
+
+    References
+    ----------
+    Benavoli et al. (2017), Journal of Machine Learning Research 18(77), 1-36.
 
     Examples
     --------
@@ -63,7 +86,7 @@ def bayes(
     """
     if not 0 <= rope < np.inf or draws < 1:
         raise ValueError(f"rope must be 0 or more and draws 1 or more, got {rope!r} and {draws!r}.")
-    suite = suite_of(log, var, "bayes", over, per_problem, options)
+    suite = suite_of(log, var, BAYES, over, per_problem, options)
     if suite.per_problem == "ranks" and rope >= 0.5:
         raise ValueError(
             f"With runs, rope is in units of A12 - 0.5, so {rope} would cover every difference. "
@@ -71,9 +94,11 @@ def bayes(
         )
     pairs = pairs_of(suite.samples, "none", control)
     weights = posterior_weights(suite.samples.sizes[over], draws, seed)
-    about = {"rope": rope, "seed": str(seed), **suite.about(), **pairs.about()}
+    records = {"rope": rope, "seed": str(seed), **suite.records(), **pairs.records()}
     test = functools.partial(_bayes, suite, pairs, rope, weights)
-    result = run_test(suite.samples, test, consumed=1, effort=1000, **about)
+    result = run_test(
+        suite.samples, test, on_ranks=suite.on_ranks, consumed=1, effort=1000, **records
+    )
     return result.drop_vars(["adjust", "significance_level"])
 
 
@@ -86,11 +111,9 @@ def posterior_weights(problems: int, draws: int, seed: int) -> Array:
 
 def posterior(gains: Array, rope: float, weights: Array, error: Array | float = 0.0) -> Array:
     """Return draws of the chances that a new problem goes better, equivalent and worse."""
-    known = np.append(True, gains == gains)
-    points, slack = (
-        np.append(0.0, gains)[known],
-        np.append(0.0, error + 0 * gains.clip(-1, 1))[known],
-    )
+    known = np.append(True, ~np.isnan(gains))
+    points = np.append(0.0, gains)[known]
+    slack = np.append(0.0, np.broadcast_to(error, gains.shape))[known]
     weights = weights if known.all() else weights[known]
     with np.errstate(invalid="ignore"):
         sums = np.nan_to_num(points[:, None] + points, nan=0, posinf=np.inf, neginf=-np.inf)
@@ -101,7 +124,7 @@ def posterior(gains: Array, rope: float, weights: Array, error: Array | float = 
         beyond = np.where(np.abs(excess) <= tolerance, 0.5, excess > 0).astype(np.float32)
         chances.append(np.einsum("ij,ij->j", beyond @ weights, weights) / total)
     better, worse = chances
-    return np.stack([better, 1 - better - worse if rope else 0 * total, worse])
+    return np.stack([better, 1 - better - worse if rope else np.zeros_like(total), worse])
 
 
 def _likeliest(chances: Array) -> Array:
@@ -114,7 +137,7 @@ def _bayes(suite: Suite, pairs: Pairs, rope: float, weights: Array, values: Arra
     found = suite.gains(values, pairs)
     gains, error = found.value, found.error
     shares = np.full((*gains.shape[:2], 3), np.nan)
-    for row, pair in np.argwhere((gains == gains).any(axis=2)):
+    for row, pair in np.argwhere((~np.isnan(gains)).any(axis=2)):
         shares[row, pair] = _likeliest(posterior(gains[row, pair], rope, weights, error[row, pair]))
     better, equivalent, worse = np.moveaxis(shares, 2, 0)
     return {
@@ -122,5 +145,5 @@ def _bayes(suite: Suite, pairs: Pairs, rope: float, weights: Array, values: Arra
         "p_equivalent": (("a", "b"), pairs.square(equivalent, equivalent)),
         "p_worse": (("a", "b"), pairs.square(worse, better)),
         "gain": (("a", "b", suite.over), pairs.square(gains, -gains)),
-        **suite.coverage(pairs, found, (values == values).any(axis=3).sum(axis=1)),
+        **suite.coverage(pairs, found, (~np.isnan(values)).any(axis=3).sum(axis=1)),
     }

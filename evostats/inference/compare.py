@@ -1,19 +1,32 @@
 """The usual results table: every algorithm against a control, on every problem."""
 
 import functools
-from typing import Any, Unpack
+import math
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.adjust import adjusted
-from evostats.inference.mannwhitney import rank_sums
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import LARGE_BLOCKS, Columns, Pairs, in_blocks, pairs_of
-from evostats.inference.samples import resolve
+from evostats.inference.adjust import Adjustment, adjusted
+from evostats.inference.arithmetic import nan_where
+from evostats.inference.mannwhitney import MANNWHITNEY, rank_sums
+from evostats.inference.pairwise import Pairs, pairs_against
+from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks
 from evostats.kernels.blocks import Array
+from evostats.log.labels import as_index
 from evostats.log.names import RESERVED, Log, listing, require_choice
+from evostats.log.roles import unused_name
+from evostats.results.kinds import Kind, built_in
+from evostats.results.records import RESERVED_RECORDS, taken_name
+from evostats.samples.doubts import judged
+from evostats.samples.layout import Samples
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+COMPARE = built_in(Kind("compare", MANNWHITNEY.title, "control", citation=MANNWHITNEY.citation))
+
+_TOTALS = {"better": "+", "equal": "=", "worse": "-"}
 
 
 @takes_sample_options
@@ -22,23 +35,30 @@ def compare(
     var: str | None = None,
     *,
     control: Any = None,
-    adjust: str | None = "holm",
-    family: str = "table",
+    adjust: Adjustment | None = "holm",
+    family: Literal["table", "problem"] = "table",
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Compare each algorithm's runs with the control's on each problem, by Mann-Whitney tests.
 
+    For an ablation, ``by=[...]`` compares every combination of several factors.
+
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     control : label, optional
-        The algorithm to compare with; by default the first.
+        The algorithm to compare with; by default the first. For several factors, a tuple.
     adjust : str, default "holm"
         As for :func:`mannwhitney`.
     family : {"table", "problem"}, default "table"
         Adjust over the whole table, whose rows are the problems and any other factors, or within
         each row. Each generation, budget and target has a table of its own.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -46,7 +66,8 @@ def compare(
         Per problem and algorithm: ``n``, ``median``, ``iqr``, ``pvalue``, ``pvalue_adjusted``,
         ``a12`` (the chance of beating a run of the control) and ``verdict``: "+" is better than the
         control, "-" worse, "=" no difference detected, and "" untested. Per algorithm, the counts
-        ``better``, ``equal`` and ``worse``.
+        ``better``, ``equal`` and ``worse``: over the problems, for each level of any other factor,
+        or over all rows of a table without problems.
 
     Examples
     --------
@@ -58,8 +79,9 @@ def compare(
     """
     require_choice("family", family, ("table", "problem"))
     require_choice("For compare, unit", options.pop("unit", None) or "run", ["run"])
-    samples = resolve(log, var, "compare", single_values=True, **options)
-    by, labels = samples.group, samples.labels(samples.group)
+    factorial = resolve(log, var, COMPARE, single_values=True, **options)
+    samples = factorial.as_one_factor()
+    labels = samples.labels(samples.group)
     single = samples.n.reshape(-1, len(labels)).max(axis=0) == 1
     if single.any():
         raise ValueError(
@@ -67,37 +89,71 @@ def compare(
             f"{listing(labels[single])} ran once. kruskal() and dunn() compare single populations, "
             "and friedman() one value per problem."
         )
-    pairs = pairs_of(samples, adjust, labels.tolist()[0] if control is None else control)
-    test = functools.partial(_cells, by, pairs, samples.require_sign())
-    cells = in_blocks(samples.values, test, 2, LARGE_BLOCKS)
-    rows = [i for i, dim in enumerate(samples.slices) if dim not in ("generation", *RESERVED)]
-    axes = [*rows, -1] if family == "table" else [-1]
+    first = int(np.argmax(samples.n.reshape(-1, len(labels)).any(axis=0)))
+    pairs = pairs_against(samples, adjust, first if control is None else samples.position(control))
+    result = judged(samples, functools.partial(_table, pairs, family))
+    return result if len(factorial.by) == 1 else _unfolded(result, samples.group, factorial)
+
+
+def _table(pairs: Pairs, family: str, samples: Samples) -> xr.Dataset:
+    by = samples.group
+    test = functools.partial(_tests, by, pairs, samples.require_sign())
+    cells = in_blocks(samples.values, functools.partial(_medians, by), 2, LARGE_BLOCKS)
+    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS)
+    rows = [dim for dim in samples.slices if dim not in ("generation", *RESERVED)]
+    row_axes = [samples.slices.index(dim) for dim in rows]
+    axes = [*row_axes, -1] if family == "table" else [-1]
     corrected = _adjusted_over(cells["pvalue"][1], axes, pairs.adjust)
     possible = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust) <= samples.alpha
-    code = ~np.isnan(corrected) + (corrected <= samples.alpha) * np.where(
-        cells["a12"][1] > 0.5, 1, 2
-    )
-    verdicts = {"pvalue_adjusted": corrected, "verdict": np.array(["", "=", "+", "-"])[code]}
-    cells |= {name: ((by,), array) for name, array in verdicts.items()}
-    result = samples.result(cells, family=family, **pairs.about())
-    dims = [dim for i, dim in enumerate(samples.slices) if i not in rows]
-    totals = {
-        name: ((*dims, by), (code == value).sum(axis=tuple(rows)))
-        for name, value in (("better", 2), ("equal", 1), ("worse", 3))
-    }
-    return result.assign(totals | {"too_small": (dims, ~possible.any(axis=(*rows, -1)))})
+    marks = np.where(corrected > samples.alpha, "=", np.where(cells["a12"][1] > 0.5, "+", "-"))
+    verdicts = np.where(np.isnan(corrected), "", marks)
+    cells |= {"pvalue_adjusted": ((by,), corrected), "verdict": ((by,), verdicts)}
+    size = math.prod(samples.sizes[dim] for dim in rows)
+    result = samples.result(cells, family=family, table_size=size, **pairs.records())
+    # Totals keep the other factors, so that they stay true when one of those is selected.
+    verdict, counted = result.variables["verdict"], ["problem"] if "problem" in rows else rows
+    totals = {name: (verdict == mark).sum(counted) for name, mark in _TOTALS.items()}
+    for name in {*_TOTALS, "too_small"} & {*result.dims}:
+        raise taken_name(name)
+    moments = [dim for dim in samples.slices if dim not in rows]
+    return result.assign(totals | {"too_small": (moments, ~possible.any(axis=(*row_axes, -1)))})
 
 
-def _cells(by: str, pairs: Pairs, sign: float, values: Array) -> Columns:
-    sums = rank_sums(values, pairs, sign)
+def _medians(by: str, values: Array) -> Columns:
     table = kernels.moments.describe(values.reshape(-1, values.shape[2]))
-    cells = {"n": sums.placed.n.astype(int)}
-    for name in ("median", "iqr"):
-        cells[name] = table[:, kernels.moments.SUMMARY.index(name)].reshape(values.shape[:2])
-    tested = {"pvalue": sums.pvalue, "a12": sums.a12, "smallest": sums.smallest + 0 * sums.pvalue}
-    for name, array in tested.items():
-        cells[name] = np.insert(array, pairs.b[0], np.nan, axis=1)
+    cells = {
+        name: table[:, kernels.moments.SUMMARY.index(name)].reshape(values.shape[:2])
+        for name in ("n", "median", "iqr")
+    }
+    cells["n"] = cells["n"].astype(int)
     return {name: ((by,), array) for name, array in cells.items()}
+
+
+def _tests(by: str, pairs: Pairs, sign: float, values: Array) -> Columns:
+    sums = rank_sums(values, pairs, sign)
+    smallest = nan_where(sums.smallest, sums.pvalue)
+    tested = {"pvalue": sums.pvalue, "a12": sums.a12, "smallest": smallest}
+    return {
+        name: ((by,), np.insert(array, pairs.b[0], np.nan, axis=1))
+        for name, array in tested.items()
+    }
+
+
+def _unfolded(result: xr.Dataset, joint: str, factorial: Samples) -> xr.Dataset:
+    """Give each of the factors that were compared together its own dimension again."""
+    sizes = {dim: factorial.sizes[dim] for dim in factorial.by}
+    for name in set(sizes) & set(result.variables):
+        if name in (*result.data_vars, *RESERVED_RECORDS):
+            raise taken_name(name)
+        result = result.rename({name: unused_name(name, [*result.variables, *sizes])})
+    variables = {
+        name: variable.unstack({joint: sizes}) if joint in variable.dims else variable
+        for name, variable in result.drop_vars(joint).variables.items()
+    }
+    labels = {dim: as_index(factorial.labels(dim)) for dim in sizes}
+    return xr.Dataset(variables, labels).set_coords(
+        [name for name in result.coords if name != joint]
+    )
 
 
 def _adjusted_over(pvalues: Array, axes: list[int], method: str) -> Array:

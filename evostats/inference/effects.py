@@ -2,20 +2,35 @@
 
 import functools
 import itertools
-from typing import Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.adjust import adjusted, adjustment
-from evostats.inference.grouping import candidates
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, ratio, run_test
-from evostats.inference.samples import resolve
+from evostats.inference.adjust import Adjustment, adjusted, adjustment
+from evostats.inference.arithmetic import ratio
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_choice
+from evostats.log.roles import group_candidates
 from evostats.measures.scores import chosen_values
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+EFFECTS = built_in(
+    Kind(
+        "effects",
+        "ANOVA-type test",
+        "terms",
+        symbol="F",
+        citation="Brunner, E., Dette, H. and Munk, A. (1997). Box-type approximations in "
+        "nonparametric factorial designs. Journal of the American Statistical "
+        "Association 92, 1494-1502.",
+        dims=("term",),
+    )
+)
 
 
 @takes_sample_options
@@ -23,9 +38,9 @@ def effects(
     log: Log,
     var: str | None = None,
     *,
-    scale: str = "normal scores",
+    scale: Literal["normal scores", "log", "linear"] = "normal scores",
     order: int | None = None,
-    adjust: str | None = "holm",
+    adjust: Adjustment | None = "holm",
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which factors of a sweep matter, alone and together.
@@ -35,7 +50,10 @@ def effects(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     scale : {"normal scores", "log", "linear"}, default "normal scores"
         The scale on which effects add. Whether factors interact depends on it: effects that
         multiply interact on a linear scale and not on a log one. Normal scores are the normal
@@ -44,7 +62,9 @@ def effects(
         Test interactions of up to so many factors; by default of all.
     adjust : str, default "holm"
         The adjustment over the terms, as for :func:`mannwhitney`.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -52,6 +72,10 @@ def effects(
         Per ``term``, such as ``"mutation"`` or ``"mutation:crossover"``: ``statistic`` (F),
         ``df``, ``df_error``, ``pvalue``, ``pvalue_adjusted``, ``significant`` and ``effect_size``,
         its share of all variance. Per cell, ``n`` and ``cell_mean`` on that scale.
+
+    References
+    ----------
+    Brunner, Dette and Munk (1997), Journal of the American Statistical Association 92, 1494-1502.
 
     Examples
     --------
@@ -68,15 +92,17 @@ def effects(
     dataset = as_dataset(log)
     options["unit"] = "run"
     if options.get("by") is None:
-        options["by"] = candidates(dataset, chosen_values(dataset, var, "effects").variable, None)
+        options["by"] = group_candidates(
+            dataset, chosen_values(dataset, var, "effects").variable.sizes
+        )
         if not options["by"]:
             raise ValueError("effects needs a factor with several levels, as sweep() makes them.")
-    samples = resolve(dataset, var, "effects", **options)
+    samples = resolve(dataset, var, EFFECTS, **options)
     if not (samples.n > 1).all(axis=-1).any():
         lacking = samples.group_names()[np.argwhere(samples.n < 2)[0][-1]]
         raise ValueError(
-            f"effects needs 2 runs or more in every cell of {samples.about['by']}, but ({lacking}) "
-            "has fewer. Select levels that are fully crossed, with .sel."
+            f"effects needs 2 runs or more in every cell of {samples.records['by']}, but "
+            f"({lacking}) has fewer. Select levels that are fully crossed, with .sel."
         )
     levels = {name: samples.sizes[name] for name in samples.by}
     terms = [
@@ -87,7 +113,10 @@ def effects(
     method = adjustment(adjust)
     test = functools.partial(_effects, levels, terms, scale, method, samples.alpha)
     names = xr.Variable("term", [":".join(term) for term in terms])
-    return run_test(samples, test, term=names, scale=scale, adjust=method)
+    records: dict[str, Any] = {"scale": scale, "adjust": method}
+    return run_test(samples, test, on_ranks=scale == "normal scores", **records).assign_coords(
+        term=names
+    )
 
 
 def _on_scale(values: Array, scale: str) -> Array:
@@ -100,7 +129,7 @@ def _on_scale(values: Array, scale: str) -> Array:
     elif np.isinf(values).any():
         raise ValueError(f"scale={scale!r} needs finite values. Leave it out to use normal scores.")
     elif scale == "log":
-        signs = np.unique(np.sign(values[values == values]))
+        signs = np.unique(np.sign(values[~np.isnan(values)]))
         if len(signs) > 1 or 0 in signs:
             raise ValueError('scale="log" needs values of one sign, and no 0. Use normal scores.')
         scores = np.sign(scores) * np.log(np.abs(scores))

@@ -1,24 +1,45 @@
 """All algorithms over many problems: the tests of Friedman, Quade, and Hodges and Lehmann."""
 
 import functools
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, Pairs, pairs_of, ratio, run_test
+from evostats.inference.arithmetic import nan_where, ratio
+from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
+    PerProblem,
     Suite,
     complete_ranks,
     differences,
     ranks_within_rounding,
     suite_of,
 )
+from evostats.inference.running import Columns, run_test
 from evostats.inference.wilcoxon import signed_ranks
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, listing, require_choice
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+
+FRIEDMAN = built_in(
+    Kind(
+        "friedman",
+        "Friedman test",
+        "omnibus",
+        symbol="\N{GREEK SMALL LETTER CHI}²",
+        citation="Friedman, M. (1937). The use of ranks to avoid the assumption of normality "
+        "implicit in the analysis of variance. Journal of the American Statistical "
+        "Association 32, 675-701.",
+        procedures={
+            "quade": ("Quade test", "F"),
+            "aligned": ("Friedman aligned-ranks test", "\N{GREEK SMALL LETTER CHI}²"),
+        },
+        over_problems=True,
+    )
+)
 
 
 @takes_sample_options
@@ -27,8 +48,8 @@ def friedman(
     var: str | None = None,
     *,
     over: str = "problem",
-    method: str = "friedman",
-    per_problem: str | None = None,
+    method: Literal["friedman", "quade", "aligned"] = "friedman",
+    per_problem: PerProblem | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test whether any algorithms differ over problems, by their ranks on each.
@@ -39,7 +60,10 @@ def friedman(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     over : str, default "problem"
         The blocks within which groups are ranked. ``over="run"`` suits ``by="generation"``.
     method : {"friedman", "quade", "aligned"}, default "friedman"
@@ -47,7 +71,9 @@ def friedman(
     per_problem : {"ranks", "median", "mean"}, optional
         Where there are runs, Friedman's test by default orders groups by the mean rank of their
         runs, and the other two by their median.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -57,6 +83,10 @@ def friedman(
         ``iman_davenport_pvalue`` and Nemenyi's ``critical_difference``. Unless it runs along
         generations or budgets, the result also has ``wilcoxon_significant``, the Holm-adjusted
         verdicts of :func:`wilcoxon`, which give the critical-difference diagram its bars.
+
+    References
+    ----------
+    Demšar (2006), Journal of Machine Learning Research 7, 1-30.
 
     Examples
     --------
@@ -69,11 +99,13 @@ def friedman(
     if method != "friedman":
         per_problem = per_problem or "median"
         require_choice(f"For {method}, per_problem", per_problem, ("median", "mean"))
-    suite = suite_of(log, var, "friedman", over, per_problem, options)
+    suite = suite_of(log, var, FRIEDMAN, over, per_problem, options)
     samples = suite.samples
-    pairs = None if samples.about["when"] == "each" else pairs_of(samples, "holm", None)
+    pairs = None if samples.records["when"] == "each" else pairs_of(samples, "holm")
     test = functools.partial(_test, suite, method, pairs)
-    result = run_test(samples, test, consumed=1, procedure=method, **suite.about())
+    result = run_test(
+        samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **suite.records()
+    )
     if result["n"].max() < 2:
         lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
         raise ValueError(
@@ -97,7 +129,7 @@ def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Colu
     columns = _METHODS[method](suite, losses, ranks, n, unanimous)
     columns.setdefault("mean_rank", mean_rank)
     by = suite.samples.group
-    result: Columns = {name: ((by,) * (x.ndim - 1), x) for name, x in columns.items()}
+    result: Columns = {name: ((by,) if x.ndim > 1 else (), x) for name, x in columns.items()}
     result |= {
         "df": ((), np.full(len(n), groups - 1)),
         "n": ((), count),
@@ -170,13 +202,13 @@ def _aligned(
         )
     groups = losses.shape[2]
     gaps = losses - losses.mean(axis=2, keepdims=True)
-    error = 4 * suite.samples.epsilon * np.abs(losses).max(axis=2, keepdims=True) + 0 * gaps
+    error = nan_where(4 * suite.samples.epsilon * np.abs(losses).max(axis=2, keepdims=True), gaps)
     sizes, zero = ranks_within_rounding(np.abs(gaps), np.nan_to_num(error))
     signed = np.where(zero, 0, sizes * np.sign(gaps).reshape(sizes.shape))
     aligned = kernels.ranks.midranks(signed)[0].reshape(losses.shape)
     centred = np.nan_to_num(aligned - aligned.mean(axis=2, keepdims=True))
     between, total = (centred.sum(axis=1) ** 2).sum(axis=1), (centred**2).sum(axis=(1, 2))
-    statistic = ratio((groups - 1) * between, total) + 0 * n
+    statistic = nan_where(ratio((groups - 1) * between, total), n)
     mean_rank = np.nansum(aligned, axis=1) / n[:, None]
     return {"statistic": statistic, "pvalue": chdtrc(groups - 1, statistic), "mean_rank": mean_rank}
 

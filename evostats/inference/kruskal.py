@@ -7,19 +7,37 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import (
-    Columns,
-    Pairs,
-    arrangements,
-    pairs_of,
-    ratio,
-    run_test,
-    two_sided_normal,
-)
-from evostats.inference.samples import resolve
+from evostats.inference.adjust import Adjustment
+from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_sided_normal
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+KRUSKAL = built_in(
+    Kind(
+        "kruskal",
+        "Kruskal-Wallis test",
+        "omnibus",
+        symbol="H",
+        citation="Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion "
+        "variance analysis. Journal of the American Statistical Association 47, "
+        "583-621.",
+    )
+)
+DUNN = built_in(
+    Kind(
+        "dunn",
+        "Dunn's test",
+        "pairwise",
+        symbol="z",
+        citation="Dunn, O. J. (1964). Multiple comparisons using rank sums. Technometrics 6, "
+        "241-252.",
+    )
+)
 
 
 @takes_sample_options
@@ -28,8 +46,13 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
 
     Parameters
     ----------
-    {log}
-    {options}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -38,6 +61,10 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
         epsilon squared, H / (N - 1). Per group, ``n`` and ``mean_rank``; ranks ascend with the
         value. ``too_small`` marks a design in which no outcome is rarer than `alpha`.
 
+    References
+    ----------
+    Kruskal and Wallis (1952), Journal of the American Statistical Association 47, 583-621.
+
     Examples
     --------
     >>> import evostats
@@ -45,8 +72,10 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     >>> f"H = {result.statistic:.4f}, p = {result.pvalue:.4f}"
     'H = 11.7459, p = 0.0384'
     """
-    samples = resolve(log, var, "kruskal", **options)
-    return run_test(samples, functools.partial(_kruskal, samples.group, samples.alpha))
+    samples = resolve(log, var, KRUSKAL, **options)
+    return run_test(
+        samples, functools.partial(_kruskal, samples.group, samples.alpha), on_ranks=True
+    )
 
 
 @takes_sample_options
@@ -54,7 +83,7 @@ def dunn(
     log: Log,
     var: str | None = None,
     *,
-    adjust: str | None = "bonferroni",
+    adjust: Adjustment | None = "bonferroni",
     control: Any = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
@@ -62,13 +91,18 @@ def dunn(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     adjust : str, default "bonferroni"
         Also ``"holm"``, ``"hochberg"``, ``"finner"``, ``"shaffer"``, ``"benjamini-hochberg"``
         and ``"none"``.
     control : label, optional
         Compare each group with this one only.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -80,6 +114,10 @@ def dunn(
     --------
     mannwhitney : A pairwise test whose raw p-values do not depend on the other groups.
 
+    References
+    ----------
+    Dunn (1964), Technometrics 6, 241-252.
+
     Examples
     --------
     >>> import evostats
@@ -87,9 +125,11 @@ def dunn(
     >>> bool(result.significant.sel(a=1, b=4))
     True
     """
-    samples = resolve(log, var, "dunn", **options)
+    samples = resolve(log, var, DUNN, **options)
     pairs = pairs_of(samples, adjust, control)
-    return run_test(samples, functools.partial(_dunn, samples.group, pairs), **pairs.about())
+    return run_test(
+        samples, functools.partial(_dunn, samples.group, pairs), on_ranks=True, **pairs.records()
+    )
 
 
 def joint_ranks(values: Array) -> tuple[Array, Array, Array]:
@@ -127,10 +167,11 @@ def _dunn(by: str, pairs: Pairs, values: Array) -> Columns:
     total, inverse = n.sum(axis=1)[:, None], 1 / np.where(n > 0, n, np.nan)
     difference = mean_rank[:, pairs.a] - mean_rank[:, pairs.b]
     spread = inverse[:, pairs.a] + inverse[:, pairs.b]
+    own = nan_where(0.0, inverse)
     z = ratio(difference, np.sqrt(variance[:, None] * spread))
     return {
-        "mean_rank_difference": (("a", "b"), pairs.square(difference, -difference, 0 * inverse)),
-        "statistic": (("a", "b"), pairs.square(z, -z, 0 * inverse)),
+        "mean_rank_difference": (("a", "b"), pairs.square(difference, -difference, own)),
+        "statistic": (("a", "b"), pairs.square(z, -z, own)),
         **pairs.verdicts(two_sided_normal(z), smallest_joint_pvalues(pairs, n, total), n),
         "n": ((by,), n),
         "mean_rank": ((by,), mean_rank),

@@ -1,25 +1,33 @@
 """Each pair of groups on its own: Mann and Whitney's test, and Vargha and Delaney's A12."""
 
 import functools
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import (
-    Columns,
-    Pairs,
-    arrangements,
-    pairs_of,
-    ratio,
-    run_test,
-    two_sided_normal,
-)
-from evostats.inference.samples import resolve
+from evostats.inference.adjust import Adjustment
+from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_sided_normal
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+MANNWHITNEY = built_in(
+    Kind(
+        "mannwhitney",
+        "Two-sided Mann-Whitney U test",
+        "pairwise",
+        symbol="U",
+        citation="Mann, H. B. and Whitney, D. R. (1947). On a test of whether one of two random "
+        "variables is stochastically larger than the other. Annals of Mathematical "
+        "Statistics 18, 50-60.",
+    )
+)
 
 # A p-value is exact where the smaller and the larger sample have at most so many values.
 _EXACT_SMALLER, _EXACT_LARGER = 8, 500
@@ -30,16 +38,19 @@ def mannwhitney(
     log: Log,
     var: str | None = None,
     *,
-    adjust: str | None = "holm",
+    adjust: Adjustment | None = "holm",
     control: Any = None,
-    method: str = "auto",
+    method: Literal["auto", "asymptotic"] = "auto",
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which pairs of groups differ, by the two-sided Mann-Whitney U test.
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     adjust : str, default "holm"
         Also ``"bonferroni"``, ``"hochberg"``, ``"finner"``, ``"shaffer"``,
         ``"benjamini-hochberg"`` and ``"none"``.
@@ -48,7 +59,9 @@ def mannwhitney(
     method : {"auto", "asymptotic"}, default "auto"
         ``"auto"`` is exact, ties included, where one sample has at most 8 values and the other at
         most 500. The normal approximation corrects for ties and continuity.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -58,6 +71,11 @@ def mannwhitney(
         where there is no sense), ties counting half. ``a12_low`` and ``a12_high`` bound it with
         confidence 1 - `alpha`, unadjusted. Per group, ``n``.
 
+    References
+    ----------
+    Mann and Whitney (1947), Annals of Mathematical Statistics 18, 50-60. For A12, Vargha and
+    Delaney (2000), Journal of Educational and Behavioral Statistics 25, 101-132.
+
     Examples
     --------
     >>> import evostats
@@ -66,10 +84,10 @@ def mannwhitney(
     (1600.0, 1.0)
     """
     require_choice("method", method, ("auto", "asymptotic"))
-    samples = resolve(log, var, "mannwhitney", **options)
+    samples = resolve(log, var, MANNWHITNEY, **options)
     pairs = pairs_of(samples, adjust, control)
     test = functools.partial(_mannwhitney, samples.group, pairs, samples.sign, method == "auto")
-    return run_test(samples, test, **pairs.about())
+    return run_test(samples, test, on_ranks=True, **pairs.records())
 
 
 class RankSums(NamedTuple):
@@ -88,7 +106,7 @@ def rank_sums(values: Array, pairs: Pairs, sign: float | None, exact: bool = Tru
     n = np.where(placed.n > 0, placed.n, np.nan)
     n_a, n_b = n[:, pairs.a], n[:, pairs.b]
     product, total = n_a * n_b, n_a + n_b
-    u = placed.total[:, pairs.a, pairs.b] + 0 * product
+    u = nan_where(placed.total[:, pairs.a, pairs.b], product)
     untied = total + 1 - placed.ties[:, pairs.a, pairs.b] / (total * (total - 1))
     deviation = np.sqrt(np.maximum(product * untied / 12, 0))
     pvalue = two_sided_normal(ratio(np.maximum(np.abs(u - product / 2) - 0.5, 0), deviation))

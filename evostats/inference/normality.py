@@ -7,11 +7,22 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, run_test
-from evostats.inference.samples import resolve_each
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import ONE_BLOCK, Array
 from evostats.log.names import Log
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+NORMALITY = built_in(
+    Kind(
+        "normality",
+        "Shapiro-Wilk and Lilliefors tests",
+        "distribution",
+        symbol="Shapiro-Wilk W",
+        dims=("position",),
+    )
+)
 
 
 @takes_sample_options
@@ -24,8 +35,13 @@ def normality(log: Log, var: str | None = None, **options: Unpack[SampleOptions]
 
     Parameters
     ----------
-    {log}
-    {options}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -41,7 +57,7 @@ def normality(log: Log, var: str | None = None, **options: Unpack[SampleOptions]
     >>> bool(result.pvalue.sel(experiment=4) < 0.05)
     True
     """
-    samples = resolve_each(log, var, "normality", options)
+    samples = resolve(log, var, NORMALITY, use="description", **options)
     return run_test(samples, functools.partial(_normality, samples.group), effort=ONE_BLOCK)
 
 

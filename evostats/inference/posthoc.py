@@ -1,19 +1,48 @@
 """The rarer pairwise procedures, computed by scikit-posthocs."""
 
 import functools
-from typing import Any, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.adjust import adjustment
+from evostats.inference.adjust import Adjustment, adjustment
+from evostats.inference.arithmetic import arrangements
 from evostats.inference.kruskal import joint_ranks
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, Pairs, arrangements, pairs_of, run_test
-from evostats.inference.samples import resolve
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import ONE_BLOCK, Array
 from evostats.log.names import Log, require_choice
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+Procedure: TypeAlias = Literal[
+    "conover",
+    "nemenyi",
+    "dscf",
+    "vanwaerden",
+    "ttest",
+    "tukey",
+    "scheffe",
+    "tamhane",
+    "games_howell",
+]
+
+_TITLES = {
+    "conover": "Conover-Iman test",
+    "nemenyi": "Nemenyi test",
+    "dscf": "Dwass-Steel-Critchlow-Fligner test",
+    "vanwaerden": "Van der Waerden test",
+    "ttest": "Student's t test",
+    "tukey": "Tukey's test",
+    "scheffe": "Scheffé's test",
+    "tamhane": "Tamhane's T2 test",
+    "games_howell": "Games-Howell test",
+}
+_PROCEDURES = {name: (title, "statistic") for name, title in _TITLES.items()}
+POSTHOC = built_in(Kind("posthoc", "Post-hoc test", "pairwise", procedures=_PROCEDURES))
 
 _ON_RANKS = ("conover", "nemenyi", "dscf", "vanwaerden")
 _ON_MEANS = ("ttest", "tukey", "scheffe", "tamhane", "games_howell")
@@ -23,10 +52,10 @@ _UNADJUSTED = ("conover", "vanwaerden", "ttest")
 @takes_sample_options
 def posthoc(
     log: Log,
-    method: str,
+    method: Procedure,
     var: str | None = None,
     *,
-    adjust: str | None = "auto",
+    adjust: Adjustment | Literal["auto"] | None = "auto",
     control: Any = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
@@ -34,7 +63,10 @@ def posthoc(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     method : str
         On ranks: ``"conover"``, ``"nemenyi"``, ``"dscf"`` or ``"vanwaerden"``. On means:
         ``"ttest"``, ``"tukey"``, ``"scheffe"``, ``"tamhane"`` or ``"games_howell"``.
@@ -43,7 +75,9 @@ def posthoc(
         The others allow for all pairs themselves, and take no further adjustment.
     control : label, optional
         Compare each group with this one only.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -63,15 +97,17 @@ def posthoc(
         adjust = "holm" if method in _UNADJUSTED else "none"
     if method not in _UNADJUSTED and adjustment(adjust) != "none":
         raise ValueError(f"{method} allows for all pairs itself. Leave out adjust=.")
-    samples = resolve(log, var, "posthoc", **options)
+    samples = resolve(log, var, POSTHOC, **options)
     if method in _ON_MEANS and np.isinf(samples.values).any():
         raise ValueError(f'{method} compares means, so it needs finite values. Use "conover".')
     pairs = pairs_of(samples, adjust, control)
-    about: dict[str, Any] = pairs.about() | (
+    records: dict[str, Any] = pairs.records() | (
         {} if method in _UNADJUSTED else {"adjust": "built in"}
     )
     test = functools.partial(_posthoc, samples.group, method, pairs)
-    return run_test(samples, test, effort=ONE_BLOCK, procedure=method, **about)
+    return run_test(
+        samples, test, on_ranks=method in _ON_RANKS, effort=ONE_BLOCK, procedure=method, **records
+    )
 
 
 def _posthoc(by: str, method: str, pairs: Pairs, values: Array) -> Columns:
@@ -85,8 +121,8 @@ def _posthoc(by: str, method: str, pairs: Pairs, values: Array) -> Columns:
     # Groups of equal values have no variance, which leaves 0 / 0 where there is no difference.
     alike = (centre[:, pairs.a] == centre[:, pairs.b]) & np.isnan(pvalues)
     pvalues[alike] = 1
-    others = 0 * n_a if method == "dscf" else n.sum(axis=1, keepdims=True) - n_a - n_b
-    smallest = 2 / arrangements(n_a, n_b, others) * (method in _ON_RANKS)
+    others = np.zeros_like(n_a) if method == "dscf" else n.sum(axis=1, keepdims=True) - n_a - n_b
+    smallest = 2 / arrangements(n_a, n_b, others) if method in _ON_RANKS else np.zeros(n_a.shape)
     return {
         **pairs.verdicts(pvalues, smallest, n),
         "n": ((by,), n),
@@ -98,9 +134,9 @@ def _matrix(method: str, groups: Array) -> Array:
     import scikit_posthocs
 
     matrix = np.full((len(groups), len(groups)), np.nan)
-    present = np.flatnonzero((groups == groups).any(axis=1))
+    present = np.flatnonzero((~np.isnan(groups)).any(axis=1))
     if len(present) > 1 and np.nanmax(groups) > np.nanmin(groups):
-        samples = [row[row == row].astype(float) for row in groups[present]]
+        samples = [row[~np.isnan(row)].astype(float) for row in groups[present]]
         with np.errstate(all="ignore"):
             found = getattr(scikit_posthocs, f"posthoc_{method}")(samples)
         order = found.index.to_numpy().argsort()

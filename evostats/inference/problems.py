@@ -1,19 +1,23 @@
 """What tests over problems compare: one scale-free or textbook value per problem and group."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from evostats import kernels
 from evostats.inference.kruskal import joint_ranks
-from evostats.inference.layout import Samples
-from evostats.inference.options import SampleOptions
-from evostats.inference.pairwise import Columns, Pairs
-from evostats.inference.samples import resolve
+from evostats.inference.pairwise import Pairs
+from evostats.inference.running import Columns
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
 from evostats.measures.scores import medians
+from evostats.results.kinds import Kind
+from evostats.samples.layout import Samples
+from evostats.samples.options import SampleOptions
+from evostats.samples.resolve import resolve
+
+PerProblem: TypeAlias = Literal["ranks", "median", "mean"]
 
 # The share of the ranks' variance that ties have taken, as when 58% of the runs reach the optimum.
 _HEAVY_TIES = 0.2
@@ -39,6 +43,11 @@ class Suite:
     def over(self) -> str:
         """The dimension of the problems."""
         return self.samples.slices[-1]
+
+    @property
+    def on_ranks(self) -> bool:
+        """Whether only the order of the runs on each problem counts."""
+        return self.per_problem == "ranks"
 
     def losses(self, values: Array) -> Array:
         """Reduce ``(row, problem, group, run)`` to one number per group; lower is better."""
@@ -84,8 +93,8 @@ class Suite:
             "n": ((self.samples.group,), n),
         }
 
-    def about(self) -> dict[str, Any]:
-        """Return the coordinates that say how problems entered."""
+    def records(self) -> dict[str, Any]:
+        """Return the records that say how problems entered."""
         return {"over": self.over, "per_problem": self.per_problem}
 
 
@@ -102,7 +111,7 @@ def _balanced(runs: Array) -> tuple[Array, Array]:
     If nearly every run succeeds, a small group is the likeliest to have no failure, and would win
     on most problems by chance alone. Also returns which rows were cut.
     """
-    known = runs == runs
+    known = ~np.isnan(runs)
     if known.all():
         return runs, np.zeros(len(runs), bool)
     n = known.sum(axis=2)
@@ -117,7 +126,7 @@ def _balanced(runs: Array) -> tuple[Array, Array]:
 
 def complete_ranks(losses: Array) -> tuple[Array, Array, Array]:
     """Rank the groups on each problem that has them all; also return those, and the mean ranks."""
-    complete = (losses == losses).all(axis=2)
+    complete: Array = np.asarray(~np.isnan(losses).any(axis=2))
     ranks = kernels.ranks.midranks(losses.reshape(-1, losses.shape[2]))[0].reshape(losses.shape)
     ranks[~complete] = 0
     count = complete.sum(axis=1, keepdims=True)
@@ -145,16 +154,18 @@ def ranks_within_rounding(sizes: Array, error: Array) -> tuple[Array, Array]:
 def suite_of(
     log: Log,
     var: str | None,
-    test: str,
+    kind: Kind,
     over: str,
     per_problem: str | None,
     options: SampleOptions,
 ) -> Suite:
     """Resolve the samples of a test over problems."""
-    require_choice("per_problem", per_problem, (None, "ranks", "median", "mean"))
-    samples = resolve(log, var, test, over=over, **options)
+    require_choice("per_problem", per_problem, (None, *get_args(PerProblem)))
+    samples = resolve(log, var, kind, over=over, **options)
     if samples.sizes[over] < 2:
-        raise ValueError(f"{test} needs more than one {over}. On a single one, use mannwhitney().")
+        raise ValueError(
+            f"{kind.name} needs more than one {over}. On a single one, use mannwhitney()."
+        )
     if samples.values.shape[-1] == 1 or samples.n.max() == 1:
         per_problem = "value"
     return Suite(samples, samples.require_sign(), per_problem or "ranks")

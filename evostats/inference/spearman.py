@@ -1,20 +1,37 @@
 """How alike two algorithms search: the Spearman angle of Fister et al. (2021)."""
 
 import functools
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.layout import Samples
-from evostats.inference.pairwise import Columns, run_test
-from evostats.inference.samples import resolve
+from evostats.inference.arithmetic import nan_where
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import COORDINATES, Log, as_dataset, require_generations
+from evostats.log.roles import role_of
 from evostats.measures.diversity import diversity
 from evostats.measures.rows import labelled, over_rows, spanning
-from evostats.measures.scores import score_curve
+from evostats.measures.scores import mean_fitness
 from evostats.measures.values import values_of
+from evostats.results.kinds import Kind, built_in
+from evostats.results.records import without_records
+from evostats.samples.layout import Samples
+from evostats.samples.resolve import resolve
+
+SPEARMAN_ANGLE = built_in(
+    Kind(
+        "spearman_angle",
+        "Spearman angle",
+        "angle",
+        citation="Fister, I., Jr., Fister, I., Iglesias, A. and Galvez, A. (2021). On detecting "
+        "the novelties in metaphor-based algorithms. GECCO '21 Companion. "
+        "doi:10.1145/3449726.3459413.",
+        dims=("point",),
+    )
+)
 
 _SATURATED = 0.9
 _DRAWN_RUNS, _DRAWN_GENERATIONS = 5, 50
@@ -46,6 +63,10 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
         outside the threshold. Per group, ``n``, mean ``rho`` and mean angle ``theta``; and for
         the figure, ``diversity_rank`` and ``fitness_rank`` of up to 250 points.
 
+    References
+    ----------
+    Fister et al. (2021), doi:10.1145/3449726.3459413.
+
     Examples
     --------
     >>> import evostats, xarray as xr
@@ -68,18 +89,18 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
         raise ValueError(
             "No run has a rho: it takes 3 generations over which diversity and mean fitness vary."
         )
-    samples = resolve(runs, None, "spearman_angle", by=by, single_values=True)
-    about = {"threshold": threshold, "sense": dataset["fitness"].attrs["sense"]}
-    result = run_test(samples, functools.partial(_angles, samples.group, threshold), **about)
+    samples = resolve(runs, None, SPEARMAN_ANGLE, by=by, single_values=True)
+    records: dict[str, Any] = {"threshold": threshold, "sense": role_of(dataset, "fitness").sense}
+    result = run_test(samples, functools.partial(_angles, samples.group, threshold), **records)
     result = result.assign(_scatter(samples, rho, curves))
-    return result.drop_vars(["significance_level", "when"])
+    return without_records(result, "significance_level", "when")
 
 
 def _scatter(samples: Samples, rho: xr.Variable, curves: list[xr.Variable]) -> Columns:
     """Keep some generations of each group's first runs for the figure, as ranks from 0 to 1."""
     order = np.argsort(np.isnan(samples.values), axis=-1, kind="stable")[..., :_DRAWN_RUNS]
     numbers = samples.like_values(rho.copy(data=np.arange(rho.size).reshape(rho.shape)))
-    numbers = np.take_along_axis(numbers + 0 * samples.values, order, axis=-1)
+    numbers = np.take_along_axis(nan_where(numbers, samples.values), order, axis=-1)
     index = np.unravel_index(np.nan_to_num(numbers).astype(int).ravel(), rho.shape)
     drawn = np.linspace(0, curves[0].sizes["generation"] - 1, _DRAWN_GENERATIONS).astype(int)
     some = (spanning(curve.isel(generation=np.unique(drawn)), rho.sizes) for curve in curves)
@@ -98,8 +119,8 @@ def _search_curves(log: xr.Dataset) -> tuple[xr.Variable, xr.Variable]:
     """Return each run's diversity, and its mean fitness as a loss."""
     require_generations(log, "spearman_angle")
     fitness = values_of(log, "fitness", "spearman_angle")
-    sign, mean = fitness.sign("spearman_angle"), score_curve(log, fitness, "mean")
-    return diversity(log).variable, mean if sign > 0 else -mean
+    sign, mean = fitness.sign("spearman_angle"), mean_fitness(log, fitness)
+    return diversity(log, "inertia").variable, mean if sign > 0 else -mean
 
 
 def _correlations(x: Array, y: Array) -> Array:

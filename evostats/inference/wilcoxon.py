@@ -7,11 +7,33 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.options import SampleOptions, takes_sample_options
-from evostats.inference.pairwise import Columns, Pairs, pairs_of, ratio, run_test, two_sided_normal
-from evostats.inference.problems import Suite, complete_ranks, ranks_within_rounding, suite_of
+from evostats.inference.adjust import Adjustment
+from evostats.inference.arithmetic import ratio, two_sided_normal
+from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.problems import (
+    PerProblem,
+    Suite,
+    complete_ranks,
+    ranks_within_rounding,
+    suite_of,
+)
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.options import SampleOptions, takes_sample_options
+
+WILCOXON = built_in(
+    Kind(
+        "wilcoxon",
+        "Two-sided Wilcoxon signed-rank test",
+        "pairwise",
+        symbol="W",
+        citation="Wilcoxon, F. (1945). Individual comparisons by ranking methods. Biometrics "
+        "Bulletin 1, 80-83.",
+        over_problems=True,
+    )
+)
 
 _EXACT_UP_TO = 50
 
@@ -22,9 +44,9 @@ def wilcoxon(
     var: str | None = None,
     *,
     over: str = "problem",
-    adjust: str | None = "holm",
+    adjust: Adjustment | None = "holm",
     control: Any = None,
-    per_problem: str | None = None,
+    per_problem: PerProblem | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which pairs of algorithms differ over problems, by two-sided signed-rank tests.
@@ -34,7 +56,10 @@ def wilcoxon(
 
     Parameters
     ----------
-    {log}
+    log : Dataset or DataArray
+        The log, or a measure of it.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
     over : str, default "problem"
         What pairs the values, by label.
     adjust, control
@@ -42,7 +67,9 @@ def wilcoxon(
     per_problem : {"ranks", "median", "mean"}, optional
         Where there are runs, a problem's difference is by default its A12 - 0.5, which does not
         depend on its scale. ``"median"`` and ``"mean"`` give the textbook test on those.
-    {options}
+    **options
+        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------
@@ -53,6 +80,10 @@ def wilcoxon(
         ``mean_rank`` as for :func:`friedman`, and ``n``, its number of problems. ``trimmed`` is as
         for :func:`friedman`, judged pair by pair.
 
+    References
+    ----------
+    Wilcoxon (1945), Biometrics Bulletin 1, 80-83.
+
     Examples
     --------
     >>> import evostats, xarray as xr
@@ -60,10 +91,17 @@ def wilcoxon(
     >>> float(errors.evo.with_sense("min").evo.wilcoxon().pvalue.sel(a=0, b=1))
     0.03125
     """
-    suite = suite_of(log, var, "wilcoxon", over, per_problem, options)
+    suite = suite_of(log, var, WILCOXON, over, per_problem, options)
     pairs = pairs_of(suite.samples, adjust, control)
     test = functools.partial(_wilcoxon, suite, pairs)
-    return run_test(suite.samples, test, consumed=1, **suite.about(), **pairs.about())
+    return run_test(
+        suite.samples,
+        test,
+        on_ranks=suite.on_ranks,
+        consumed=1,
+        **suite.records(),
+        **pairs.records(),
+    )
 
 
 def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
@@ -76,7 +114,7 @@ def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
     counted = np.nan_to_num(ranks)
     won, lost = (gains > 0) & ~zero, (gains < 0) & ~zero
     plus, minus = (counted * won).sum(axis=1), (counted * lost).sum(axis=1)
-    smaller, shared = np.minimum(plus, minus), (gains == gains).sum(axis=1)
+    smaller, shared = np.minimum(plus, minus), (~np.isnan(gains)).sum(axis=1)
     pvalue = two_sided_normal(ratio(plus - minus, np.sqrt((counted**2).sum(axis=1))))
     exact = (won | lost).sum(axis=1) <= _EXACT_UP_TO
     pvalue[exact] = kernels.exact.signed_rank_pvalues(np.sort(ranks[exact]), smaller[exact])
@@ -84,7 +122,7 @@ def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
     def per_pair(array: Array) -> Array:
         return np.where(shared > 0, array, np.nan).reshape(shape)
 
-    n = (values == values).any(axis=3).sum(axis=1)
+    n = (~np.isnan(values)).any(axis=3).sum(axis=1)
     wins, losses, smallest = won.sum(axis=1), lost.sum(axis=1), 2 * 0.5**shared
     return {
         "statistic": (("a", "b"), pairs.square(per_pair(smaller), per_pair(smaller), 0)),

@@ -73,6 +73,49 @@ def last_known(values: Array) -> Array:
 
 
 @kernel
+def plateaus(values: Array, sign: float, last: Array) -> Array:
+    """Describe how each run's best so far came to rest, up to its last index.
+
+    The columns are the records since its last gain, the most between two gains, the size of its
+    last gain, and that of all.
+    """
+    result = np.zeros((len(values), 4))
+    for row in range(len(values)):
+        first, lowest, flat = np.nan, np.inf, 0
+        for i in range(int(last[row]) + 1 if last[row] >= 0 else 0):
+            loss = sign * values[row, i]
+            if loss < lowest:
+                first = first if first == first else loss
+                result[row, 2], result[row, 3] = lowest - loss, first - loss
+                lowest, flat = loss, 0
+            elif loss == loss:
+                flat += 1
+            result[row, 1] = max(result[row, 1], flat)
+        result[row, 0] = flat
+    return result
+
+
+@kernel
+def of_champions(values: Array, losses: Array, violations: Array) -> Array:
+    """Return the value of the best individual so far, from ``(run, generation, individual)``.
+
+    The smaller violation wins, then the smaller loss, then the earlier individual.
+    """
+    result = np.empty(values.shape[:2])
+    for row in range(values.shape[0]):
+        value, lowest, least, found = np.nan, np.inf, np.inf, False
+        for g in range(values.shape[1]):
+            for i in range(values.shape[2]):
+                loss = losses[row, g, i]
+                violation = violations[row, g, i] if violations[row, g, i] > 0 else 0.0
+                better = violation < least or (violation == least and loss < lowest)
+                if loss == loss and (better or not found):
+                    value, lowest, least, found = values[row, g, i], loss, violation, True
+            result[row, g] = value
+    return result
+
+
+@kernel
 def at_budgets(values: Array, clock: Array, budgets: Array, carry: bool) -> Array:
     """Return the last value on record at each of the row's ascending budgets.
 

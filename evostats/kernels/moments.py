@@ -44,7 +44,18 @@ def means(values: Array) -> Array:
             count += value == value
             equal += value == values[row, first]
         result[row] = values[row, first] if equal == count else total / count
+        if equal < count and not np.isfinite(total):
+            result[row] = _mean_without_overflow(values[row], count)
     return result
+
+
+@kernel
+def _mean_without_overflow(row: Array, count: int) -> float:
+    """Average values, such as penalties of 1e308, whose sum no float holds."""
+    mean = 0.0
+    for value in row:
+        mean += value / count if value == value else 0.0
+    return mean
 
 
 def describe(values: Array) -> Array:
@@ -66,10 +77,10 @@ def describe_sorted(rows: Array) -> Array:
         row, low, high = rows[r, :n], np.float64(rows[r, 0]), np.float64(rows[r, n - 1])
         q1, median, q3 = _quartile(row, 1), _quartile(row, 2), _quartile(row, 3)
         origin = median if np.isfinite(median) else 0.0
-        mean = origin + _mean_about(row, origin)
+        mean = _mean_about(row, origin)
         table[r, 1], table[r, 2], table[r, 4], table[r, 5] = mean, median, low, high
         table[r, 6], table[r, 7], table[r, 8] = q1, q3, 0.0 if q1 == q3 else q3 - q1
-        table[r, 11] = origin + _mean_about(row[n // 4 : n - n // 4], origin)
+        table[r, 11] = _mean_about(row[n // 4 : n - n // 4], origin)
         if n < 2 or not np.isfinite(high - low):
             continue
         if low == high:
@@ -91,15 +102,21 @@ def describe_sorted(rows: Array) -> Array:
 def _quartile(row: Array, which: int) -> float:
     """NumPy's ``averaged_inverted_cdf``, without its NaN beside an infinity."""
     index, rest = divmod(which * len(row), 4)
-    return float(row[index]) if rest else (np.float64(row[index - 1]) + row[index]) / 2
+    if rest:
+        return float(row[index])
+    low, high = np.float64(row[index - 1]), np.float64(row[index])
+    return (low + high) / 2 if np.isfinite(low + high) else low / 2 + high / 2
 
 
 @summing_kernel
 def _mean_about(row: Array, origin: float) -> float:
+    """Return the mean, summed about a value near it so that equal values give exactly theirs."""
     total = 0.0
     for i in range(len(row)):
         total += row[i] - origin
-    return total / len(row)
+    if not np.isfinite(total):
+        return _mean_without_overflow(row, len(row))
+    return origin + total / len(row)
 
 
 @summing_kernel

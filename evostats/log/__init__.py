@@ -1,1 +1,1 @@
-"""The data model: building a log, who is alive in it, and its sense."""
+"""The data model: building a log, who is alive in it, and what its variables mean."""

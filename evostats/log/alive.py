@@ -3,9 +3,11 @@
 import functools
 import operator
 
+import numpy as np
 import xarray as xr
 
-from evostats.log.names import COORDINATES
+from evostats.log.names import AXES, COORDINATES
+from evostats.log.roles import fitness_name
 
 
 def stated_alive(log: xr.Dataset) -> xr.Variable | None:
@@ -13,6 +15,11 @@ def stated_alive(log: xr.Dataset) -> xr.Variable | None:
     if "alive" not in log.variables:
         return None
     mask = log.variables["alive"]
+    axes = mask.attrs.get("over", "").split()
+    reduced = any(axis not in mask.dims and axis not in log.coords for axis in axes)
+    if axes and (reduced or mask.dtype != bool) and fitness_name(log):
+        # Reducing a log, or arithmetic on it, has made nonsense of the mask. Padding is still NaN.
+        return _has_values(log)
     if mask.dtype == bool:
         return mask
     # xr.concat fills the mask of a log that had none with NaN: its runs speak for themselves.
@@ -27,7 +34,7 @@ def alive(log: xr.Dataset) -> xr.Variable:
     stated = stated_alive(log)
     if stated is not None:
         return stated
-    if "fitness" not in log and "genome" in log and "padding" in log["genome"].attrs:
+    if fitness_name(log) is None and "genome" in log and "padding" in log["genome"].attrs:
         raise ValueError(
             "This genome is padded with zeros, and only the log's 'alive' tells them from real "
             'genes. Call the method on the whole log, or on log[["genome", "alive"]].'
@@ -35,10 +42,41 @@ def alive(log: xr.Dataset) -> xr.Variable:
     return _has_values(log)
 
 
+def last_generations(log: xr.Dataset) -> xr.Variable | None:
+    """Return the label of each run's last generation with a value; NaN for a run with none."""
+    name = fitness_name(log)
+    outline = log[[own for own in (name, "alive") if own in log]] if name else log
+    if "generation" not in outline.dims or log["generation"].dtype.kind not in "iuf":
+        return None
+    if any(values.chunks for values in outline.values()) or not outline.sizes["generation"]:
+        return None
+    labels = log["generation"].values.astype(float)
+    # Where every run has the last generation, no other need be read.
+    for generations in (slice(-1, None), slice(None)):
+        part = outline.isel(generation=generations)
+        known = alive(part) & _has_values(part) if name else alive(part)
+        known = known.any("individual") if "individual" in known.dims else known
+        if "generation" not in known.dims:
+            return None
+        known = known.transpose(..., "generation")
+        last = labels[-1 - known.values[..., ::-1].argmax(axis=-1)]
+        last = np.where(known.values.any(axis=-1), last, np.nan)
+        if not np.isnan(last).any():
+            break
+    return xr.Variable(known.dims[:-1], last)
+
+
+def with_axes_noted(mask: xr.Variable) -> xr.Variable:
+    """Note the axes of a mask, by which `stated_alive` sees that it was reduced."""
+    noted = mask.copy(deep=False)
+    noted.attrs = {"over": " ".join(axis for axis in AXES if axis in mask.dims)}
+    return noted
+
+
 def _has_values(log: xr.Dataset) -> xr.Variable:
     names = [n for n in log.data_vars if n not in ("alive", "target_genome", *COORDINATES)]
-    if "fitness" in names:
-        names = ["fitness"]
+    if fitness := fitness_name(log):
+        names = [fitness]
     elif "individual" in log.dims:
         names = [name for name in names if "individual" in log.variables[name].dims]
     present = [_present(log.variables[name]) for name in names]
@@ -51,7 +89,7 @@ def _present(values: xr.Variable) -> xr.Variable:
         values = values.isel(dict.fromkeys(parts, slice(1)))
     known: xr.Variable
     if values.dtype.kind == "f":
-        known = values == values  # one pass, where notnull takes two
+        known = values.copy(data=~np.isnan(values.data))
     else:
         known = values != "" if values.dtype.kind == "U" else values.notnull()
     return known.any(parts) if parts else known

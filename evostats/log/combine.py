@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from evostats.log.alive import alive
+from evostats.log.alive import alive, last_generations
 from evostats.log.genome import kind_of
+from evostats.log.labels import as_index, label_array
 from evostats.log.names import AXES, COORDINATES, RESERVED, Log, as_dataset, counts_records, listing
 from evostats.log.padding import finish
+from evostats.log.roles import fitness_name, role_of
 
 
 def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> xr.Dataset:
@@ -49,11 +51,10 @@ def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> 
         prepared = _share_slots(prepared, "run")
     prepared = _share_slots(prepared, "individual")
     if labelled:
-        prepared = [
-            part.drop_vars(dim, errors="ignore").expand_dims({dim: pd.Index([label]).to_numpy()})
-            for label, part in zip(parts, prepared, strict=True)
-        ]
+        prepared = [part.drop_vars(dim, errors="ignore").expand_dims(dim) for part in prepared]
     joined = _concatenate(prepared, dim)
+    if labelled:
+        joined = joined.assign_coords({dim: as_index(label_array(parts))})
     if dim in joined.indexes and not joined.indexes[dim].is_unique:
         if dim != "run":
             repeated = joined.indexes[dim][joined.indexes[dim].duplicated()]
@@ -79,27 +80,31 @@ def _check_dimension(parts: dict[Any, xr.Dataset], dim: str, labelled: bool) -> 
 
 def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
     """Refuse logs whose values would change their meaning side by side."""
-    facts: dict[tuple[str, str], dict[Any, Any]] = {}
+    properties: dict[tuple[str, str], dict[Any, Any]] = {}
     for label, part in parts.items():
         stated: dict[tuple[str, str], Any] = {}
         for name, values in part.data_vars.items():
             fix = f"Reduce them alike, as with log.evo.best(), or drop_vars({name!r})."
             layout = sorted({*map(str, values.dims)} - {"run", dim})
             stated[f"the dimensions of {name}", fix] = layout
-            if "sense" in values.attrs or name == "fitness":
+            role = role_of(part, str(name))
+            if "objective" not in values.dims and (role.sense or name == fitness_name(part)):
                 fix = "State one sense for all with with_sense, negating values where needed."
-                stated[f"the sense of {name}", fix] = values.attrs.get("sense")
-            if "score" in values.attrs or name == "fitness":
+                stated[f"the sense of {name}", fix] = role.sense
+            if "score" in role.attrs or role.is_fitness:
                 fix = f'Give all the same {name}.attrs["score"].'
-                stated[f"the default score of {name}", fix] = values.attrs.get("score")
+                stated[f"the default score of {name}", fix] = role.score
+            if role.sense:
+                fix = "After arithmetic, call with_sense on each."
+                stated[f"what is known of the optimum of {name}", fix] = role.attrs.get("optimum")
         if "objective_sense" in part.coords:
             stated["the senses of their objectives", ""] = part["objective_sense"].values.tolist()
         if "genome" in part:
             fix = 'Set genome.attrs["kind"] alike, or drop_vars("genome").'
             stated["their kind of genome", fix] = kind_of(part.variables["genome"])
         for key, value in stated.items():
-            facts.setdefault(key, {})[label] = value
-    for (what, fix), values_of in facts.items():
+            properties.setdefault(key, {})[label] = value
+    for (what, fix), values_of in properties.items():
         (first, expected), *others = values_of.items()
         for label, value in others:
             if value != expected:
@@ -119,6 +124,8 @@ def _prepared(part: xr.Dataset, masked: bool) -> xr.Dataset:
     part = part.set_coords([name for name in COORDINATES if name in part.data_vars])
     if "run" not in part.dims:
         part = part.expand_dims("run")
+    if "last_generation" not in part.coords and (last := last_generations(part)) is not None:
+        part = part.assign_coords(last_generation=last)
     if masked:  # all or none, or the padding of one log's mask would cover the others
         part = part.assign(alive=alive(part))
     if "target_genome" in part.data_vars:
@@ -167,6 +174,8 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
         join="exact",
         combine_attrs="drop_conflicts",
     )
+    if "finished" in joined.coords and joined["finished"].dtype != bool:  # some are unknown
+        joined["finished"] = joined.variables["finished"].astype(float)
     if "target_genome" in joined.coords:
         joined = joined.reset_coords("target_genome")
     if any(map(counts_records, parts)):

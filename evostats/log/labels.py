@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 
@@ -26,3 +27,15 @@ def label_array(labels: Iterable[Any]) -> NDArray[Any]:
     if types in ({str}, {bool}) or types <= {int, float}:
         return np.array(plain)
     return np.fromiter(plain, object, len(plain))
+
+
+def as_index(labels: NDArray[Any]) -> Any:
+    """Prepare labels for a coordinate, in which pandas would turn None beside text into NaN."""
+    return pd.Index(labels, dtype=object, tupleize_cols=False) if labels.dtype == object else labels
+
+
+def position_of(label: Any, labels: Iterable[Any]) -> int:
+    """Find a label by its value. ``.sel`` would take booleans for a mask, and None for nothing."""
+    plain = label.item() if isinstance(label, np.generic) else label
+    known = [each.item() if isinstance(each, np.generic) else each for each in labels]
+    return known.index(plain)

@@ -4,40 +4,47 @@ from collections.abc import Hashable, Iterable
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+
+from evostats.log.labels import as_index, label_array
+from evostats.log.marks import verified
 
 Log: TypeAlias = xr.Dataset | xr.DataArray
 
 AXES = ("run", "generation", "individual")
 RESERVED = ("gene", "objective", "budget", "target", "a", "b")
-COORDINATES = ("evaluations", "max_evaluations", "optimum", "objective_sense")
+COORDINATES = (
+    *("evaluations", "max_evaluations", "optimum", "objective_sense"),
+    *("finished", "last_generation"),
+)
 
 _HOW_TO_SUPPLY = {
     "fitness": 'Name its column with columns={"fitness": "YOUR_COLUMN"} when reading, '
     'or use log.rename(YOUR_VARIABLE="fitness").',
     "genome": "Pass genome= to from_arrays or Recorder's record, or name the gene columns "
     'with columns={"genome": [...]} when reading.',
-    "evaluations": 'Name its column with columns={"evaluations": "YOUR_COLUMN"} when reading, or '
+    "evaluations": 'Name its column with columns={"evaluations": "YOUR_COLUMN"} when reading, '
+    "count them with run.wrap(objective) when recording, or "
     "use log.assign_coords(evaluations=(log.generation + 1) * POPULATION_SIZE).",
-    "optimum": "State it with log.assign_coords(optimum=0.0), "
-    'or optimum=("problem", [...]) for one value per problem.',
 }
 
 
-def as_dataset(log: Log) -> xr.Dataset:
-    """Return the log as a Dataset with its generations in ascending order."""
+def named_dataset(log: Log) -> xr.Dataset:
+    """Return the log as a Dataset. An array without a name is a genome, or else the fitness."""
     if isinstance(log, xr.DataArray):
-        name = log.name or ("genome" if "gene" in log.dims else "fitness")
-        log = log.to_dataset(name=name)
+        return log.to_dataset(name=log.name or ("genome" if "gene" in log.dims else "fitness"))
     if not isinstance(log, xr.Dataset):
         raise TypeError(
             f"Expected an xarray Dataset or DataArray, got {type(log).__name__}. "
             "Build one with evostats.read, from_dataframe or from_arrays."
         )
-    if "objective_sense" in log.coords and "objective" not in log.dims and "fitness" in log:
-        # One objective was selected, so its sense is the fitness's.
-        stated = log["fitness"].assign_attrs(sense=str(log["objective_sense"].item()))
-        log = log.assign(fitness=stated).drop_vars("objective_sense")
+    return log
+
+
+def as_dataset(log: Log) -> xr.Dataset:
+    """Return the log as a Dataset whose attributes are true, and whose generations ascend."""
+    log = _with_plain_labels(_with_one_objective(verified(named_dataset(log))))
     if "generation" in log.xindexes:
         labels = log.indexes["generation"]
         if not labels.is_unique:
@@ -47,6 +54,31 @@ def as_dataset(log: Log) -> xr.Dataset:
             )
         if labels.dtype.kind in "iufmM" and not labels.is_monotonic_increasing:
             return log.sortby("generation")
+    return log
+
+
+def _with_one_objective(log: xr.Dataset) -> xr.Dataset:
+    """Give a selected objective its sense, and drop the senses of objectives that have changed."""
+    if "objective_sense" not in log.coords:
+        return log
+    stated = [n for n in log.data_vars if log.variables[n].attrs.get("sense") == "objective_sense"]
+    if not stated and "fitness" in log and "optimum" not in log.variables["fitness"].attrs:
+        stated = ["fitness"]  # built by hand
+    if stated and "objective" in log.dims:
+        return log
+    if stated:
+        sense = str(log["objective_sense"].values.flat[0])
+        log = log.assign({name: log[name].assign_attrs(sense=sense) for name in stated})
+    return log.drop_vars("objective_sense")
+
+
+def _with_plain_labels(log: xr.Dataset) -> xr.Dataset:
+    """Label a stacked factor with tuples. Stacked runs keep their levels as labels."""
+    for dim in list(log.dims):
+        if dim in log.xindexes and isinstance(index := log.get_index(dim), pd.MultiIndex):
+            log = log.reset_index(dim)
+            if dim not in AXES:
+                log = log.assign_coords({dim: as_index(label_array(index))})
     return log
 
 
@@ -95,21 +127,3 @@ def require_choice(name: str, value: object, choices: Iterable[Hashable]) -> Non
     allowed = list(choices)
     if value not in allowed:
         raise ValueError(f"{name}={value!r} is not known. Choose from {listing(allowed)}.")
-
-
-def default_variable(log: xr.Dataset) -> str:
-    """Choose the variable to analyse: ``fitness``, else ``distance``, else the only one."""
-    for name in ("fitness", "distance"):
-        if name in log.data_vars:
-            return name
-    if "min_fitness" in log.data_vars:
-        require(log, "fitness", "This call")
-    if "genome" in log.data_vars and "target_genome" in log.variables:
-        return "distance"
-    names = [str(n) for n in log.data_vars if n not in ("alive", "target_genome", *COORDINATES)]
-    if len(names) != 1:
-        raise ValueError(
-            "The log has no 'fitness' or 'distance', so say which variable to use with var=. "
-            f"Its variables are {listing(names)}."
-        )
-    return names[0]

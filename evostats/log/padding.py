@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.log.alive import alive
+from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.genome import with_kind
+from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
-from evostats.log.sense import Sense, with_sense
+from evostats.log.sense import Sense, stating
 
 
 def require_memory(sizes: Mapping[str, int], bytes_per_cell: int, cause: str) -> None:
@@ -62,7 +63,10 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
     Axes get labels from 0 where they have none, ``evaluations`` and its kin become coordinates,
     the genome gets its kind, and ``alive`` stays only if some individual is padding. The caller
     has padded the genome with zeros, text with "" and all else with NaN.
+
+    `sense` is one that the user typed in. A source that knows the sense calls ``with_sense``.
     """
+    log = verified(log)
     unlabelled = [d for d in (*AXES, *RESERVED) if d in log.dims and d not in log.coords]
     log = log.assign_coords({dim: np.arange(log.sizes[dim]) for dim in unlabelled})
     log = log.set_coords([name for name in COORDINATES if name in log.data_vars])
@@ -79,4 +83,16 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
         log.variables["genome"].attrs.pop("padding", None)
         if "alive" in log and not log["alive"].all():
             log.variables["genome"].attrs["padding"] = "zeros"
-    return log if sense is None else with_sense(log, sense)
+    return traced(log if sense is None else stating(log, sense, confirmed=False))
+
+
+def traced(log: xr.Dataset) -> xr.Dataset:
+    """Add what lets a later call see what selections and arithmetic have done to a log."""
+    if "alive" in log:
+        log = log.assign(alive=with_axes_noted(log.variables["alive"]))
+    if (last := last_generations(log)) is not None:
+        if "last_generation" in log.coords:  # it knows of generations that a selection dropped
+            known = log.variables["last_generation"]
+            last = known.set_dims({**known.sizes, **last.sizes}).transpose(*last.dims, ...).copy()
+        log = log.assign_coords(last_generation=last)
+    return marked(log)

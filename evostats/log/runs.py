@@ -8,11 +8,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.log.labels import label_array
+from evostats.log.labels import as_index, label_array
 from evostats.log.padding import finish, require_memory
 
 # These describe what a run was set to do, so they lie along factors wherever they can.
@@ -58,7 +57,7 @@ def from_runs(
         coords["generation"] = np.unique(np.concatenate(numbered))
         inner["generation"] = len(coords["generation"])
         rows = [np.searchsorted(coords["generation"], labels) for labels in numbered]
-    log = xr.Dataset(coords={name: _as_index(labels) for name, labels in coords.items()})
+    log = xr.Dataset(coords={name: as_index(labels) for name, labels in coords.items()})
     variables = {}
     for name in names:
         sizes_of = outer | {dim: inner[dim] for dim in axes[name]}
@@ -82,11 +81,6 @@ def label_key(label: Any) -> Hashable:
     if isinstance(label, float) and math.isnan(label):
         return None
     return (bool, bool(label)) if isinstance(label, bool | np.bool_) else label
-
-
-def _as_index(labels: NDArray[Any]) -> Any:
-    """Keep None beside text, where pandas would make it NaN."""
-    return pd.Index(labels, dtype=object, tupleize_cols=False) if labels.dtype == object else labels
 
 
 def _is_number(label: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Whether lower or higher is better. It is stated, never guessed."""
+"""Stating whether lower or higher is better. It is never guessed."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias, TypeVar
@@ -6,41 +6,35 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 import xarray as xr
 
-from evostats.log.names import as_dataset, default_variable, require, require_choice
+from evostats.log.marks import marked
+from evostats.log.names import as_dataset, require_choice
+from evostats.log.roles import (
+    EACH_OBJECTIVE,
+    FITNESS_STATISTICS,
+    SENSES,
+    Role,
+    default_variable,
+    fitness_name,
+    is_known_quantity,
+    outcome_variables,
+    role_of,
+)
 
 Sense: TypeAlias = str | Sequence[str] | Mapping[str, str]
 _LogT = TypeVar("_LogT", xr.Dataset, xr.DataArray)
 
-SENSES = ("min", "max")
-
 
 def sense_of(values: xr.DataArray | xr.Variable) -> str | None:
     """Return ``"min"``, ``"max"``, or None where the variable does not say."""
-    sense: str | None = values.attrs.get("sense")
-    if sense is not None:
-        require_choice("sense", sense, SENSES)
-    return sense
-
-
-def require_sense(values: xr.DataArray | xr.Variable, name: str, purpose: str) -> str:
-    """Return the sense, or say what needs it and how to state it."""
-    sense = sense_of(values)
-    if sense is None:
-        raise unstated_sense(name, purpose)
-    return sense
-
-
-def unstated_sense(name: str, purpose: str) -> ValueError:
-    """Word the error for a sense that is needed and not stated."""
-    low, high = (f'"{s}"' if name == "fitness" else f'{{"{name}": "{s}"}}' for s in SENSES)
-    return ValueError(
-        f"{purpose} needs to know whether lower or higher {name} is better. State it with "
-        f"log.evo.with_sense({low}) or with_sense({high})."
-    )
+    log = as_dataset(xr.DataArray(values).rename("values"))
+    return role_of(log, "values").sense
 
 
 def with_sense(log: _LogT, sense: Sense) -> _LogT:
     """State whether lower or higher values are better.
+
+    The sense holds for these numbers, and for any selection of them. Where arithmetic has changed
+    them, the old ``optimum`` is dropped, so state a new one after this call.
 
     Parameters
     ----------
@@ -60,21 +54,26 @@ def with_sense(log: _LogT, sense: Sense) -> _LogT:
     --------
     >>> import evostats, xarray as xr
     >>> log = xr.Dataset({"fitness": ("run", [3.0, 1.0])})
-    >>> evostats.with_sense(log, "min").fitness.attrs
-    {'sense': 'min'}
+    >>> evostats.with_sense(log, "min").fitness.attrs["sense"]
+    'min'
     """
     if isinstance(log, xr.DataArray):
-        stated = with_sense(as_dataset(log), sense)
-        return stated[next(iter(stated.data_vars))].rename(log.name)
-    dataset = log.copy()
-    if "objective_sense" in dataset.coords and "objective" not in dataset.dims:
-        dataset = dataset.drop_vars("objective_sense")
-    if isinstance(sense, Mapping):
-        for name, value in sense.items():
-            dataset = _state(dataset, name, value)
-        return dataset
-    extremes = "min_fitness" in dataset or "max_fitness" in dataset
-    return _state(dataset, "fitness" if extremes else default_variable(dataset), sense)
+        dataset = as_dataset(log)
+        (name,) = dataset.data_vars
+        stated = marked(stating(dataset, sense, confirmed=True))
+        return stated[name if name in stated else "fitness"].rename(log.name)
+    return marked(stating(as_dataset(log), sense, confirmed=True))
+
+
+def stating(log: xr.Dataset, sense: Sense, *, confirmed: bool) -> xr.Dataset:
+    """Put a sense into the attributes. One that was only typed in is not ``confirmed``."""
+    log = log.copy()
+    if not isinstance(sense, Mapping):
+        extremes = "min_fitness" in log or "max_fitness" in log
+        return _state(log, "fitness" if extremes else default_variable(log), sense, confirmed)
+    for name, value in sense.items():
+        log = _state(log, name, value, confirmed)
+    return log
 
 
 def senses_of(sense: str | Sequence[str]) -> list[str]:
@@ -85,20 +84,63 @@ def senses_of(sense: str | Sequence[str]) -> list[str]:
     return senses
 
 
-def _state(log: xr.Dataset, name: str, sense: str | Sequence[str]) -> xr.Dataset:
+def _state(log: xr.Dataset, name: str, sense: str | Sequence[str], confirmed: bool) -> xr.Dataset:
     senses = senses_of(sense)
-    if name == "fitness" and name not in log:
+    if name == "fitness" and fitness_name(log) is None:
         worst = "max" if senses[0] == "min" else "min"
         ends = {f"{senses[0]}_fitness": "fitness", f"{worst}_fitness": "worst_fitness"}
         log = log.rename({old: new for old, new in ends.items() if old in log})
-    values = require(log, name, "with_sense")
-    count = values.sizes.get("objective", 1)
+    role = role_of(log, name, "with_sense")
+    name, variable = role.name, log.variables[role.name]
+    count = variable.sizes.get("objective", 1)
     if isinstance(sense, str):
         senses *= count
     if len(senses) != count:
         raise ValueError(f"Got {len(senses)} senses for {count} objective(s) of {name!r}.")
-    if "objective" in values.dims:
-        values.attrs.pop("sense", None)
-        return log.assign_coords(objective_sense=("objective", senses))
-    values.attrs["sense"] = senses[0]
+    if variable.dtype == bool:
+        variable.attrs["quantity"] = "truth"
+    if "objective" in variable.dims:
+        log = log.assign_coords(objective_sense=("objective", senses))
+        senses = [EACH_OBJECTIVE]
+    statistics = [other for other in FITNESS_STATISTICS if _goes_with(log, other, role)]
+    if "optimum" in variable.attrs and name in [*outcome_variables(log), fitness_name(log)]:
+        log = _with_true_optimum(log, name, statistics)
+    for own in statistics:
+        log.variables[own].attrs = dict(role_of(log, own).attrs)
+    for own in (name, *statistics):
+        attrs = log.variables[own].attrs
+        attrs["sense"] = senses[0]
+        if confirmed:
+            attrs["confirmed"] = 1
+        if is_known_quantity(own):
+            attrs.setdefault("quantity", own)
+    return log
+
+
+def _goes_with(log: xr.Dataset, name: str, fitness: Role) -> bool:
+    """Tell whether a statistic shares a fitness's sense: not if only one has been changed."""
+    if not fitness.is_fitness or name not in log:
+        return False
+    attrs = log.variables[name].attrs
+    derived = attrs.get("quantity") == "derived"
+    return bool(derived or attrs.get("optimum") == fitness.attrs.get("optimum"))
+
+
+def _with_true_optimum(log: xr.Dataset, name: str, statistics: list[str]) -> xr.Dataset:
+    """Drop the optimum of numbers that arithmetic has changed, or put 0 where they are errors."""
+    are_errors = log.variables[name].attrs["optimum"] == "zero"
+    if not are_errors and "optimum" in log.variables and "run" in log.variables["optimum"].dims:
+        raise ValueError(
+            f"Each run has an 'optimum' of its own, which may no longer fit {name!r}, whose "
+            'numbers have changed. Call drop_vars("optimum") first, and after with_sense state '
+            "the right one with assign_coords(optimum=...)."
+        )
+    log = (
+        log.assign_coords(optimum=0.0) if are_errors else log.drop_vars("optimum", errors="ignore")
+    )
+    for other in FITNESS_STATISTICS:
+        if other in log:
+            log.variables[other].attrs["optimum"] = "unknown"
+    for own in (name, *statistics):
+        log.variables[own].attrs.pop("optimum", None)
     return log

@@ -9,6 +9,9 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.populations import Block, Populations, allele_counts, populations_of
 from evostats.measures.rows import labelled, labelled_set, over_rows
+from evostats.results.kinds import Kind, built_in
+
+ALLELES = built_in(Kind("alleles", "Lost alleles and converged genes", "alleles"))
 
 
 def alleles(log: Log, threshold: float = 0.95) -> xr.Dataset:
@@ -38,7 +41,7 @@ def alleles(log: Log, threshold: float = 0.95) -> xr.Dataset:
     function = functools.partial(_lost_and_converged, populations.kind, threshold)
     lost, converged = populations.apply(function, outputs=[{}, {}], effort=_effort(populations))
     converged.attrs["threshold"] = threshold
-    return labelled_set(dataset, {"lost": lost, "converged": converged}, measure="alleles")
+    return labelled_set(dataset, {"lost": lost, "converged": converged}, {"measure": ALLELES.name})
 
 
 def dominance_time(log: Log, level: float) -> xr.DataArray:

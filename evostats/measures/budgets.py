@@ -11,12 +11,23 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require
+from evostats.log.roles import CARRIED_SCORES, Score
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
-from evostats.measures.scores import chosen_values, score_curve
+from evostats.measures.scores import (
+    chosen_values,
+    score_curve,
+    spent_by,
+    spent_in_all,
+)
+from evostats.results.kinds import Kind, built_in
+
+ERT = built_in(Kind("ert", "Expected running time", "running time"))
 
 
-def fixed_budget(log: Log, budgets: Any, var: str | None = None) -> xr.DataArray:
-    """Find each run's best so far at given numbers of evaluations.
+def fixed_budget(
+    log: Log, budgets: Any, var: str | None = None, *, score: Score | None = None
+) -> xr.DataArray:
+    """Find each run's score at given numbers of evaluations, as a test does for ``budget=``.
 
     Parameters
     ----------
@@ -26,11 +37,14 @@ def fixed_budget(log: Log, budgets: Any, var: str | None = None) -> xr.DataArray
         Numbers of evaluations. A DataArray may vary with a factor.
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
+    score : {"best_so_far", "best", "mean", "median", "champion"}, optional
+        What stands for a run; by default the variable's own, which for fitness is the best so far.
 
     Returns
     -------
     DataArray
-        Along ``budget``: NaN before a run's first record, and its result after its last.
+        Along ``budget``: NaN before a run's first record. After its last, a run keeps its best so
+        far, and has no other score. Any variable but the fitness keeps its name.
 
     Examples
     --------
@@ -41,12 +55,15 @@ def fixed_budget(log: Log, budgets: Any, var: str | None = None) -> xr.DataArray
     """
     dataset = as_dataset(log)
     values = chosen_values(dataset, var, "fixed_budget")
-    values.sign("fixed_budget")
+    role, chosen = values.role, score or values.role.score
     grid, labels, single = points_along(dataset, "budget", budgets)
-    curve = score_curve(dataset, values, "best_so_far")
-    found = at_budgets(dataset, curve, grid, carry=True, purpose="fixed_budget")
+    curve = score_curve(dataset, values, chosen)
+    carry = chosen in CARRIED_SCORES or "generation" not in curve.dims
+    found = at_budgets(dataset, curve, grid, carry=carry, purpose="fixed_budget")
     coords = {"budget": labels, "evaluations": spent_in_all(dataset)}
-    result = labelled(dataset, found, "fixed_budget", values.scale(), **coords)
+    name = "fixed_budget" if role.is_fitness else role.name
+    attrs = role.inherited() if role.is_fitness and chosen == "best_so_far" else role.scored(chosen)
+    result = labelled(dataset, found, name, attrs, **coords)
     return result.squeeze("budget") if single else result
 
 
@@ -121,9 +138,8 @@ def ert(log: Log, targets: Any, var: str | None = None) -> xr.Dataset:
     rate = hits / n.where(n > 0)
     expected.attrs, rate.attrs = {"sense": "min"}, {"sense": "max"}
     variables = {"ert": expected, "success_rate": rate, "n": n}
-    about = {"measure": "ert", "target": labels}
-    result = labelled_set(dataset, variables, **about)
-    result["target"].attrs["sense"] = chosen_values(dataset, var, "ert").scale()["sense"]
+    result = labelled_set(dataset, variables, {"measure": ERT.name}, target=labels)
+    result["target"].attrs["sense"] = chosen_values(dataset, var, "ert").role.sense
     return result.squeeze("target") if single else result
 
 
@@ -171,22 +187,6 @@ def _hitting_times(sign: float, values: Array, clock: Array, targets: Array) -> 
         lambda grid: kernels.curves.hitting_times(values, sign, clock, grid), goals, -1
     )
     return times, spent_by(kernels.curves.last_known(values), clock)
-
-
-def spent_in_all(log: xr.Dataset) -> xr.Variable:
-    """Return each run's last count of evaluations."""
-    clock = spanning(log.variables["evaluations"], {"generation": 1})
-    return over_rows(_last_counts, [(clock, ("generation",))])[0]
-
-
-def _last_counts(clock: Array) -> Array:
-    return spent_by(kernels.curves.last_known(floats(clock)), clock).astype(float)
-
-
-def spent_by(last: Array, clock: Array) -> Array:
-    """Return each row's evaluations at an index, or at its end if that is earlier; NaN for -1."""
-    index = np.minimum(last, kernels.curves.last_known(clock))
-    return np.where(index >= 0, clock[np.arange(len(clock)), index], np.nan)
 
 
 def _on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr.Variable, Dims]]:
@@ -237,7 +237,7 @@ def _target_names(log: xr.Dataset, targets: xr.Variable) -> Array:
         own = targets.isel(target=i)
         gaps = (own - log.variables.get("optimum", np.nan)).values
         # Four digits, since adding a large optimum has rounded a small distance.
-        spelled = {f"{gap:+.4g}" for gap in gaps[gaps == gaps]}
+        spelled = {f"{gap:+.4g}" for gap in gaps[~np.isnan(gaps)]}
         if len(spelled) == 1:
             gap = spelled.pop()
             names.append(f"optimum {gap[0]} {gap[1:]}")

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -14,6 +14,9 @@ from evostats.measures.populations import Block, Populations, populations_of
 from evostats.measures.rows import labelled, spanning
 from evostats.measures.values import Values, values_of
 
+Metric: TypeAlias = Literal["hamming", "euclidean", "edges"]
+
+_NEARER_IS_BETTER = {"sense": "min", "confirmed": 1}
 _METRICS = {
     "binary": ("hamming", "euclidean"),
     "symbol": ("hamming",),
@@ -23,7 +26,7 @@ _METRICS = {
 }
 
 
-def distance(log: Log, target: Any = None, metric: str | None = None) -> xr.DataArray:
+def distance(log: Log, target: Any = None, metric: Metric | None = None) -> xr.DataArray:
     """Measure each individual's distance to a target genome.
 
     Parameters
@@ -51,10 +54,10 @@ def distance(log: Log, target: Any = None, metric: str | None = None) -> xr.Data
     """
     dataset = as_dataset(log)
     distances = _distances(dataset, target, metric, "distance", None)
-    return labelled(dataset, distances, "distance", {"sense": "min"})
+    return labelled(dataset, distances, "distance", _NEARER_IS_BETTER)
 
 
-def drift(log: Log, target: Any = None, metric: str | None = None) -> xr.DataArray:
+def drift(log: Log, target: Any = None, metric: Metric | None = None) -> xr.DataArray:
     """Average each population's distance to a target genome: the survey's genetic drift.
 
     Parameters
@@ -81,7 +84,7 @@ def drift(log: Log, target: Any = None, metric: str | None = None) -> xr.DataArr
     """
     dataset = as_dataset(log)
     means = _distances(dataset, target, metric, "drift", kernels.moments.means)
-    return labelled(dataset, means, "drift", {"sense": "min"})
+    return labelled(dataset, means, "drift", _NEARER_IS_BETTER)
 
 
 def hamming_ball(log: Log, radius: float, target: Any = None) -> xr.DataArray:
@@ -131,10 +134,12 @@ def _distances(
     unmeasurable = "genome" not in log or "target_genome" not in log.variables
     if "distance" in log and unmeasurable and target is None and metric is None:
         logged = values_of(log, "distance", purpose)
+        if logged.role.lost_optimum and logged.role.sense is None:
+            raise ValueError(f"{purpose} needs distances, but arithmetic has changed 'distance'.")
         if reduce is None:
             return logged.whole()
         members = spanning(logged.variable, {"individual": 1})
-        return Values("distance", members, logged.mask).reduce(reduce, "individual")[0]
+        return Values(logged.role, members, logged.mask).reduce(reduce, "individual")[0]
     populations = populations_of(log, purpose, lone=reduce is None)
     metric = metric or _METRICS[populations.kind][0]
     require_choice(f"For a {populations.kind} genome, metric", metric, _METRICS[populations.kind])

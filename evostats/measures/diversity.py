@@ -1,6 +1,7 @@
 """How unlike each other the members of a population are."""
 
 import functools
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import xarray as xr
@@ -12,18 +13,24 @@ from evostats.measures.populations import Block, allele_counts, genotype_bytes, 
 from evostats.measures.rows import labelled
 from evostats.measures.values import values_of
 
+Measure: TypeAlias = Literal["variance", "inertia", "hamming", "entropy", "unique"]
 
-def diversity(log: Log, measure: str = "inertia") -> xr.DataArray:
+_SQUARED = ("variance", "inertia")
+
+
+def diversity(log: Log, measure: Measure = "variance") -> xr.DataArray:
     """Measure the diversity of each population.
 
     Parameters
     ----------
     log : Dataset or DataArray
         A log with ``genome``. Where it has no populations, a logged ``diversity`` serves.
-    measure : {"inertia", "hamming", "entropy", "unique"}, default "inertia"
+    measure : {"variance", "inertia", "hamming", "entropy", "unique"}, default "variance"
         ``"inertia"`` is the summed squared distance to the centroid (Fister et al., 2021, eq. 4),
-        with symbols coded one-hot. ``"hamming"`` is the mean number of genes in which two members
-        differ. ``"entropy"`` is the Shannon entropy of a gene's alleles in bits, averaged over
+        with symbols coded one-hot. ``"variance"`` is that over n - 1, so it does not grow with the
+        population; it is 0 for one member.
+        ``"hamming"`` is the mean number of genes in which two members differ.
+        ``"entropy"`` is the Shannon entropy of a gene's alleles in bits, averaged over
         genes. ``"unique"`` counts distinct genomes. A tour counts as its set of edges.
 
     Returns
@@ -38,19 +45,24 @@ def diversity(log: Log, measure: str = "inertia") -> xr.DataArray:
     >>> log.evo.diversity().item(), log.evo.diversity("hamming").item()
     (1.0, 2.0)
     """
-    require_choice("measure", measure, ("inertia", "hamming", "entropy", "unique"))
+    require_choice("measure", measure, get_args(Measure))
     dataset = as_dataset(log)
     has_populations = "genome" in dataset and "individual" in dataset["genome"].dims
-    if "diversity" in dataset and not has_populations and measure == "inertia":
-        return labelled(dataset, values_of(dataset, "diversity", "diversity").whole(), "diversity")
+    if "diversity" in dataset and not has_populations and measure in _SQUARED:
+        logged = values_of(dataset, "diversity", "diversity")
+        return labelled(dataset, logged.whole(), "diversity", logged.role.attrs)
     populations = populations_of(dataset, "diversity")
-    direct = populations.kind == "binary" or (measure == "inertia" and populations.kind == "real")
+    direct = populations.kind == "binary" or (measure in _SQUARED and populations.kind == "real")
     function = functools.partial(_diversity, measure, populations.kind)
     (values,) = populations.apply(function, effort=1 if direct else 8)
     return labelled(dataset, values, "diversity", {"measure": measure})
 
 
 def _diversity(measure: str, kind: str, block: Block) -> Array:
+    if measure == "variance":
+        members = np.count_nonzero(block.alive, axis=1)
+        variance: Array = _diversity("inertia", kind, block) / np.maximum(members - 1, 1)
+        return variance
     if measure == "inertia" and kind in ("real", "integer"):
         return kernels.genomes.inertia(block.genome, block.alive)
     n = np.count_nonzero(block.alive, axis=1)

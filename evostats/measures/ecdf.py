@@ -9,10 +9,14 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE
-from evostats.log.names import Log, as_dataset, require
+from evostats.log.names import Log, as_dataset
+from evostats.log.roles import optimum_when_asked, unstated_optimum
 from evostats.measures.budgets import hitting_times, points_along
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.scores import chosen_values
+from evostats.results.kinds import Kind, built_in
+
+ECDF = built_in(Kind("ecdf", "Share of targets reached", "ecdf"))
 
 _POINTS_PER_DECADE = 20
 
@@ -57,9 +61,11 @@ def ecdf(
         raise ValueError(f"budget must be a finite number of evaluations above 1, got {budget!r}.")
     dataset = as_dataset(log)
     if targets is None:
-        optimum = require(dataset, "optimum", "ecdf without targets")
-        errors = xr.Variable("target", np.logspace(2, -8, 51))
-        goals = optimum + chosen_values(dataset, var, "ecdf").sign("ecdf") * errors
+        role = chosen_values(dataset, var, "ecdf").role
+        sign, optimum = role.sign("ecdf"), optimum_when_asked(dataset, role)
+        if optimum is None:
+            raise unstated_optimum(role, "ecdf without targets needs 'optimum'.")
+        goals = optimum + sign * xr.Variable("target", np.logspace(2, -8, 51))
     else:
         goals = points_along(dataset, "target", targets)[0]
     times, spent = hitting_times(dataset, var, goals, "ecdf")
@@ -74,10 +80,10 @@ def ecdf(
         [{"budget": len(grid)}, {}],
     )
     curve.attrs, area.attrs = {"sense": "max"}, {"sense": "max"}
-    about = {"measure": "ecdf", "budget": grid, "at_evaluations": horizon}
+    records = {"measure": ECDF.name, "at_evaluations": horizon}
     if budget is not None:
         dataset = dataset.drop_vars("max_evaluations", errors="ignore")
-    return labelled_set(dataset, {"ecdf": curve, "area": area}, **about)
+    return labelled_set(dataset, {"ecdf": curve, "area": area}, records, budget=grid)
 
 
 def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
@@ -99,7 +105,7 @@ def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
 
 def _distribution(grid: Array, times: Array, horizon: Array) -> tuple[Array, Array]:
     times = times.reshape(len(times), -1)
-    pairs = np.count_nonzero(times == times, axis=1).astype(float)
+    pairs = np.count_nonzero(~np.isnan(times), axis=1).astype(float)
     pairs[pairs == 0] = np.nan
     cells = np.searchsorted(grid, times) + np.arange(len(times))[:, None] * (len(grid) + 1)
     counts = np.bincount(cells.ravel(), minlength=len(times) * (len(grid) + 1))

@@ -125,14 +125,14 @@ def _indicator(
     archive = "individual" not in fitness.variable.dims if archive is None else archive
     points = spanning(fitness.whole(), {"generation": 1, "individual": 1})
     references, which = _references(log, name, reference, ndim, signs)
-    core = ("generation",) * archive + ("individual", "objective")
+    core = ("generation", "individual", "objective") if archive else ("individual", "objective")
     function = functools.partial(
         _of_runs if archive else _of_populations, indicator, references, signs
     )
     length = {"generation": points.sizes["generation"]} if archive else {}
     (values,) = over_rows(function, [(points, core), (which, ())], [length], effort=2)
     values = values if "generation" in fitness.variable.dims else values.squeeze("generation")
-    attrs = {"sense": sense} | ({"score": "best_so_far"} if archive else {})
+    attrs = {"sense": sense, "confirmed": 1} | ({"score": "best_so_far"} if archive else {})
     return labelled(log, values, name, attrs)
 
 
@@ -170,7 +170,7 @@ def _of_populations(
     losses: Any = populations * signs
     with np.errstate(invalid="ignore"):  # far faster than reducing so short an axis
         means = losses @ np.full(len(signs), 1 / len(signs))
-    known, usable = means == means, means < np.inf
+    known, usable = ~np.isnan(means), means < np.inf
     values = np.full(len(losses), np.nan)
     whole, repeated = usable.all(axis=1), np.zeros(len(losses), bool)
     repeated[1:] = (losses[1:] == losses[:-1]).all(axis=(1, 2)) & (which[1:] == which[:-1])

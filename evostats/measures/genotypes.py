@@ -198,7 +198,7 @@ def _genotype_codes(log: xr.Dataset, var: str, shape: dict[Any, int], exists: Ar
 def _spelled(genes: Array) -> str:
     words = [
         str(gene).removesuffix(".0")
-        for gene in (genes + 0 if genes.dtype == bool else genes).tolist()
-        if gene == gene
+        for gene in (genes.astype(int) if genes.dtype == bool else genes).tolist()
+        if not pd.isna(gene)
     ]
     return ("" if all(len(word) == 1 for word in words) else ",").join(words)

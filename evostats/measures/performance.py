@@ -10,8 +10,8 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.rows import labelled, over_rows, spanning
-from evostats.measures.scores import running_best, score_curve
-from evostats.measures.values import losses_above_optimum, values_of
+from evostats.measures.scores import mean_fitness, running_best, score_curve
+from evostats.measures.values import errors_of, values_of
 
 
 def online(log: Log) -> xr.DataArray:
@@ -73,7 +73,7 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
         curve, trials = fitness.reduce(function, "individual", [{}, {}])
         curve = curve if sign is None else running_best(curve, sign)
     else:
-        curve = score_curve(log, fitness, score)
+        curve = mean_fitness(log, fitness) if score == "mean" else score_curve(log, fitness, score)
         known = fitness.whole().notnull()
         trials = spanning(xr.Variable((), 1.0), known.sizes).where(known)
         if "evaluations" in log.variables:
@@ -81,7 +81,7 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
             (trials,) = over_rows(_costs, [(clock, ("generation",))], [_length(clock)])
     inputs = [(curve, ("generation",)), (trials, ("generation",))]
     (means,) = over_rows(kernels.curves.running_mean, inputs, [_length(curve)])
-    return labelled(log, means, name, fitness.scale())
+    return labelled(log, means, name, fitness.role.inherited())
 
 
 def _scores_and_counts(sign: float | None, rows: Array) -> tuple[Array, Array]:
@@ -127,7 +127,7 @@ def progress(log: Log) -> xr.DataArray:
     if "generation" not in dataset.dims:
         require_generations(dataset, "progress")
     curve = score_curve(dataset, fitness, "best")
-    errors = losses_above_optimum(dataset, curve, fitness.sign("progress"), "progress")
+    errors = errors_of(dataset, fitness.role, curve, "progress")
     (values,) = over_rows(_decades_gained, [(errors, ("generation",))], [_length(errors)])
     return labelled(dataset, values, "progress", {"sense": "max"})
 

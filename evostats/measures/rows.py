@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
+from evostats.log.marks import marked
+from evostats.log.roles import is_known_quantity
+from evostats.results.records import as_result
 
 Dims: TypeAlias = tuple[str, ...]
-
-_ABOUT_A_RESULT = ("measure", "variable", "over", "score")
 
 
 def over_rows(
@@ -76,41 +77,16 @@ def coordinates(log: xr.Dataset, dims: Sequence[Hashable]) -> xr.Dataset:
             for name, variable in log.variables.items()
             if name in log.data_vars
             or not inside.issuperset(variable.dims)
-            or (name in _ABOUT_A_RESULT and not variable.dims)
+            or "record" in variable.attrs
         ]
     ).drop_attrs(deep=False)
 
 
 def labelled_set(
-    log: xr.Dataset, variables: Mapping[str, xr.Variable], **coords: Any
+    log: xr.Dataset, variables: Mapping[str, xr.Variable], records: Mapping[str, Any], **coords: Any
 ) -> xr.Dataset:
-    """Give results the log's coordinates, and its order of dimensions."""
-    dims = list(dict.fromkeys(dim for variable in variables.values() for dim in variable.dims))
-    widest = max(log.variables.values(), key=lambda variable: variable.ndim).dims
-    order = [dim for dim in widest if dim in dims] + [dim for dim in dims if dim not in widest]
-    ordered = {
-        name: v.transpose(*[d for d in order if d in v.dims]) for name, v in variables.items()
-    }
-    kept = coordinates(log, [dim for dim in dims if dim not in coords])
-    return with_results(kept, ordered, coords)
-
-
-def with_results(
-    kept: xr.Dataset, variables: Mapping[str, xr.Variable], coords: Mapping[str, Any]
-) -> xr.Dataset:
-    """Add results to coordinates, refusing a factor that has the name of one."""
-    for name in (*variables, *coords):
-        if name in kept.dims or any(
-            name in v.dims for v in variables.values() if name not in coords
-        ):
-            raise ValueError(
-                f"The factor {name!r} has the name of one of this call's results. "
-                f'Rename it first: log.rename({name}="{name}_value").'
-            )
-    replaced = [name for name in (*variables, *coords) if name in kept.variables]
-    kept = kept.drop_vars(replaced) if replaced else kept
-    result = kept.assign({**variables, **coords})
-    return result.set_coords(list(coords)) if coords else result
+    """Give results the log's coordinates and its order of dimensions, and record their making."""
+    return marked(_with_labels(log, variables, records, coords), variables, witness=False)
 
 
 def labelled(
@@ -118,5 +94,23 @@ def labelled(
 ) -> xr.DataArray:
     """Name one result, and give it the log's coordinates."""
     values = values.copy(deep=False)
-    values.attrs = dict(attrs)
-    return labelled_set(log, {name: values}, **coords)[name]
+    values.attrs, values.encoding = dict(attrs), {}
+    if "sense" in attrs and is_known_quantity(name):
+        values.attrs.setdefault("quantity", name)
+    return marked(_with_labels(log, {name: values}, {}, coords), [name])[name]
+
+
+def _with_labels(
+    log: xr.Dataset,
+    variables: Mapping[str, xr.Variable],
+    records: Mapping[str, Any],
+    coords: Mapping[str, Any],
+) -> xr.Dataset:
+    dims = list(dict.fromkeys(dim for variable in variables.values() for dim in variable.dims))
+    widest = max(log.variables.values(), key=lambda variable: variable.ndim).dims
+    order = [dim for dim in widest if dim in dims] + [dim for dim in dims if dim not in widest]
+    ordered = {
+        name: v.transpose(*[d for d in order if d in v.dims]) for name, v in variables.items()
+    }
+    kept = coordinates(log, [dim for dim in dims if dim not in coords])
+    return as_result(kept, ordered, coords, records)

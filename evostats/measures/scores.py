@@ -1,17 +1,19 @@
 """One number for each population: its best, the best so far, its mean or its median."""
 
 import functools
+from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, default_variable, require_choice
+from evostats.log.names import Log, as_dataset, require_choice
+from evostats.log.roles import SCORES, Role, default_variable, fitness_name
+from evostats.measures.champions import of_champions
 from evostats.measures.distance import distance
-from evostats.measures.rows import labelled
+from evostats.measures.rows import floats, labelled, over_rows, spanning
 from evostats.measures.values import Values, values_of
-
-SCORES = ("best_so_far", "best", "mean", "median")
 
 
 def best(log: Log, var: str | None = None) -> xr.DataArray:
@@ -38,7 +40,8 @@ def best(log: Log, var: str | None = None) -> xr.DataArray:
     dataset = as_dataset(log)
     values = chosen_values(dataset, var, "best")
     values.sign("best")
-    return labelled(dataset, score_curve(dataset, values, "best"), "best", values.scale())
+    curve = score_curve(dataset, values, "best")
+    return labelled(dataset, curve, "best", attributes_of_score(values.role, "best"))
 
 
 def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
@@ -57,7 +60,8 @@ def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
     -------
     DataArray
         NaN before a run's first record. It inherits the sense. Where a ragged log has no
-        ``evaluations``, the coordinate ``logged`` counts each run's values, as its cost.
+        ``evaluations``, the coordinate ``logged`` counts each run's values, as its cost. Where it
+        has them, ``final_evaluations`` keeps the cost of a run that has ended.
 
     Examples
     --------
@@ -70,7 +74,42 @@ def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
     values = chosen_values(dataset, var, "best_so_far")
     values.sign("best_so_far")
     curve = score_curve(dataset, values, "best_so_far")
-    return labelled(dataset, curve, "best_so_far", values.scale(), **_logged(dataset, values))
+    attrs = attributes_of_score(values.role, "best_so_far")
+    costs = _logged(dataset, values) | _final_evaluations(dataset)
+    return labelled(dataset, curve, "best_so_far", attrs, **costs)
+
+
+def attributes_of_score(role: Role, score: str) -> dict[str, Any]:
+    """Return the attributes of a variable's score. The fitness's have names of their own."""
+    if role.is_fitness and score in ("best", "best_so_far"):
+        return role.inherited()
+    return role.scored(score)
+
+
+def _final_evaluations(log: xr.Dataset) -> dict[str, xr.Variable]:
+    """Keep what each run cost in all, where selecting a later generation would lose that."""
+    clock = log.variables.get("evaluations")
+    if clock is None or "generation" not in clock.dims:
+        return {}
+    if not clock.chunks and clock.isel(generation=-1).notnull().all():
+        return {}
+    return {"final_evaluations": spent_in_all(log)}
+
+
+def spent_in_all(log: xr.Dataset) -> xr.Variable:
+    """Return each run's last count of evaluations."""
+    clock = spanning(log.variables["evaluations"], {"generation": 1})
+    return over_rows(_last_counts, [(clock, ("generation",))])[0]
+
+
+def _last_counts(clock: Array) -> Array:
+    return spent_by(kernels.curves.last_known(floats(clock)), clock).astype(float)
+
+
+def spent_by(last: Array, clock: Array) -> Array:
+    """Return each row's evaluations at an index, or at its end if that is earlier; NaN for -1."""
+    index = np.minimum(last, kernels.curves.last_known(clock))
+    return np.where(index >= 0, clock[np.arange(len(clock)), index], np.nan)
 
 
 def _logged(log: xr.Dataset, values: Values) -> dict[str, xr.Variable]:
@@ -99,20 +138,13 @@ def chosen_values(log: xr.Dataset, var: str | None, purpose: str) -> Values:
     """Resolve a ``var`` argument. ``distance`` is computed where the log has what it takes."""
     name = default_variable(log) if var is None else var
     if name == "distance" and name not in log and "genome" in log:
-        return Values(name, distance(log).variable, None)
+        return values_of(as_dataset(distance(log)), name, purpose)
     return values_of(log, name, purpose)
-
-
-def default_score(values: Values) -> str:
-    """Return the variable's stated score, else the best so far of fitness, else the mean."""
-    carried = values.name in ("fitness", "best_so_far")
-    return str(values.variable.attrs.get("score", "best_so_far" if carried else "mean"))
 
 
 def score_curve(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
     """Score each generation of each run."""
-    require_choice("score", score, SCORES)
-    curve = _of_population(log, values, score.removesuffix("_so_far"))
+    curve = generation_scores(log, values, score)
     if score != "best_so_far" or "generation" not in curve.dims:
         return curve
     return running_best(curve, values.sign("The best so far"))
@@ -120,24 +152,62 @@ def score_curve(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
 
 def running_best(curve: xr.Variable, sign: float) -> xr.Variable:
     """Carry the best value along the generations."""
-    running = functools.partial(kernels.curves.running_best, sign=sign)
     sizes = {"generation": curve.sizes["generation"]}
-    return Values("best", curve, None).reduce(running, "generation", [sizes])[0]
+    return over_rows(functools.partial(_running_best, sign), [(curve, ("generation",))], [sizes])[0]
 
 
-def _of_population(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
+def _running_best(sign: float, curves: Array) -> Array:
+    return kernels.curves.running_best(floats(curves), sign)
+
+
+def generation_scores(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
+    """Score each generation. For the best so far that is its best, which is yet to be carried."""
+    role, stated = values.role, values.role.attrs.get("score")
+    if score != stated:
+        require_choice("score", score, SCORES)
+    of_population = score.removesuffix("_so_far")
     if "individual" not in values.variable.dims:
-        # Such a fitness is each generation's best, unless it says that it is another score.
-        if values.name == "fitness" and score not in ("best", values.variable.attrs.get("score")):
-            purpose = f"The {score} fitness of a log without individuals"
-            return values_of(log, f"{score}_fitness", purpose).whole()
-        if values.name == "fitness" and f"{score}_fitness" in log:
-            return values_of(log, f"{score}_fitness", score).whole()
-        return values.whole()
-    if score == "best":
+        if role.is_fitness and of_population in ("mean", "median"):
+            name = f"{score}_fitness"
+            # Such a fitness is each generation's best, unless it says that it is another score.
+            if name in log or score != stated:
+                return _logged_statistic(log, role, name).whole()
+        if score != "champion" or (stated == score and fitness_name(log) is None):
+            return values.whole()
+    if score == "champion":
+        return of_champions(log, values)
+    if of_population == "best":
         function = functools.partial(kernels.curves.best, sign=values.sign("Finding the best"))
         return values.reduce(function, "individual")[0]
     return values.reduce(kernels.moments.means if score == "mean" else medians, "individual")[0]
+
+
+def mean_fitness(log: xr.Dataset, fitness: Values) -> xr.Variable:
+    """Return each generation's mean fitness. Values of unknown origin are not taken for it."""
+    if "individual" in fitness.variable.dims or fitness.role.is_fitness:
+        return generation_scores(log, fitness, "mean")
+    return _logged_statistic(log, fitness.role, "mean_fitness").whole()
+
+
+def _logged_statistic(log: xr.Dataset, fitness: Role, name: str) -> Values:
+    purpose = f"The {name.replace('_', ' ')} of a log without individuals"
+    statistic = values_of(log, name, purpose)
+    changes = {role.attrs.get("optimum") for role in (fitness, statistic.role)}
+    if len(changes) > 1 or statistic.role.sense not in (None, fitness.sense):
+        raise ValueError(
+            f"{purpose} is {name!r}, but arithmetic has changed only one of the two. "
+            f"Ask for it by name: var={name!r}."
+        )
+    return statistic
+
+
+def least_violations(log: xr.Dataset, values: Values) -> xr.Variable:
+    """Return the least violation in each generation of a fitness that has constraints."""
+    violation = log.variables["violation"]
+    violations = Values(values.role, spanning(violation, values.variable.sizes), values.mask)
+    if "individual" not in violations.variable.dims:
+        return violations.whole()
+    return violations.reduce(functools.partial(kernels.curves.best, sign=1.0), "individual")[0]
 
 
 def medians(rows: Array) -> Array:

@@ -6,16 +6,20 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing
+from evostats.log.roles import Score
 from evostats.measures.rows import labelled_set
-from evostats.measures.scores import chosen_values, default_score, score_curve
-from evostats.measures.values import Values
+from evostats.measures.scores import chosen_values, score_curve
+from evostats.measures.values import as_errors, optimum_varies_by_run
+from evostats.results.kinds import Kind, built_in
+
+SUMMARY = built_in(Kind("summary", "Summary", "summary"))
 
 _OF_RUNS_ONLY = ("iqm", "median_low", "median_high")
 _LOCATIONS = ("mean", "median", "min", "max", "q1", "q3", *_OF_RUNS_ONLY)
 
 
 def summary(
-    log: Log, var: str | None = None, over: str | None = None, *, score: str | None = None
+    log: Log, var: str | None = None, over: str | None = None, *, score: Score | None = None
 ) -> xr.Dataset:
     """Summarise each population, or the runs at each generation.
 
@@ -31,9 +35,9 @@ def summary(
         The variable; by default ``fitness``, else ``distance``, else the only one.
     over : str, optional
         The dimension to summarise: ``"individual"`` where there is one, else ``"run"``.
-    score : {"best_so_far", "best", "mean", "median"}, optional
-        What stands for a population when `over` is not ``"individual"``. By default the best so
-        far of ``fitness``, and the mean of any other variable.
+    score : {"best_so_far", "best", "mean", "median", "champion"}, optional
+        What stands for a population when `over` is not ``"individual"``. By default the
+        variable's own, as in tests. Runs with an ``optimum`` of their own give their errors.
 
     Returns
     -------
@@ -51,28 +55,33 @@ def summary(
     """
     dataset = as_dataset(log)
     values = chosen_values(dataset, var, "summary")
-    dims, attrs = values.variable.dims, values.scale()
+    role, dims, attrs = values.role, values.variable.dims, values.role.inherited()
     over = over or ("individual" if "individual" in dims else "run")
     if over not in dims:
         raise ValueError(
             f"summary cannot run over {over!r}: {values.name!r} has the dimensions "
             f"{listing(dims)}. Pass one of them as over=."
         )
-    about = {"measure": "summary", "variable": values.name, "over": over}
+    records = {"measure": SUMMARY.name, "variable": role.name, "over": over}
     names = [name for name in kernels.moments.SUMMARY if name not in _OF_RUNS_ONLY]
     if over == "individual":
         if score is not None:
             raise ValueError('score applies to a summary of runs. Add over="run".')
-        function = _of_individuals
+        function, records["subject"] = _of_individuals, role.words("")
     else:
-        about["score"] = score or default_score(values)
-        values = Values(values.name, score_curve(dataset, values, about["score"]), None)
+        records["score"] = score or role.score
+        curve = score_curve(dataset, values, records["score"])
+        error = over == "run" and optimum_varies_by_run(role)
+        if error:
+            curve, attrs = as_errors(role, curve), attrs | {"sense": "min", "optimum": "zero"}
+        values = values.with_variable(curve)
+        records["subject"] = role.words(records["score"], error=error)
         function, names = _of_runs, [*names, *_OF_RUNS_ONLY]
     columns = dict(zip(names, values.reduce(function, over, [{}] * len(names)), strict=True))
     columns["n"] = columns["n"].astype(int)
     for name in columns.keys() & _LOCATIONS:
         columns[name].attrs = dict(attrs)
-    return labelled_set(dataset, columns, **about)
+    return labelled_set(dataset, columns, records)
 
 
 def _of_individuals(rows: Array) -> tuple[Array, ...]:

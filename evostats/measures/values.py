@@ -10,8 +10,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.alive import alive, stated_alive
-from evostats.log.names import require
-from evostats.log.sense import require_sense
+from evostats.log.roles import Role, fitness_name, optimum_when_asked, role_of, unstated_optimum
 from evostats.measures.rows import floats, over_rows, spanning
 
 
@@ -19,9 +18,14 @@ from evostats.measures.rows import floats, over_rows, spanning
 class Values:
     """A variable and the mask of where it exists, applied block by block to spare a copy."""
 
-    name: str
+    role: Role
     variable: xr.Variable
     mask: xr.Variable | None
+
+    @property
+    def name(self) -> str:
+        """The variable's name in the log."""
+        return self.role.name
 
     def reduce(
         self,
@@ -49,12 +53,11 @@ class Values:
 
     def sign(self, purpose: str) -> float:
         """Return the factor that turns these values into losses."""
-        return 1.0 if require_sense(self.variable, self.name, purpose) == "min" else -1.0
+        return self.role.sign(purpose)
 
-    def scale(self) -> dict[str, Any]:
-        """Return the attributes that a result in the same units inherits."""
-        attrs = self.variable.attrs
-        return {name: attrs[name] for name in ("sense", "precision") if name in attrs}
+    def with_variable(self, variable: xr.Variable) -> "Values":
+        """Put other numbers in the same role, such as each population's best."""
+        return Values(self.role, variable, None)
 
 
 def _hiding_padding(
@@ -69,7 +72,10 @@ def _hiding_padding(
 
 def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = False) -> Values:
     """Find a numeric variable. One with several objectives is refused unless asked for."""
-    variable = require(log, name, purpose)
+    role = role_of(log, name, purpose)
+    name, variable = role.name, log.variables[role.name]
+    if variable.dtype == object and role.is_truth:  # booleans after where()
+        variable = variable.astype(float)
     if variable.dtype.kind not in "biuf":
         raise ValueError(f"{purpose} needs numbers, but {name!r} holds {variable.dtype} values.")
     if variable.size == 0:
@@ -79,25 +85,53 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
             f"{purpose} needs a single objective, but {name!r} has several. Reduce them with "
             "hypervolume(reference) or igd_plus(front), or choose one with .isel(objective=0)."
         )
-    own = name != "fitness" and "individual" in variable.dims
-    mask = alive(log) if own and "fitness" in log else stated_alive(log)
+    fitness = fitness_name(log)
+    beside_fitness = fitness not in (None, name) and "individual" in variable.dims
+    mask = alive(log) if beside_fitness else stated_alive(log)
+    if name == fitness and (violation := violation_of(log, role)) is not None:
+        variable = _worst_where(violation > 0, variable, _signs(log, role))
     if mask is not None:
         coarser = [
             d for d in ("generation", "individual") if d in mask.dims and d not in variable.dims
         ]
         mask = mask.any(coarser) if coarser else mask
-    return Values(name, variable, mask)
+    return Values(role, variable, mask)
 
 
-def losses_above_optimum(
-    log: xr.Dataset, values: xr.Variable, sign: float, purpose: str, slack: float = 0
+def violation_of(log: xr.Dataset, role: Role) -> xr.Variable | None:
+    """Return by how much the points of a fitness break the constraints, where that was logged."""
+    violation = log.variables.get("violation")
+    known = violation is not None and violation.dtype.kind in "biuf" and role.is_fitness
+    if violation is None or not known or not set(violation.dims) <= set(role.dims):
+        return None
+    return violation
+
+
+def _signs(log: xr.Dataset, role: Role) -> xr.Variable:
+    if "objective" in role.dims and "objective_sense" in log.coords:
+        return xr.Variable("objective", np.where(log["objective_sense"].values == "min", 1.0, -1.0))
+    return xr.Variable((), role.sign("Ranking infeasible points last"))
+
+
+def _worst_where(infeasible: xr.Variable, fitness: xr.Variable, signs: xr.Variable) -> xr.Variable:
+    """Let every feasible point beat every infeasible one, whatever their objectives."""
+    worst: xr.Variable = fitness.where(~infeasible | fitness.isnull(), signs * np.inf)
+    return worst.transpose(*fitness.dims)
+
+
+def errors_of(
+    log: xr.Dataset, role: Role, values: xr.Variable, purpose: str, slack: float = 0
 ) -> xr.Variable:
     """Return each value's error. An unstated optimum is 0, unless one beats it by ``slack``."""
-    optimum = log.variables.get("optimum", xr.Variable((), np.nan))
+    optimum = optimum_when_asked(log, role)
+    problem = f"{purpose} measures from the optimum of {role.name!r}, which the log does not state"
+    if role.lost_optimum and "optimum" in log.variables:
+        raise unstated_optimum(role, f"{problem}.")
+    refusal = unstated_optimum(role, f"{problem}; it is not 0, since some values are better.")
     errors: xr.Variable = xr.apply_ufunc(
-        functools.partial(_errors, sign, purpose, slack),
+        functools.partial(_errors, role.sign(purpose), str(refusal), slack),
         values,
-        optimum,
+        xr.Variable((), np.nan) if optimum is None else optimum,
         dask="parallelized",
         output_dtypes=[float],
         keep_attrs=False,
@@ -105,12 +139,32 @@ def losses_above_optimum(
     return errors
 
 
-def _errors(sign: float, purpose: str, slack: float, values: Array, optimum: Array) -> Array:
+def optimum_varies_by_run(role: Role) -> bool:
+    """Tell whether runs that stand side by side have different optima, as instances do."""
+    if role.optimum is None or role.sense is None or "run" not in role.optimum.dims:
+        return False
+    optimum = role.optimum.compute()
+    return bool((optimum.fillna(np.inf).min("run") < optimum.fillna(-np.inf).max("run")).any())
+
+
+def as_errors(role: Role, values: xr.Variable) -> xr.Variable:
+    """Measure each run's values from its own optimum. Problems without any keep their values."""
+    assert role.optimum is not None
+    optimum = role.optimum.compute()
+    ran = values.notnull().any([dim for dim in values.dims if dim not in optimum.dims]).compute()
+    lacking = optimum.isnull() & ran
+    if (lacking & (optimum.notnull().any("run") | (role.sense == "max"))).any():
+        raise ValueError(
+            "Runs with an 'optimum' of their own are compared by their errors, but some runs have "
+            'none. State it for all, or call drop_vars("optimum") to compare the values as logged.'
+        )
+    errors: xr.Variable = role.sign("An error") * (values - optimum.fillna(0.0))
+    return errors
+
+
+def _errors(sign: float, refusal: str, slack: float, values: Array, optimum: Array) -> Array:
     unknown = np.isnan(optimum)
     errors: Array = sign * (values - np.where(unknown, 0.0, optimum))
     if unknown.any() and (unknown & (errors < -slack)).any():
-        raise ValueError(
-            f"{purpose} measures from the optimum, which the log does not state; it is not 0, "
-            "since some values are better. State it with log.assign_coords(optimum=...)."
-        )
+        raise ValueError(refusal)
     return errors

@@ -6,27 +6,9 @@ from typing import Any
 
 import numpy as np
 
-MISSING = "n/a"
+from evostats.log.roles import USUAL_GROUPS
 
-_VARIABLES = {
-    "best": "best fitness",
-    "distance": "distance to the target",
-    "drift": "mean distance to the target",
-    "best_so_far": "best-so-far fitness",
-    "fixed_budget": "best-so-far fitness",
-    "fixed_target": "evaluations to reach the target",
-    "online": "online performance",
-    "offline": "offline performance",
-    "hamming_ball": "individuals near the target",
-    "dominance_time": "generation of dominance",
-    "igd_plus": "IGD+",
-    "ert": "expected running time",
-    "ecdf": "share of targets reached",
-    "area": "area under the ECDF",
-    "inventory": "the runs that have data, their lengths, and the evaluations that they spent",
-    "lost": "lost alleles",
-    "converged": "converged genes",
-}
+MISSING = "n/a"
 
 
 def format_number(value: Any, digits: int = 4) -> str:
@@ -71,7 +53,9 @@ def format_chance(chance: Any) -> str:
     value = float(chance)
     if math.isnan(value):
         return MISSING
-    return "> 0.999" if value > 0.999 else "< 0.001" if value < 0.001 else f"{value:.3f}"
+    if not 0.001 <= value <= 0.999:
+        return "> 0.999" if value > 0.999 else "< 0.001"
+    return f"{value:.3f}"
 
 
 def p_equals(pvalue: Any, alpha: float | None = 0.05) -> str:
@@ -82,13 +66,15 @@ def p_equals(pvalue: Any, alpha: float | None = 0.05) -> str:
 
 def format_label(label: Any) -> str:
     """Write a label as its user would: 0.3 for 0.1 + 0.2, and 1000 for 1000.0."""
+    if isinstance(label, tuple):
+        return f"({', '.join(map(format_label, label))})"
     return f"{label:.12g}" if isinstance(label, float | np.floating) else str(label)
 
 
 def format_range(values: Any) -> str:
     """Write the one value that there is, or the least and the greatest."""
     numbers = np.asarray(values, float)
-    numbers = numbers[numbers == numbers]
+    numbers = numbers[~np.isnan(numbers)]
     if not numbers.size:
         return MISSING
     return " to ".join(dict.fromkeys(format_number(x) for x in (numbers.min(), numbers.max())))
@@ -117,24 +103,15 @@ def count(number: Any, noun: str) -> str:
     return f"1 {noun}" if plural(noun) == f"{noun}s" else f"1 level of {noun}"
 
 
-def quantity(name: Any, score: str | None = None) -> str:
-    """Name a variable, and the number that stands for a run's population."""
-    words = _VARIABLES.get(name, str(name).replace("_", " "))
-    implied = score == "mean" and name not in ("fitness", "distance")
-    if score in (None, name) or implied or name == "fixed_budget":
-        return words
-    return f"{str(score).replace('_', '-')} {words}"
-
-
-def level(dim: Any, label: Any) -> str:
+def level_name(dim: Any, label: Any) -> str:
     """Name one level of a dimension: "DE", but "mutation 0.05"."""
-    speaks = dim in ("algorithm", "problem", "experiment", "term") and isinstance(label, str)
+    speaks = isinstance(label, str) and (dim in (*USUAL_GROUPS, "problem") or ", " in str(dim))
     return str(label) if speaks else f"{dim} {format_label(label)}"
 
 
-def place(labels: Mapping[Any, Any]) -> str:
+def slice_name(labels: Mapping[Any, Any]) -> str:
     """Name a slice by its labels."""
-    return ", ".join(level(dim, label) for dim, label in labels.items())
+    return ", ".join(level_name(dim, label) for dim, label in labels.items())
 
 
 def sense_words(sense: str | None) -> str:

@@ -10,22 +10,35 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.compare import compare
-from evostats.inference.costs import UnequalCostError
 from evostats.inference.effects import effects
 from evostats.inference.friedman import friedman
-from evostats.inference.grouping import candidates
 from evostats.inference.kruskal import kruskal
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.wilcoxon import wilcoxon
-from evostats.present.method import about_populations, opening, remarks, when_words
+from evostats.log.labels import position_of
+from evostats.log.roles import (
+    group_candidates,
+)
+from evostats.present.captions import (
+    about_populations,
+    comparatives,
+    opening,
+    remarks,
+)
+from evostats.present.moments import when_words
+from evostats.present.outcomes import outcomes
 from evostats.present.plots import Plots
-from evostats.present.results import fact, lead, slice_dims
-from evostats.present.runs import outcomes
 from evostats.present.sentences.compose import findings
-from evostats.present.wording import count, level, plural, series
+from evostats.present.slices import (
+    slice_dims,
+)
+from evostats.present.wording import count, level_name, plural, series
 from evostats.reporting.figures import MOST_GROUPS, paged
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import Outcome, plain_budget
+from evostats.results.findings import lead
+from evostats.results.records import has_record, record
+from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
 _MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 10
 
@@ -38,6 +51,7 @@ class Comparison:
     details: list[str] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     results: list[xr.Dataset] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
 
     def attempt(self, test: Callable[..., xr.Dataset], **options: Any) -> xr.Dataset | None:
         """Run a test, or put on the page why the data do not allow it."""
@@ -45,6 +59,9 @@ class Comparison:
             self.results.append(test(**options))
         except ValueError as error:
             self.parts.append(Text(f"Not tested: {error}", "caveat"))
+            self.refusals.append(
+                error.finding if isinstance(error, UnsafeVerdictError) else str(error)
+            )
             return None
         return self.results[-1]
 
@@ -54,25 +71,26 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     log, by, found = outcome.log, outcome.by, Comparison()
     options = {"log": log, "var": outcome.var, "by": by, "budget": budget}
     summary = outcomes(log, outcome.var, by, budget=budget)
-    n, of_runs = summary["n"], outcome.samples.about["unit"] == "run"
+    n, of_runs = summary["n"], outcome.samples.records["unit"] == "run"
     suite = "problem" in outcome.slices and outcome.samples.sign is not None and by != "generation"
     if by is not None and suite:
         _over_problems(found, options, suffix)
     if by is not None and n.max() > 1:
-        factors = candidates(log, log.variables.get(outcome.var, n.variable), None)
+        factors = group_candidates(log, log.variables.get(outcome.var, n.variable).sizes)
         if of_runs and len([name for name in factors if name != "max_evaluations"]) > 1:
             # The other factors' levels need equal costs too, which the outcome's check left open.
-            stated = (
-                budget if outcome.as_asked or (outcome.unequal and budget is math.inf) else None
-            )
+            stated = budget if outcome.as_asked or budget is math.inf else None
             _effects(found, options | {"by": None, "budget": stated}, suffix)
         if of_runs and outcome.slices and outcome.samples.sign is not None:
             _against_control(found, options | {"control": control}, suffix)
         else:
             _all_pairs(found, options, suffix)
-    if outcome.as_asked and "cost" in summary.coords:
+    if (outcome.as_asked and has_record(summary, "cost")) or has_record(summary, "common_budget"):
         found.details.append(f"The runs are compared {when_words(summary)}.")
-    if not found.results:
+    if found.refusals and not found.results:
+        found.headline = "There is no verdict."
+        found.details = list(found.refusals)
+    elif not found.results:
         reason = "One value per group allows no test" if by else "There is one group, so no test"
         found.headline = f"{reason}; the report describes the runs."
         found.details = [findings(summary)] if n.size <= 100 else []
@@ -82,9 +100,14 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
         box = functools.partial(_boxes, var=outcome.var, by=by, budget=budget)
         found.parts += paged(f"boxes{suffix}", "The values that are compared.", outcome, log, box)
     found.parts.append(
-        Table(f"summary{suffix}", summary if n.max() > 1 else summary["median"].rename(outcome.var))
+        Table(f"summary{suffix}", summary if n.max() > 1 else _single_values(summary, outcome))
     )
     return found
+
+
+def _single_values(summary: xr.Dataset, outcome: Outcome) -> xr.DataArray:
+    errors = record(summary, "errors")
+    return summary["median"].rename(f"error of {outcome.var}" if errors else outcome.var)
 
 
 def _boxes(log: xr.Dataset, **options: Any) -> Any:
@@ -111,20 +134,24 @@ def _sliced(result: xr.Dataset) -> bool:
 
 
 def _ranking(omnibus: xr.Dataset, pairs: xr.Dataset) -> str:
-    by, ranks = fact(omnibus, "by"), omnibus["mean_rank"]
-    first = ranks[by].values[ranks == ranks.min()].tolist()
+    by, ranks = record(omnibus, "by"), omnibus["mean_rank"]
+    labels = ranks[by].values.tolist()
+    first = [labels[i] for i in np.flatnonzero(ranks == ranks.min())]
     problems = count(omnibus["n"], "problem")
     if len(first) > 1:
         return opening(
-            f"{series(level(by, x) for x in first)} rank first alike over {problems}.", pairs
+            f"{series(level_name(by, x) for x in first)} rank first alike over {problems}.", pairs
         )
-    ahead = lead(pairs).sel(a=first[0]).drop_sel(b=first[0]).to_series()
-    text = opening(f"{level(by, first[0])} ranks first over {problems}", pairs)
+    ahead = lead(pairs).isel(a=position_of(first[0], labels)).values > 0
+    level_with = [
+        x for x, beaten in zip(labels, ahead, strict=True) if not beaten and x != first[0]
+    ]
+    text = opening(f"{level_name(by, first[0])} ranks first over {problems}", pairs)
     if pairs["too_small"]:
         return f"{text}, which are too few to show that this holds beyond them."
-    if (ahead > 0).all():
+    if not level_with:
         return f"{text}, and is significantly better than every rival."
-    rivals = series(level(by, label) for label in ahead.index[~(ahead > 0)])
+    rivals = series(level_name(by, label) for label in level_with)
     return f"{text}, but is not significantly better than {rivals}."
 
 
@@ -160,12 +187,12 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
     omnibus = found.attempt(kruskal, **options)
     if omnibus is None:
         return
-    groups = omnibus.sizes[fact(omnibus, "by")]
+    groups = omnibus.sizes[record(omnibus, "by")]
     if groups > 2:
         found.details += [findings(omnibus), *remarks(omnibus)]
         found.parts.append(Table(f"kruskal{suffix}", omnibus))
-    if fact(omnibus, "by") == "generation":
-        differ = bool((omnibus["pvalue"] <= fact(omnibus, "significance_level")).any())
+    if record(omnibus, "by") == "generation":
+        differ = bool((omnibus["pvalue"] <= record(omnibus, "significance_level")).any())
         found.headline = (
             "These populations differ between the generations of their run."
             if differ
@@ -173,8 +200,10 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
         )
         if groups > _MOST_GENERATIONS:
             return
-    pairs = mannwhitney(**options)
-    found.results[-1:] = [omnibus, pairs] if groups > 2 else [pairs]
+    if groups == 2:
+        found.results.pop()
+    if (pairs := found.attempt(mannwhitney, **options)) is None:
+        return
     if groups <= MOST_GROUPS:
         found.details += [findings(pairs), *remarks(pairs)]
     if 2 < groups <= MOST_GROUPS and omnibus["pvalue"].size <= 6:
@@ -186,10 +215,10 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
 
 
 def _winner(pairs: xr.Dataset) -> str:
-    by, ahead = fact(pairs, "by"), lead(pairs).transpose("a", "b").values
+    by, ahead = record(pairs, "by"), lead(pairs).transpose("a", "b").values
     ran = pairs["n"].values > 0
-    names = np.array([level(by, label) for label in pairs["a"].values.tolist()])
-    better, wins = "higher" if fact(pairs, "sense") == "none" else "better", (ahead > 0).sum(axis=1)
+    names = np.array([level_name(by, label) for label in pairs["a"].values.tolist()])
+    better, wins = comparatives(pairs)[0], (ahead > 0).sum(axis=1)
     if pairs["too_small"]:
         text = f"There are too few values to detect any difference between the {plural(by)}."
     elif not wins.any():
@@ -200,6 +229,6 @@ def _winner(pairs: xr.Dataset) -> str:
     else:
         unbeaten = series(names[ran & ~(ahead < 0).any(axis=1)])
         text = f"None is {better} than all others."
-        text += f" No rival is significantly {better} than {unbeaten}." * bool(unbeaten)
+        text += f" No rival is significantly {better} than {unbeaten}." if unbeaten else ""
     caveat = " That is about these populations, not about algorithms."
-    return text + caveat * about_populations(pairs)
+    return text + caveat if about_populations(pairs) else text

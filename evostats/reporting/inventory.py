@@ -3,13 +3,20 @@
 import numpy as np
 import xarray as xr
 
+from evostats.log.labels import as_index
 from evostats.log.names import counts_records
 from evostats.measures.scores import chosen_values
-from evostats.present.runs import labelled_samples
+from evostats.present.outcomes import labelled_samples
 from evostats.present.sentences.measures import contents
-from evostats.present.wording import count, place, series
+from evostats.present.wording import count, series, slice_name
 from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
+from evostats.results.kinds import Kind, built_in
+from evostats.results.records import as_result
+
+_KIND = built_in(
+    Kind("inventory", "The runs that have data, their lengths, and the evaluations that they spent")
+)
 
 
 def inventory(study: Study) -> list[Part]:
@@ -17,10 +24,12 @@ def inventory(study: Study) -> list[Part]:
     log, outcome = study.log, study.outcomes[0]
     parts: list[Part] = [Text(contents(log))]
     if "origin" in log.attrs:
-        facts = [f"Origin of the data: {log.attrs['origin']}.", log.attrs.get("comment", "")]
-        parts.append(Text(" ".join(map(str, facts)).strip()))
+        origin = [f"Origin of the data: {log.attrs['origin']}.", log.attrs.get("comment", "")]
+        parts.append(Text(" ".join(map(str, origin)).strip()))
+    if "reading" in log.attrs:
+        parts.append(Text(str(log.attrs["reading"])))
     parts += [Text(note) for note in study.notes]
-    if outcome.samples.about["unit"] != "run":
+    if outcome.samples.records["unit"] != "run":
         return parts
     parts.append(Text(_gaps(outcome)))
     if outcome.unequal:
@@ -36,8 +45,8 @@ def _gaps(outcome: Outcome) -> str:
     def cells(marks: xr.DataArray) -> str:
         found = np.argwhere(marks.values)
         spots = (n[tuple(at)] for at in found[:6])
-        names = [f"({place({dim: spot[dim].item() for dim in several})})" for spot in spots]
-        return series(names + [f"{len(found) - 6:,} more"] * (len(found) > 6))
+        names = [f"({slice_name({dim: spot[dim].item() for dim in several})})" for spot in spots]
+        return series([*names, f"{len(found) - 6:,} more"] if len(found) > 6 else names)
 
     most, words = int(n.max()), []
     if (n == 0).any():
@@ -45,8 +54,9 @@ def _gaps(outcome: Outcome) -> str:
     if ((n > 0) & (n < most)).any():
         words.append(f"Fewer than {most} runs have data for {cells((n > 0) & (n < most))}.")
     if not words:
-        words.append(f"There are {count(most, 'run')} with data{' in every cell' * bool(several)}.")
-    if empty := (values.shape[-1] - most) * (not outcome.samples.spread.labels):
+        where = " in every cell" if several else ""
+        words.append(f"There are {count(most, 'run')} with data{where}.")
+    if not outcome.samples.regrouping.labels and (empty := values.shape[-1] - most):
         words.append(f"At least {count(empty, 'run')} per cell had no value, and left the tests.")
     if infinite := int(np.isinf(values).sum()):
         words.append(f"The result is infinite in {count(infinite, 'run')}; that ranks as a value.")
@@ -59,16 +69,23 @@ def _runs(outcome: Outcome) -> xr.Dataset:
     ran = ~np.isnan(samples.values)
     others = (*range(len(samples.slices)), -1)
     columns = {"runs": ran.sum(axis=others)}
-    facts = {}
+    extents = {}
+    if "generation" in known.dims and "last_generation" in log.coords:  # a score may be carried
+        known = known & (log.variables["generation"] <= log.variables["last_generation"])
     if "generation" in known.dims:
-        facts["records" if counts_records(log) else "generations"] = known.sum("generation")
+        extents["records" if counts_records(log) else "generations"] = known.sum("generation")
     if "evaluations" in log.variables:
         clock = log.variables["evaluations"].where(known).fillna(0)
-        facts["evaluations"] = clock.max("generation") if "generation" in clock.dims else clock
-    for name, per_run in facts.items():
+        extents["evaluations"] = clock.max("generation") if "generation" in clock.dims else clock
+    for name, per_run in extents.items():
         laid = np.where(ran, samples.like_values(per_run.astype(float)), np.nan)
         columns[f"fewest_{name}"] = np.fmin.reduce(laid, axis=others)
         columns[f"most_{name}"] = np.fmax.reduce(laid, axis=others)
     by = samples.group
-    variables = {name: (by, column) for name, column in columns.items()}
-    return xr.Dataset(variables, {by: samples.labels(by), "measure": "inventory"})
+    variables = {name: xr.Variable(by, column) for name, column in columns.items()}
+    return as_result(
+        xr.Dataset(coords={by: as_index(samples.labels(by))}),
+        variables,
+        {},
+        {"measure": _KIND.name},
+    )

@@ -5,41 +5,37 @@ from importlib.metadata import version
 
 import xarray as xr
 
-from evostats.present.method import when_words
-from evostats.present.results import fact
-from evostats.present.wording import format_range, quantity, sense_words, series
+from evostats.inference.anytime import ANYTIME
+from evostats.inference.effects import EFFECTS
+from evostats.inference.friedman import FRIEDMAN
+from evostats.inference.kruskal import KRUSKAL
+from evostats.inference.mannwhitney import MANNWHITNEY
+from evostats.inference.spearman import SPEARMAN_ANGLE
+from evostats.inference.wilcoxon import WILCOXON
+from evostats.present.moments import when_words
+from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
+from evostats.results.records import record
 
 _WORKS = {
-    "Brunner et al., 1997": "Brunner, E., Dette, H. and Munk, A. (1997). Box-type approximations "
-    "in nonparametric factorial designs. Journal of the American Statistical Association 92, "
-    "1494-1502.",
+    "Brunner et al., 1997": EFFECTS.citation,
     "Demšar, 2006": "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data "
     "sets. Journal of Machine Learning Research 7, 1-30.",
-    "Fister et al., 2021": "Fister, I., Jr., Fister, I., Iglesias, A. and Galvez, A. (2021). On "
-    "detecting the novelties in metaphor-based algorithms. GECCO '21 Companion. "
-    "doi:10.1145/3449726.3459413.",
-    "Friedman, 1937": "Friedman, M. (1937). The use of ranks to avoid the assumption of normality "
-    "implicit in the analysis of variance. Journal of the American Statistical Association 32, "
-    "675-701.",
+    "Fister et al., 2021": SPEARMAN_ANGLE.citation,
+    "Friedman, 1937": FRIEDMAN.citation,
     "Hansen et al., 2021": "Hansen, N., Auger, A., Ros, R., Mersmann, O., Tušar, T. and Brockhoff, "
     "D. (2021). COCO: a platform for comparing continuous optimizers in a black-box setting. "
     "Optimization Methods and Software 36, 114-144.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6, 65-70.",
-    "Kruskal and Wallis, 1952": "Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in "
-    "one-criterion variance analysis. Journal of the American Statistical Association 47, 583-621.",
-    "Mann and Whitney, 1947": "Mann, H. B. and Whitney, D. R. (1947). On a test of whether one of "
-    "two random variables is stochastically larger than the other. Annals of Mathematical "
-    "Statistics 18, 50-60.",
+    "Kruskal and Wallis, 1952": KRUSKAL.citation,
+    "Mann and Whitney, 1947": MANNWHITNEY.citation,
     "Vargha and Delaney, 2000": "Vargha, A. and Delaney, H. D. (2000). A critique and improvement "
     "of the CL common language effect size statistics of McGraw and Wong. Journal of Educational "
     "and Behavioral Statistics 25, 101-132.",
-    "Westfall and Young, 1993": "Westfall, P. H. and Young, S. S. (1993). Resampling-Based "
-    "Multiple Testing. Wiley.",
-    "Wilcoxon, 1945": "Wilcoxon, F. (1945). Individual comparisons by ranking methods. Biometrics "
-    "Bulletin 1, 80-83.",
+    "Westfall and Young, 1993": ANYTIME.citation,
+    "Wilcoxon, 1945": WILCOXON.citation,
     "Zitzler and Thiele, 1999": "Zitzler, E. and Thiele, L. (1999). Multiobjective evolutionary "
     "algorithms: a comparative case study and the strength Pareto approach. IEEE Transactions on "
     "Evolutionary Computation 3, 257-271.",
@@ -72,33 +68,33 @@ _SENTENCES = {
 def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -> list[Part]:
     """Word what was done, from the results themselves."""
     samples = study.outcomes[0].samples
-    about, n = samples.about, samples.n
+    records, n = samples.records, samples.n
     judged = series(
-        quantity(o.var, o.samples.about.get("score"))
-        + (f" ({way})" if (way := sense_words(o.samples.about["sense"])) else "")
+        o.samples.records["subject"]
+        + (f" ({way})" if (way := sense_words(o.samples.records["sense"])) else "")
         for o in study.outcomes
     )
     when = " and ".join(dict.fromkeys(filter(None, map(when_words, results))))
     sentences = [
-        f"The unit of analysis is the {about['unit']}, with n = {format_range(n[n > 0])} per "
-        f"group. Each contributed its {judged}{' ' * bool(when)}{when}."
+        f"The unit of analysis is the {records['unit']}, with n = {format_range(n[n > 0])} per "
+        f"group. Each was judged by {' '.join(filter(None, [judged, when]))}."
     ]
-    if about["unit"] == "individual":
+    if records["unit"] == "individual":
         sentences.append("The results are thus about these populations, not about algorithms.")
-    if "precision" in about:
-        sentences.append(f"Errors below {about['precision']:g} count as equal.")
+    if "precision" in records:
+        sentences.append(f"Errors below {records['precision']:g} count as equal.")
     if study.notes:
         sentences.append("The hypervolume (Zitzler and Thiele, 1999) was computed by moocore.")
-    runs = any(fact(result, "per_problem") == "ranks" for result in results)
+    runs = any(record(result, "per_problem") == "ranks" for result in results)
     words = {
-        "ranked": " by the mean rank of their runs" * runs,
+        "ranked": " by the mean rank of their runs" if runs else "",
         "difference": "A12 minus 0.5" if runs else "difference",
     }
-    used = {fact(result, "test") for result in results}
+    used = {record(result, "test") for result in results}
     if results and n.max() > 1:
         used |= {name.partition("-")[0] for name in figures} & {"boxes", "convergence"}
     used |= {"ecdf"} & {*figures}
     sentences += [text.format(**words) for name, text in _SENTENCES.items() if name in used]
-    sentences += ["The significance level is 0.05."] * bool(results)
+    sentences += ["The significance level is 0.05."] if results else []
     text = " ".join([*sentences, f"The analysis used evostats {version('evostats')}."])
     return [Text(text), *(Text(work, "reference") for key, work in _WORKS.items() if key in text)]

@@ -6,8 +6,9 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.names import as_dataset
 from evostats.measures.fronts import final_fronts, hypervolume
-from evostats.present.wording import format_number, level, series
+from evostats.present.wording import format_number, level_name, series
 
 
 def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
@@ -16,7 +17,8 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
     several = "problem" in log.dims
     if chosen and several:
         reference = {
-            name: _beyond(log.sel(problem=name)) for name in log["problem"].values.tolist()
+            name: _beyond(log.isel(problem=i))
+            for i, name in enumerate(log["problem"].values.tolist())
         }
     elif chosen:
         reference = _beyond(log)
@@ -24,7 +26,7 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
     points = reference if isinstance(reference, dict) else {None: reference}
     spelled = [
         f"({', '.join(format_number(x, 6) for x in point)})"
-        + f" on {level('problem', name)}" * (name is not None)
+        + ("" if name is None else f" on {level_name('problem', name)}")
         for name, point in points.items()
     ]
     note = f"Runs are judged by their hypervolume up to the point {series(spelled, 100)}."
@@ -33,7 +35,7 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
             " That lies a tenth of the range beyond the worst of all final fronts, so it depends "
             "on which runs are in the log. For values to publish, state a reference."
         )
-    return volumes.to_dataset(), note
+    return as_dataset(volumes), note
 
 
 def _beyond(log: xr.Dataset) -> Array:

@@ -10,15 +10,15 @@ import xarray as xr
 from evostats.inference.spearman import spearman_angle
 from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
+from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
-from evostats.present.wording import quantity
 from evostats.reporting.comparison import comparison
 from evostats.reporting.figures import MOST_GROUPS, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
-from evostats.reporting.study import Outcome, Study
+from evostats.reporting.study import EQUAL_COST, Outcome, Study
 
 
 def sections_of(study: Study) -> list[Section]:
@@ -26,14 +26,14 @@ def sections_of(study: Study) -> list[Section]:
     finding, compared, results = Section("Finding"), Section("Comparison"), []
     several = len(study.outcomes) > 1
     for number, outcome in enumerate(study.outcomes, 1):
-        stem = f"-{number}-{re.sub(r'[^A-Za-z0-9]+', '_', outcome.var)[:30]}" * several
+        stem = f"-{number}-{re.sub(r'[^A-Za-z0-9]+', '_', outcome.var)[:30]}" if several else ""
         if outcome.unequal:
             finding.parts.append(Text(outcome.unequal, "caveat"))
         for reading, budget in outcome.readings.items():
-            suffix = stem + "-equal-cost" * (reading == "At equal cost")
+            suffix = f"{stem}-equal-cost" if reading == EQUAL_COST else stem
             found = comparison(outcome, budget, study.control, suffix)
-            heading = ": ".join(filter(None, [quantity(outcome.var) * several, reading]))
-            lead: list[Part] = [Text(heading, "heading")] * bool(heading)
+            heading = ": ".join(filter(None, [words_for(outcome.var) if several else "", reading]))
+            lead: list[Part] = [Text(heading, "heading")] if heading else []
             details = [Text(text) for text in dict.fromkeys(found.details)]
             finding.parts.extend([*lead, Text(found.headline, "headline"), *details])
             compared.parts.extend([*lead, *found.parts])
@@ -69,13 +69,14 @@ def _colours(outcome: Outcome) -> str | None:
 def _convergence(study: Study) -> list[Part]:
     parts: list[Part] = []
     for number, outcome in enumerate(study.outcomes, 1):
-        log, by, suffix = outcome.log, _colours(outcome), f"-{number}" * (len(study.outcomes) > 1)
+        log, by, role = outcome.log, _colours(outcome), outcome.samples.role
+        suffix = f"-{number}" if len(study.outcomes) > 1 else ""
         if log.sizes.get("generation", 1) == 1:
             continue
         draw = _call("convergence", var=outcome.var, by=by)
         parts += paged(f"convergence{suffix}", "The course of the runs.", outcome, log, draw)
-        known = "optimum" in log.coords and bool(log["optimum"].notnull().all())
-        plain = outcome.var == "fitness" and "score" not in log["fitness"].attrs
+        known = role.optimum is not None and bool(role.optimum.notnull().all())
+        plain = role.is_fitness and role.score == "best_so_far"
         if known and plain and "evaluations" in log.coords and (by is None or by in log.dims):
             caption = "The share of 51 target errors, from 1e2 to 1e-8, that the runs have reached."
             last = float(log["evaluations"].max())
@@ -108,7 +109,9 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
     if not (comparable and {"fitness", "diversity"} <= {*curves}) or counts_records(log):
         return parts, []
     try:
-        angles = spearman_angle(curves, by=by)
+        angles = spearman_angle(
+            curves.assign(diversity=curves.get("inertia", curves["diversity"])), by=by
+        )
     except ValueError as error:
         return [*parts, Text(f"No Spearman angle: {error}", "caveat")], []
     if angles["angle"].size <= 25:

@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.inference.costs import UnequalCostError
-from evostats.inference.layout import Samples
-from evostats.inference.samples import resolve
+from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney
 from evostats.log.names import Log, as_dataset, listing, require
+from evostats.log.roles import fitness_name, outcome_variables
 from evostats.measures.distance import drift
 from evostats.measures.diversity import diversity
 from evostats.measures.rows import coordinates
-from evostats.measures.scores import chosen_values, default_score, score_curve
-from evostats.present.results import require_log
-from evostats.present.runs import outcome_variables, samples_of
+from evostats.measures.scores import (
+    chosen_values,
+    generation_scores,
+    least_violations,
+    mean_fitness,
+)
+from evostats.measures.values import Values, violation_of
+from evostats.present.outcomes import samples_of
+from evostats.present.slices import require_log
 from evostats.reporting.objectives import as_hypervolume
+from evostats.samples import Samples, resolve
+from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
+EQUAL_COST = "At equal cost"
 _MOST_METRICS = 12
 
 
@@ -66,7 +74,7 @@ def study_of(
     require_log(log)
     dataset = judged = as_dataset(log)
     notes = []
-    if "objective" in dataset.dims and var in (None, "fitness"):
+    if "objective" in dataset.dims and var in (None, "fitness", fitness_name(dataset)):
         judged, note = as_hypervolume(dataset, reference)
         var, notes = "hypervolume", [note]
     elif reference is not None:
@@ -87,35 +95,52 @@ def study_of(
 
 def _outcome(log: xr.Dataset, var: str, by: str | None, budget: float | None) -> Outcome:
     values = chosen_values(log, var, "The report")
-    if var == "fitness":
+    if values.role.is_fitness:
         values.sign("The report")
-    samples = samples_of(log, var, by)
-    readings: dict[str, Any] = {"": math.inf if budget is None else budget}
+    samples = samples_of(log, var, by, "description")
+    readings: dict[str, Any] = {"": budget}
     unequal = ""
-    if samples.group == "generation":
-        if budget is not None:
-            raise ValueError("The report compares this one run's generations. Leave out budget=.")
-        readings = {"": None}
-    elif budget is None and samples.n.shape[-1] > 1:
-        try:
-            resolve(
-                log, var, "report", by=samples.group, unit=samples.about["unit"], single_values=True
-            )
-        except UnequalCostError as error:
-            unequal, ends = error.finding, {"At each run's end, whatever it cost": math.inf}
-            readings = (
-                ends
-                if error.budget is None
-                else {"At equal cost": plain_budget(error.budget)} | ends
-            )
-    if samples.about["unit"] == "run" and "individual" in values.variable.dims:
-        score = default_score(values).removesuffix("_so_far")
-        curve = score_curve(log, values, score).compute()
-        curve.attrs = dict(values.variable.attrs)
-        log = coordinates(log, curve.dims).assign({var: curve})
+    if samples.group == "generation" and budget is not None:
+        raise ValueError("The report compares this one run's generations. Leave out budget=.")
+    if samples.group != "generation" and budget is None and samples.n.shape[-1] > 1:
+        readings, unequal = _readings(log, samples)
+    if samples.records["unit"] == "run" and "individual" in values.variable.dims:
+        log = _one_value_a_generation(log, values)
     elif var in log:
-        log = log[[name for name in (var, "alive", "fitness") if name in log]]
+        kept = dict.fromkeys([var, "alive", "violation", fitness_name(log)])
+        log = log[[name for name in kept if name in log]]
     return Outcome(var, log.compute(), samples, readings, unequal, budget is not None)
+
+
+def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:
+    """Choose the budgets at which to compare, and say why if the runs' ends will not do."""
+    var, options = shown.role.name, {"by": shown.group, "unit": shown.records["unit"]}
+    ends = {"At each run's end, whatever it cost": math.inf}
+    try:
+        samples = resolve(log, var, MANNWHITNEY, single_values=True, **options)
+        causes = {doubt.cause: doubt for doubt in samples.doubts}
+        if doubt := causes.get("cheaper"):
+            raise doubt.refusal(doubt.groups()[0])
+        ends = {}  # of runs that were cut short, the ends say nothing
+        if "cut" in causes and samples.n.max() > 1:
+            mannwhitney(log, var, **options)
+    except UnequalCostError as error:
+        equal = {} if error.budget is None else {EQUAL_COST: plain_budget(error.budget)}
+        return equal | ends or {"": None}, error.finding
+    except UnsafeVerdictError:  # each test will say so
+        pass
+    return {"": None}, ""
+
+
+def _one_value_a_generation(log: xr.Dataset, values: Values) -> xr.Dataset:
+    """Score each population once, for all the tests and figures to come."""
+    role = values.role
+    curve = generation_scores(log, values, role.score).compute()
+    curve.attrs = role.scored(role.score)
+    curves = {role.name: curve}
+    if violation_of(log, role) is not None and role.score in ("best", "best_so_far"):
+        curves["violation"] = least_violations(log, values)
+    return coordinates(log, curve.dims).assign(curves)
 
 
 def plain_budget(budgets: xr.DataArray) -> Any:
@@ -131,10 +156,13 @@ def _behaviour(log: xr.Dataset) -> xr.Dataset:
         curves["diversity"] = diversity(log)
     if populations and "target_genome" in log.variables:
         curves["drift"] = drift(log)
-    single = "fitness" in log and "objective" not in log.dims
-    if curves and single and ("individual" in log["fitness"].dims or "mean_fitness" in log):
-        values = chosen_values(log, "fitness", "The report")
-        mean = score_curve(log, values, "mean")
-        mean.attrs = {"score": "mean"} | values.scale()
-        return xr.Dataset(curves).assign(fitness=mean).compute()
-    return xr.Dataset(curves).compute()
+    name = fitness_name(log)
+    single = name is not None and "objective" not in log.dims
+    if curves and single and ("individual" in log[name].dims or "mean_fitness" in log):
+        values = chosen_values(log, name, "The report")
+        mean = mean_fitness(log, values).copy(deep=False)
+        mean.attrs = values.role.inherited() | {"score": "mean"}
+        if populations and "alive" in log:  # only where sizes vary do the two rank differently
+            curves["inertia"] = diversity(log, "inertia")
+        return as_dataset(xr.Dataset(curves)).assign(fitness=mean).compute()
+    return as_dataset(xr.Dataset(curves)).compute()

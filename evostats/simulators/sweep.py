@@ -11,11 +11,10 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from evostats.log.combine import combine
-from evostats.log.labels import label_array
+from evostats.log.labels import as_index, label_array
 from evostats.log.names import AXES, RESERVED, listing
 from evostats.parameters import require_count
 from evostats.simulators.logs import as_attribute, as_attributes, resolve_seed
@@ -256,5 +255,4 @@ def _assemble(logs: list[xr.Dataset], design: Design, seeds: list[int]) -> xr.Da
 
 def _index(levels: list[_Level]) -> Any:
     labels = label_array(level.label for level in levels)
-    # Left to infer the type, pandas would turn a None among text into NaN.
-    return pd.Index(labels, dtype=object) if labels.dtype == object else labels
+    return as_index(labels)

@@ -142,7 +142,7 @@ def reals():
             "diversity",
             size,
             evo.diversity,
-            lambda g=g: g.var(axis=2).sum(-1) * g.shape[2],
+            lambda g=g: g.var(axis=2, ddof=1).sum(-1),
             goal,
             baseline="NumPy var",
             rtol=1e-4,

@@ -106,7 +106,7 @@ def test_unequal_budgets_are_refused_with_both_remedies():
     ):
         log.evo.mannwhitney()
     assert "unequal budgets" in log.evo.mannwhitney(budget=math.inf).evo.describe()
-    assert costed(100, 109).evo.kruskal().at_evaluations == 1090
+    assert costed(100, 109).evo.kruskal(budget=math.inf).at_evaluations == 1090
     with pytest.raises(evostats.UnequalCostError):
         log.evo.best_so_far().evo.kruskal()
 

@@ -8,7 +8,8 @@ import pytest
 import xarray as xr
 
 import evostats
-from evostats.io import read, save, storage
+from evostats.io import read, save
+from evostats.io.storage import files as storage
 
 both = pytest.mark.parametrize("name", ["log.nc", "log.zarr"])
 
@@ -87,22 +88,23 @@ def test_round_trip(tmp_path, name, make):
 
 @both
 def test_a_measure_comes_back_as_one_variable(tmp_path, name):
-    best = ragged().fitness.max("individual").rename("best")
+    best = ragged().evo.best()
     save(best, tmp_path / name)
     xr.testing.assert_identical(read(tmp_path / name)["best"], best)
 
 
 @pytest.mark.parametrize("name", ["version_1.nc", "version_1.zarr"])
 def test_each_format_version_still_opens(name):
-    assert_same(read(Path(__file__).parent / "stored" / name), ragged())
+    log = ragged().assign_coords(algorithm=ragged().algorithm.astype(object))
+    assert_same(read(Path(__file__).parent / "stored" / name), log)
 
 
 @both
 def test_a_newer_version_is_refused(tmp_path, name, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 2)
+        patch.setattr(storage, "FORMAT_VERSION", 3)
         save(ragged(), tmp_path / name)
-    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"format version 3.*upgrade"):
         read(tmp_path / name)
 
 
@@ -174,7 +176,7 @@ def test_chunks_name_the_missing_extra(tmp_path, monkeypatch):
 def test_plain_xarray_reads_and_writes_the_files(tmp_path):
     save(ragged(), tmp_path / "log.nc")
     plain = xr.load_dataset(tmp_path / "log.nc")
-    assert plain.fitness.attrs == {"sense": "max"}
+    assert plain.fitness.attrs == {"sense": "max", "quantity": "fitness"}
     assert json.loads(plain.attrs["evostats"])["names"]["fitness"] == "fitness"
     plain.fitness.attrs["sense"] = "min"
     plain.drop_vars("genome").to_netcdf(tmp_path / "edited.nc")

@@ -117,7 +117,10 @@ def test_symbols():
 
 def test_diversity(bits, reals):
     for log, lists in (bits, reals):
-        assert_each(log.evo.diversity(), lists, lambda _, g: ((g - g.mean(axis=0)) ** 2).sum())
+        assert_each(log.evo.diversity(), lists, lambda _, g: g.var(axis=0, ddof=1).sum())
+        assert_each(
+            log.evo.diversity("inertia"), lists, lambda _, g: ((g - g.mean(axis=0)) ** 2).sum()
+        )
         assert_each(
             log.evo.diversity("hamming"), lists, lambda _, g: 4 * pdist(g, "hamming").mean()
         )

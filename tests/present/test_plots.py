@@ -80,7 +80,8 @@ def test_boxes_show_every_run_the_median_and_letters(three):
 
 
 def test_misses_are_drawn_as_never():
-    log = results([[1, 2, np.inf, np.inf], [3, 4, 5, 6]]).fitness.rename("fixed_target")
+    log = results([[1, 2, np.inf, np.inf], [3, 4, 5, 6]]).fitness.drop_attrs()
+    log = log.rename("fixed_target").evo.with_sense("min")
     ax = log.evo.plot(ax=Figure())
     assert "never" in texts(ax.figure)
     assert (line(ax, "0", "points").get_ydata() < ax.get_ylim()[1]).all()

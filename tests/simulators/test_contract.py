@@ -10,7 +10,8 @@ import xarray as xr
 
 from evostats import io, simulators
 from evostats.log.alive import alive
-from evostats.log.names import default_variable, factors
+from evostats.log.names import factors
+from evostats.log.roles import default_variable
 from evostats.simulators import SIMULATORS
 
 pytestmark = pytest.mark.parametrize("name", SIMULATORS)

@@ -23,7 +23,7 @@ def test_round_robin_averages_over_all_others():
     table = round_robin(log.genome.values).where(~np.eye(16, dtype=bool)).mean("opponent")
     np.testing.assert_allclose(log.fitness, table.score)
     np.testing.assert_allclose(log.cooperation, table.cooperation)
-    assert log.fitness.attrs == {"sense": "max", "score": "mean"}
+    assert log.fitness.attrs.items() >= {"sense": "max", "score": "mean"}.items()
 
 
 def test_random_pairs_meet_exactly_one_other():
@@ -104,7 +104,8 @@ def test_a_lone_survivor_still_breeds_and_mutates():
 def test_a_run_depends_on_neither_the_others_nor_its_length(competition):
     log = simulate(competition=competition, refill=0.2, runs=3, generations=5)
     short = simulate(competition=competition, refill=0.2, runs=2, generations=3)
-    assert short.equals(log.isel(run=slice(2), generation=slice(4)))
+    start = log.isel(run=slice(2), generation=slice(4))
+    assert short.drop_vars("last_generation").equals(start.drop_vars("last_generation"))
 
 
 @pytest.mark.parametrize(

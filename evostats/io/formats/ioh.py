@@ -17,8 +17,9 @@ from evostats.io.formats.scenarios import ROUNDING, Scenario, read_scenarios
 from evostats.io.formats.text import matching, to_read
 from evostats.log.names import AXES, COORDINATES, RESERVED
 from evostats.log.padding import finish
+from evostats.log.roles import SENSES
 from evostats.log.runs import Run
-from evostats.log.sense import SENSES, Sense
+from evostats.log.sense import Sense
 
 _INDEX = re.compile(r"IOHprofiler_f.*\.(?i:json|info)")
 _BBOB = re.findall(

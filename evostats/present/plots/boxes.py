@@ -5,38 +5,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
-from evostats.inference.costs import UnequalCostError
-from evostats.inference.layout import Samples
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.log.names import Log, as_dataset, require_generations
-from evostats.present.method import caption_of
+from evostats.present.captions import caption_of
+from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import (
     Drawn,
     Size,
     Target,
     facets,
-    figure_docs,
     label_columns,
     label_size,
 )
+from evostats.present.plots.inputs import ERRORS, POPULATIONS, sample_label, shown_values
 from evostats.present.plots.letters import letters_of
-from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.source import (
-    POPULATIONS,
-    as_errors,
-    optimum_of,
-    sample_label,
-)
+from evostats.present.plots.scales import Scale, fit_axis
 from evostats.present.plots.style import INK, Palette, Style, group_keys, styles_of
-from evostats.present.runs import described, labelled_samples, samples_of
+from evostats.present.slices import is_all_runs
+from evostats.samples.doubts import UnsafeVerdictError
+from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_GENERATIONS, _MOST_POINTS = 25, 300
+_VALUES, _INSIDE = "values of the sample", "within the whiskers"
 
 
-@figure_docs
 def box(
     log: Log,
     /,
@@ -46,7 +41,7 @@ def box(
     letters: bool = True,
     points: bool = True,
     error: bool | None = None,
-    scale: str = "auto",
+    scale: Scale = "auto",
     palette: Palette = None,
     ax: Target = None,
     **options: Any,
@@ -65,13 +60,19 @@ def box(
         for each generation, or for up to 25 evenly spaced ones.
     letters : bool, default True
         Letter the groups, "a" for the best: two share a letter unless Holm-adjusted Mann-Whitney
-        tests tell them apart. Groups with unequal budgets get none.
+        tests tell them apart. Where that test is refused, a note says why.
     points : bool, default True
         Draw the values, or 300 evenly ranked ones of a larger sample. Otherwise only outliers.
     error, scale
         As for :func:`convergence`.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -88,7 +89,7 @@ def box(
     else:
         samples = samples_of(dataset, var, by, **options)
     by, notes = by or samples.group, []
-    values = as_errors(labelled_samples(samples), optimum_of(dataset, samples, error), samples.sign)
+    values = shown_values(samples, labelled_samples(samples), error)
     if by == "generation" and values.sizes[by] > _MOST_GENERATIONS:
         step = -(-(values.sizes[by] - 1) // (_MOST_GENERATIONS - 1))
         chosen = {
@@ -97,17 +98,17 @@ def box(
         notes.append(f"{len(chosen[by])} of {values.sizes[by]:,} generations.")
         values, dataset = values.isel(chosen), dataset.isel(chosen)
     member = values.dims[-1]
-    data = described(values).assign(value=values)
+    data = described(values).assign({_VALUES: values})
     test = None
     if not of_runs and samples.sizes[by] > 1 and samples.n.max() > 1:
         try:
             test = mannwhitney(dataset, var, by=by, **options)
-        except UnequalCostError:
-            notes.append("The groups had unequal budgets, so they are not tested: pass budget=.")
+        except UnsafeVerdictError as refusal:
+            notes.append(f"Not tested. {refusal.finding}")
     if letters and test is not None:
-        data["significant"] = test["significant"].reset_coords(drop=True)
+        data["significant"] = test.variables["significant"]
         notes += ["Groups that share a letter do not differ significantly.", caption_of(test)]
-    elif samples.about["unit"] == "individual":
+    elif samples.records["unit"] == "individual":
         notes.append(POPULATIONS)
     labels = data[by].values
     styles = styles_of(["all"]) * len(labels) if by == "generation" else styles_of(labels, palette)
@@ -118,18 +119,24 @@ def box(
     for panel, part in canvas:
         words = _letters(part, samples) if "significant" in part else None
         tall = words is not None and max(map(len, words)) > 3
-        room = 0 if words is None else 0.025 * max(map(len, words)) + 0.04 if tall else 0.08
-        never = "never" if samples.about["variable"] == "fixed_target" else "∞"
-        errors = bool(part["error"])
-        place = fit_axis(panel, part["value"], scale, errors=errors, infinity=never, room=(0, room))
-        draw_boxes(panel, _with_whiskers(part, member), styles, place)
-        _draw_points(panel, _with_whiskers(part, member), styles, place, points)
+        room = 0.0 if words is None else 0.08
+        if words is not None and tall:
+            room = 0.025 * max(map(len, words)) + 0.04
+        never = "never" if samples.role.is_runtime else "∞"
+        errors = bool(part[ERRORS])
+        to_axis = fit_axis(
+            panel, part[_VALUES], scale, errors=errors, infinity=never, room=(0, room)
+        )
+        draw_boxes(panel, _with_whiskers(part, member), styles, to_axis)
+        _draw_points(panel, _with_whiskers(part, member), styles, to_axis, points)
         for x, word in enumerate(words or []):
-            looks: dict[str, Any] = {"ha": "center", "va": "top", "rotation": 90 * tall}
+            looks: dict[str, Any] = {"ha": "center", "va": "top", "rotation": 90 if tall else 0}
             panel.text(x, 0.99, word, size="small", transform=panel.get_xaxis_transform(), **looks)
         label_columns(panel, [""] * len(labels) if keyed else labels)
-        panel.set(xlabel=by * (by != "group"), ylabel=sample_label(dataset, samples, errors))
-    shown = f"Points: {samples.about['unit']}s. " if points else ""
+        panel.set(
+            xlabel="" if is_all_runs(by, labels) else by, ylabel=sample_label(samples, errors)
+        )
+    shown = f"Points: {samples.records['unit']}s. " if points else ""
     notched = "Notches: 95% interval of the median." if data["median_low"].notnull().any() else ""
     legend = group_keys(styles, by, lines=False) if keyed else None
     return canvas.finish(legend, " ".join([shown + notched, *notes]))
@@ -142,7 +149,7 @@ def box_size(labels: Any) -> Size:
 
 
 def _letters(part: xr.Dataset, samples: Samples) -> list[str] | None:
-    sign = 1 if part["error"] else samples.sign or 1
+    sign = 1 if part[ERRORS] else samples.sign or 1
     order = np.lexsort([sign * part[name].values for name in ("iqm", "median")])
     present = order[part["n"].values[order] > 0]
     if not len(present):
@@ -151,21 +158,23 @@ def _letters(part: xr.Dataset, samples: Samples) -> list[str] | None:
 
 
 def _with_whiskers(part: xr.Dataset, member: Any) -> xr.Dataset:
-    values, reach = part["value"], 1.5 * part["iqr"].fillna(0)
+    values, reach = part[_VALUES], 1.5 * part["iqr"].fillna(0)
     with np.errstate(invalid="ignore"):
         inside = ~((values < part["q1"] - reach) | (values > part["q3"] + reach)) & values.notnull()
     low = values.where(inside, np.inf).min(member)
     high = values.where(inside, -np.inf).max(member)
-    return part.assign(min=np.fmin(low, part["q1"]), max=np.fmax(high, part["q3"]), inside=inside)
+    return part.assign(
+        {"min": np.fmin(low, part["q1"]), "max": np.fmax(high, part["q3"]), _INSIDE: inside}
+    )
 
 
-def draw_boxes(ax: "Axes", table: xr.Dataset, styles: list[Style], place: Any) -> None:
+def draw_boxes(ax: "Axes", table: xr.Dataset, styles: list[Style], to_axis: Any) -> None:
     """Draw a summary's quartiles as boxes, with whiskers to its ``min`` and ``max``."""
     from matplotlib.colors import to_rgba
     from matplotlib.patches import Polygon
 
-    low, q1, median, q3, high = (place(table[n]) for n in ("min", "q1", "median", "q3", "max"))
-    notch = [place(table.get(name, median * np.nan)) for name in ("median_low", "median_high")]
+    low, q1, median, q3, high = (to_axis(table[n]) for n in ("min", "q1", "median", "q3", "max"))
+    notch = [to_axis(table.get(name, median * np.nan)) for name in ("median_low", "median_high")]
     for x in np.flatnonzero(table["n"].values > 0):
         notched = not np.isnan(notch[0][x])
         below, above = (notch[0][x], notch[1][x]) if notched else (q1[x], q3[x])
@@ -181,15 +190,13 @@ def draw_boxes(ax: "Axes", table: xr.Dataset, styles: list[Style], place: Any) -
 
 
 def _draw_points(
-    ax: "Axes", part: xr.Dataset, styles: list[Style], place: Any, every: bool
+    ax: "Axes", part: xr.Dataset, styles: list[Style], to_axis: Any, every: bool
 ) -> None:
-    for x, (row, inside) in enumerate(
-        zip(part["value"].values, part["inside"].values, strict=True)
-    ):
+    for x, (row, inside) in enumerate(zip(part[_VALUES].values, part[_INSIDE].values, strict=True)):
         row = np.sort(row[~np.isnan(row) & (every | ~inside)])
         if len(row) > _MOST_POINTS:
             row = row[np.linspace(0, len(row) - 1, _MOST_POINTS).round().astype(int)]
         # Steps of the golden ratio part tied values evenly, and need no seed.
         jitter = 0.4 * ((np.arange(len(row)) * 0.618034 + 0.5) % 1 - 0.5)
         looks = styles[x].points(markersize=2.8, alpha=0.65, markeredgewidth=0)
-        ax.plot(x + jitter, place(row), gid="points", **looks)
+        ax.plot(x + jitter, to_axis(row), gid="points", **looks)

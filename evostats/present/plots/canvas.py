@@ -1,10 +1,9 @@
 """The panels of a figure: one for each combination of the dimensions that it does not draw."""
 
-import inspect
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -12,8 +11,8 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.names import listing
 from evostats.present.plots.style import PLAIN, Legend, wrapped
-from evostats.present.results import outer_dims, slices
-from evostats.present.wording import format_label, place
+from evostats.present.slices import outer_dims, slices
+from evostats.present.wording import format_label, slice_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,34 +21,9 @@ if TYPE_CHECKING:
 Target: TypeAlias = "Axes | Figure | Sequence[Axes] | Array | None"
 Drawn: TypeAlias = "Axes | Array"
 Size: TypeAlias = tuple[float, float]
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 MAX_PANELS = 120
 _CHARACTERS_PER_INCH, _LABEL_WIDTH = 15, 28
-
-_SHARED_DOCS = {
-    "{palette}": """\
-palette : sequence of labels, optional
-    Groups take colour, dash and marker from their place in this list; by default from their order
-    in the log. Pass the whole log's labels to keep them in a figure of some groups.""",
-    "{ax}": """\
-ax : Axes, array of Axes, or Figure, optional
-    Where to draw: one Axes for each panel, or an empty Figure to fill. By default a new pyplot
-    figure. A ``matplotlib.figure.Figure()`` stays out of pyplot, as threads and servers need.
-
-Returns
--------
-Axes, or a flat array of them where there are several panels""",
-}
-
-
-def figure_docs(function: _F) -> _F:
-    """Spell out ``{palette}`` and ``{ax}`` in a figure's docstring."""
-    doc = inspect.cleandoc(function.__doc__ or "")
-    for name, text in _SHARED_DOCS.items():
-        doc = doc.replace(name, text)
-    function.__doc__ = doc
-    return function
 
 
 @dataclass(frozen=True)
@@ -144,7 +118,7 @@ def facets(
             f"{MAX_PANELS}. Choose some with .sel or .isel."
         )
     labels, parts = zip(*slices(data, dims), strict=True)
-    titles = [place({d: x for d, x in at.items() if d not in untitled}) for at in labels]
+    titles = [slice_name({d: x for d, x in at.items() if d not in untitled}) for at in labels]
     return panels(list(parts), titles, ax, size, compact=compact)
 
 

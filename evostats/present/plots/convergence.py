@@ -1,30 +1,34 @@
 """The course of runs: convergence, drift, diversity, and any other measure over time."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from evostats.inference.anytime import anytime as anytime_test
 from evostats.inference.anytime import budget_grid, in_step
-from evostats.inference.layout import Samples
 from evostats.log.alive import alive
+from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
 from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs
-from evostats.present.plots.lines import banded, detail, draw_curves
-from evostats.present.plots.source import (
-    as_errors,
-    optimum_of,
-    result_of,
-    sample_label,
-)
+from evostats.present.captions import comparatives
+from evostats.present.outcomes import described, labelled_samples, samples_of
+from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.inputs import ERRORS, measure_of, sample_label, shown_values
+from evostats.present.plots.lines import MIDDLE, banded, detail, draw_curves
+from evostats.present.plots.scales import Scale
 from evostats.present.plots.stretches import draw_stretches, leads_all
 from evostats.present.plots.style import GREY, Palette, group_keys, key, styles_of
-from evostats.present.results import fact, kind_of, require_log
-from evostats.present.runs import described, labelled_samples, samples_of
+from evostats.present.slices import (
+    require_log,
+)
+from evostats.present.wording import count, format_label
+from evostats.results.kinds import family_of
+from evostats.results.records import has_record, record
+from evostats.samples.doubts import UnsafeVerdictError
+from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:
     from evostats.present.plots.style import Legend
@@ -34,19 +38,18 @@ _QUICK_PAIRS = 120
 X_LABELS = {"generation": "generation", "budget": "evaluations", "target": "target"}
 
 
-@figure_docs
 def convergence(
     log: Log,
     /,
     var: str | None = None,
     *,
     by: str | None = None,
-    x: str | None = None,
+    x: Literal["generation", "evaluations"] | None = None,
     score: str | None = None,
-    band: str | None = "quartiles",
+    band: Literal["quartiles", "ci", "range"] | None = "quartiles",
     error: bool | None = None,
-    scale: str = "auto",
-    xscale: str | None = None,
+    scale: Scale = "auto",
+    xscale: Scale | None = None,
     anytime: bool | xr.Dataset | None = None,
     palette: Palette = None,
     ax: Target = None,
@@ -74,8 +77,14 @@ def convergence(
     anytime : bool or Dataset, optional
         Mark where a group is significantly better than each rival, by :func:`evostats.anytime` or
         by this result of it. By default done for a variable with a sense, up to 120 pairs in all.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -88,51 +97,59 @@ def convergence(
     require_choice("x", x, (None, "generation", "evaluations"))
     dataset = as_dataset(log)
     if isinstance(anytime, xr.Dataset):
-        x, by = _axis_of(anytime, x), by or fact(anytime, "by")
-    samples, along, when, end = _course(dataset, var, by, score, x)
+        by = by or record(anytime, "by")
+    axis = _axis_of(anytime, x) if isinstance(anytime, xr.Dataset) else x
+    samples, along, when, end = _course(dataset, var, by, score, axis)
     by = samples.group
-    values = as_errors(labelled_samples(samples), optimum_of(dataset, samples, error), samples.sign)
-    table = described(values).assign_coords(error=values["error"])
+    values = shown_values(samples, labelled_samples(samples), error)
+    table = described(values).assign_coords({ERRORS: values[ERRORS]})
     curves, meaning = banded(table, band, "runs")
     if along != "target":
         # Until every run has begun, a median would be that of the early starters.
         begun = values.notnull().cumsum(along).astype(bool).sum("run")
         curves = curves.where((begun == begun.max(along)) & ~(curves[along] > end))
-    fewer = ((table["n"] < table["n"].max(along)) & curves["middle"].notnull()).any()
+    fewer = ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any()
     leads, marked = _leads(dataset, var, samples, anytime, {"by": by, "score": score, **when})
     canvas, styles = facets(curves, (by, along), ax), styles_of(curves[by].values, palette)
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())
+    default_xscale = "log" if spread_out else "linear"
+    default_xscale = "auto" if along == "target" else default_xscale
     for panel, part in canvas:
         strip, rows = None, 0
         if leads is not None:
-            strip = leads.sel({d: part[d] for d in leads.dims if d not in ("a", *part.dims)})
-            rows = int(strip.any(along).sum()) if "control" in strip.coords else 1
+            panel_dims = [d for d in leads.dims if d not in ("a", *part.dims)]
+            strip = leads.isel(
+                {d: position_of(part[d].item(), leads[d].values) for d in panel_dims}
+            )
+            rows = int(strip.any(along).sum()) if has_record(strip, "control") else 1
         draw_curves(
             panel,
             part,
             along,
             styles,
             buckets=detail(canvas),
-            xscale=xscale or ("auto" if along == "target" else "log" if spread_out else "linear"),
+            xscale=xscale or default_xscale,
             scale=scale,
-            errors=bool(part["error"]),
-            infinity="never" if samples.about["variable"] == "fixed_target" else "∞",
+            errors=bool(part[ERRORS]),
+            infinity="never" if samples.role.is_runtime else "∞",
             room=(0.06 * rows, 0),
         )
         if strip is not None:
             _draw_leads(panel, strip, along, styles, rows)
-        panel.set(
-            xlabel=X_LABELS[along], ylabel=sample_label(dataset, samples, part["error"].item())
-        )
+        panel.set(xlabel=X_LABELS[along], ylabel=sample_label(samples, part[ERRORS].item()))
     note = "Where runs have ended or have gaps, the curve is that of the others." if fewer else ""
+    short = samples.records.get("short_runs")
+    if short is not None:
+        cut = short.max([dim for dim in short.dims if dim in X_LABELS]).sum()
+        note += f" {count(cut, 'run')} stopped short."
     return canvas.finish(group_keys(styles, by) + meaning + marked, note)
 
 
 def _axis_of(result: xr.Dataset, x: str | None) -> str:
-    if kind_of(result) != "anytime":
+    if family_of(result) != "curve":
         raise ValueError("anytime= takes True, False or the result of anytime().")
-    along = X_LABELS[fact(result, "along")]
+    along = X_LABELS[record(result, "along")]
     if x not in (None, along):
         raise ValueError(f"This anytime result goes by {along}, so it cannot be drawn on x={x!r}.")
     return along
@@ -160,12 +177,13 @@ def _course(
     exists = exists.any(
         [dim for dim in exists.dims if dim not in (*ends.sizes, "generation", "run")]
     )
-    last = ends.spread(moments.where(exists).fillna(-np.inf).max("generation"))
+    last = ends.regrouping(moments.where(exists).fillna(-np.inf).max("generation"))
     last = last.fillna(-np.inf).max("run") if "run" in last.dims else last
     if x == "evaluations":
         stops = last.values[last.values > 0]
         when = {"budget": np.union1d(budget_grid(moments), stops)}
-    samples = samples_of(log, var, by, unit="run", score=score, **when)
+    whatever_the_cost: dict[str, Any] = {"budget": math.inf} | when
+    samples = samples_of(log, var, by, unit="run", score=score, **whatever_the_cost)
     return samples, next(iter(when)), when, last
 
 
@@ -179,15 +197,21 @@ def _leads(
         wanted = testable and 0 < panels * math.comb(groups, 2) <= _QUICK_PAIRS
     if wanted is False or wanted is np.False_:
         return None, []
-    result = wanted if isinstance(wanted, xr.Dataset) else anytime_test(log, var, **options)
-    if fact(result, "variable") != samples.about["variable"]:
-        raise ValueError(f"This anytime result is about {fact(result, 'variable')!r}. Pass var=.")
-    leads = leads_all(result).reindex(a=samples.labels(samples.group), fill_value=False)
+    try:
+        result = wanted if isinstance(wanted, xr.Dataset) else anytime_test(log, var, **options)
+    except UnsafeVerdictError as refusal:
+        return None, [key(f"No leads are marked. {refusal.finding}", linestyle="")]
+    if record(result, "variable") != samples.records["variable"]:
+        raise ValueError(f"This anytime result is about {record(result, 'variable')!r}. Pass var=.")
+    leads, tested = leads_all(result), result["a"].values.tolist()
+    shown = samples.labels(samples.group).tolist()
+    leads = leads.isel(a=[tested.index(label) if label in tested else 0 for label in shown])
+    leads = leads & xr.Variable("a", [label in tested for label in shown])
     rivals = "its rival" if groups == 2 else "every rival"
-    if "control" in result.coords and groups > 2:
-        rivals = f"{fact(result, 'control')} (it: than all)"
-    claim = f"bar: {'better' if samples.sign else 'higher'} than {rivals}"
-    test = f"anytime test, p ≤ {fact(result, 'significance_level'):g}"
+    if has_record(result, "control") and groups > 2:
+        rivals = f"{format_label(record(result, 'control'))} (it: than all)"
+    claim = f"bar: {comparatives(result)[0]} than {rivals}"
+    test = f"anytime test, p ≤ {record(result, 'significance_level'):g}"
     if result["too_small"].all():
         return None, [key("too few runs for the anytime test", linestyle="")]
     return leads, [key(f"{claim}\n({test})", color=GREY, linewidth=4)]
@@ -202,7 +226,6 @@ def _draw_leads(ax: Any, leads: xr.DataArray, along: str, styles: list[Any], row
             row += rows > 1
 
 
-@figure_docs
 def drift(log: Log, /, target: Any = None, metric: str | None = None, **options: Any) -> Drawn:
     """Draw the populations' mean distance to a target genome over time.
 
@@ -221,10 +244,9 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     >>> evostats.datasets.load("ants").evo.plot.drift(ax=matplotlib.figure.Figure()).get_ylabel()
     'mean distance to the target (lower is better)'
     """
-    return convergence(result_of(log, ["drift"], drift_of, target, metric), **options)
+    return convergence(measure_of(log, ["drift"], drift_of, target, metric), **options)
 
 
-@figure_docs
 def diversity(log: Log, /, measure: str | None = None, **options: Any) -> Drawn:
     """Draw the populations' diversity over time.
 
@@ -245,4 +267,4 @@ def diversity(log: Log, /, measure: str | None = None, **options: Any) -> Drawn:
     'diversity (entropy)'
     """
     chosen = {} if measure is None else {"measure": measure}
-    return convergence(result_of(log, ["diversity"], diversity_of, **chosen), **options)
+    return convergence(measure_of(log, ["diversity"], diversity_of, **chosen), **options)

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+import xarray as xr
+
+from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import Log, as_dataset, factors
+from evostats.log.roles import fitness_name
 from evostats.measures.fronts import final_fronts
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs
-from evostats.present.plots.genomes import one_run
-from evostats.present.plots.source import colour_dim
+from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.composition import one_run
+from evostats.present.plots.inputs import colour_dim
 from evostats.present.plots.style import Palette, group_keys, styles_of, with_direction
-from evostats.present.results import with_dims
-from evostats.present.wording import level
+from evostats.present.slices import with_dims
+from evostats.present.wording import count, level_name
 
 
-@figure_docs
 def front(
     log: Log,
     /,
@@ -21,6 +25,7 @@ def front(
     *,
     by: str | None = None,
     run: Any = None,
+    budget: float | None = None,
     palette: Palette = None,
     ax: Target = None,
 ) -> Drawn:
@@ -36,8 +41,17 @@ def front(
         The factor that becomes colours.
     run : label, optional
         By default the first.
-    {palette}
-    {ax}
+    budget : float, optional
+        Draw the fronts at this number of evaluations; by default at the most that all groups of a
+        panel had. ``math.inf`` takes each run's end. The figure states the costs.
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -47,9 +61,11 @@ def front(
     array([1., 3.])
     """
     dataset, note = one_run(as_dataset(log), run)
-    data = dataset[[name for name in ("fitness", "alive") if name in dataset]]
+    data = dataset[
+        [name for name in (fitness_name(dataset), "alive", "violation") if name in dataset]
+    ]
     by = colour_dim(data, by)
-    data = with_dims(data, by)
+    data, cost = _at_equal_cost(with_dims(data, by), by, budget)
     final_fronts(data.isel(dict.fromkeys(factors(data), 0)), "plot.front")  # checks the log
     if len(objectives) != 2 or not set(objectives) <= set(range(data.sizes["objective"])):
         raise ValueError(f"objectives={objectives!r} must be the positions of two objectives.")
@@ -60,8 +76,29 @@ def front(
             looks = style.points(markerfacecolor="none", markeredgewidth=0.8)
             panel.plot(*points[:, list(objectives)].T, rasterized=len(points) > 500, **looks)
         x, y = (
-            with_direction(level("objective", data["objective"].values[i]), senses[i])
+            with_direction(level_name("objective", data["objective"].values[i]), senses[i])
             for i in objectives
         )
         panel.set(xlabel=x, ylabel=y)
-    return canvas.finish(group_keys(styles, by, lines=False), note)
+    return canvas.finish(group_keys(styles, by, lines=False), f"{note} {cost}")
+
+
+def _at_equal_cost(log: xr.Dataset, by: str, budget: float | None) -> tuple[xr.Dataset, str]:
+    """Hide what the runs found after the budget, and say what the rest had cost."""
+    if "evaluations" not in log.coords:
+        return log, ""
+    name = str(fitness_name(log))
+    known = log[name].notnull().any([d for d in ("individual", "objective") if d in log.dims])
+    clock = log["evaluations"].where(known)
+    if "generation" in clock.dims:
+        first = clock.fillna(np.inf).min("generation")
+        last = clock.fillna(-np.inf).max("generation")
+        shared = last.where(last > 0, np.inf).min(by) if budget is None else budget
+        # A group whose first record lies beyond the budget keeps that, and the note shows it.
+        within = (clock <= shared) | (clock == first)
+        log = log.assign({name: log[name].where(within)})
+        clock = clock.where(within).fillna(-np.inf).max("generation")
+    spent = clock.where(clock > 0)
+    unequal = spent.fillna(0).max(by) > COST_TOLERANCE * spent.fillna(np.inf).min(by)
+    costs = count(spent, "evaluation")
+    return log, f"Unequal budgets: {costs}." if unequal.any() else f"At {costs}."

@@ -10,11 +10,12 @@ from evostats.log.names import require_choice
 from evostats.present.plots.canvas import Canvas, Drawn, Target, facets, label_columns
 from evostats.present.plots.scales import fit_axis, thinned
 from evostats.present.plots.style import GREY, Legend, Palette, Style, group_keys, styles_of, swatch
-from evostats.present.results import with_dims
+from evostats.present.slices import with_dims
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MIDDLE, _LOW, _HIGH = "middle of the curve", "low end of the band", "high end of the band"
 _BANDS = {
     "quartiles": ("q1", "q3", "middle 50%"),
     "ci": ("median_low", "median_high", "95% interval of the median"),
@@ -25,7 +26,7 @@ _BANDS = {
 def banded(table: xr.Dataset, band: str | None, members: str) -> tuple[xr.Dataset, Legend]:
     """Take a summary's median and band, and say in a legend entry what they are."""
     require_choice("band", band, (*_BANDS, None))
-    curves = xr.Dataset({"middle": table["median"]})
+    curves = xr.Dataset({MIDDLE: table["median"]})
     most = int(table["n"].max())
     if most <= 1:
         return curves, [swatch(f"each line is one {members.removesuffix('s')}", "none")]
@@ -38,7 +39,7 @@ def banded(table: xr.Dataset, band: str | None, members: str) -> tuple[xr.Datase
     low, high, meaning = _BANDS[band]
     if low not in table:
         raise ValueError(f"band={band!r} needs a summary of runs. Use 'quartiles' or 'range'.")
-    curves = curves.assign(low=table[low], high=table[high])
+    curves = curves.assign({_LOW: table[low], _HIGH: table[high]})
     return curves, [swatch(f"{line}\nband: {meaning}", GREY, alpha=0.3)]
 
 
@@ -53,13 +54,13 @@ def draw_curves(
     steps: bool = False,
     **yaxis: Any,
 ) -> None:
-    """Draw ``middle``, and the band from ``low`` to ``high`` where there is one."""
+    """Draw `MIDDLE`, and the band where there is one."""
     named = None if curves[along].dtype.kind not in "UO" else curves[along].values
     if named is not None:
         curves, xscale = curves.assign_coords({along: np.arange(len(named))}), "linear"
     curves = curves.sortby(along).transpose(..., along)
     x = curves[along].values.astype(float)
-    names = [name for name in ("middle", "low", "high") if name in curves]
+    names = [name for name in (MIDDLE, _LOW, _HIGH) if name in curves]
     rows = np.stack([curves[name].values for name in names], axis=1).astype(float)
     shown = ~np.isnan(rows[:, 0]).all(axis=0)
     x, rows = x[shown], rows[..., shown]

@@ -9,28 +9,34 @@ from evostats.inference.compare import compare as compare_test
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
-from evostats.present.method import caption_of
+from evostats.present.captions import caption_of, comparatives
 from evostats.present.plots.canvas import (
     Drawn,
     Target,
     facets,
-    figure_docs,
     label_columns,
     label_rows,
     label_size,
 )
-from evostats.present.plots.source import result_of
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.style import BETTER, FAINT, INK, PLAIN, WORSE, Legend, swatch
-from evostats.present.results import PAIRWISE, fact, kind_of, lead, slices, with_dims
-from evostats.present.wording import format_label, format_pvalue, place
+from evostats.present.slices import (
+    slices,
+    with_dims,
+    with_one_factor,
+)
+from evostats.present.wording import format_label, format_pvalue, slice_name
+from evostats.results.findings import lead
+from evostats.results.kinds import SQUARE, family_of
+from evostats.results.records import record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MARKS = {1: "▲", -1: "▼"}
+_CODE, _TEXT = "code of the cell", "text of the cell"
 
 
-@figure_docs
 def pairwise(log: Log, /, var: str | None = None, *, ax: Target = None, **options: Any) -> Drawn:
     """Draw the matrix of all pairs: who is significantly better, with the adjusted p-value.
 
@@ -41,7 +47,12 @@ def pairwise(log: Log, /, var: str | None = None, *, ax: Target = None, **option
         :func:`evostats.bayes` the cells hold probabilities, for the Spearman angle degrees.
     var, **options
         As for :func:`evostats.mannwhitney`.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -50,11 +61,10 @@ def pairwise(log: Log, /, var: str | None = None, *, ax: Target = None, **option
     >>> len(result.evo.plot.pairwise(ax=matplotlib.figure.Figure()).texts)
     30
     """
-    kinds = (*PAIRWISE, "bayes", "spearman_angle")
-    result = with_dims(result_of(log, kinds, mannwhitney, var, **options), "a", "b")
-    read = {"bayes": _probabilities, "spearman_angle": _angles}.get(str(kind_of(result)), _pvalues)
+    result = with_dims(result_of(log, SQUARE, mannwhitney, var, **options), "a", "b")
+    read = {"posterior": _probabilities, "angle": _angles}.get(str(family_of(result)), _pvalues)
     verdict, text, legend = read(result)
-    cells = xr.Dataset({"verdict": verdict.where(result["a"] != result["b"]), "text": text})
+    cells = xr.Dataset({_CODE: verdict.where(result["a"] != result["b"]), _TEXT: text})
     rows, columns = result["a"].values, result["b"].values
     (left, height), (below, _) = label_size(rows), label_size(columns)
     numbers = max(len(rows), len(columns)) <= 21
@@ -62,11 +72,12 @@ def pairwise(log: Log, /, var: str | None = None, *, ax: Target = None, **option
     size = (0.7 + left + cell[0] * len(columns), 0.7 + 0.7 * below + cell[1] * len(rows))
     canvas = facets(cells, ("a", "b"), ax, size)
     for panel, part in canvas:
-        codes, texts = (part[name].transpose("a", "b").values for name in ("verdict", "text"))
-        _draw_grid(panel, codes, texts if numbers else texts.astype("U1") * (abs(codes) == 1))
+        codes, texts = (part[name].transpose("a", "b").values for name in (_CODE, _TEXT))
+        marks = np.where(abs(codes) == 1, texts.astype("U1"), "")
+        _draw_grid(panel, codes, texts if numbers else marks)
         label_rows(panel, rows)
         label_columns(panel, columns)
-        panel.set(xlabel=fact(result, "by"), ylabel=fact(result, "by"))
+        panel.set(xlabel=record(result, "by"), ylabel=record(result, "by"))
     return canvas.finish(legend, caption_of(result))
 
 
@@ -76,27 +87,27 @@ def _spelled(function: Any, *arrays: xr.DataArray) -> xr.DataArray:
 
 
 def _pvalues(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray, Legend]:
-    alpha, verdict = fact(result, "significance_level"), lead(result)
+    alpha, verdict = record(result, "significance_level"), lead(result)
 
     def spell(code: float, p: float) -> str:
         return f"{_MARKS.get(int(code), '')}\n{format_pvalue(p, alpha)}".strip()
 
     text = _spelled(spell, verdict.fillna(0), result["pvalue_adjusted"].fillna(1))
-    up, down = ("higher", "lower") if fact(result, "sense") == "none" else ("better", "worse")
+    up, down = comparatives(result)
     legend = _keys(f"▲ row {up}", "no difference detected", f"▼ row {down}")
     return verdict, text, [*legend, swatch("numbers: adjusted p", "none")]
 
 
 def _probabilities(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray, Legend]:
     better, worse = result["p_better"], result["p_worse"]
-    verdict = ((better >= 0.95) * 1 - (worse >= 0.95)).where(better.notnull())
+    verdict = lead(result)
     text = _spelled(lambda up, down: f"▲ {up:.2f}\n▼ {down:.2f}", better.fillna(0), worse.fillna(0))
     legend = _keys("▲ P(row better) ≥ 0.95", "neither", "▼ P(row worse) ≥ 0.95")
     return verdict, text, legend
 
 
 def _angles(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray, Legend]:
-    angle, limit = result["angle"], f"{fact(result, 'threshold'):g}°"
+    angle, limit = result["angle"], f"{record(result, 'threshold'):g}°"
     verdict = (2 * result["similar"] - 1).where(result["conclusive"], 0).where(angle.notnull())
     text = _spelled(lambda degrees: f"{degrees:.1f}°", angle.fillna(0))
     return verdict, text, _keys(f"similar (≤ {limit})", "not conclusive", f"different (> {limit})")
@@ -120,7 +131,6 @@ def _draw_grid(ax: "Axes", codes: Array, texts: Array) -> None:
     ax.tick_params(length=0)
 
 
-@figure_docs
 def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options: Any) -> Drawn:
     """Draw each algorithm's verdict against the control on each problem, with A12 and totals.
 
@@ -130,7 +140,12 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
         A log, or its :func:`evostats.compare` result.
     var, **options
         As for :func:`evostats.compare`.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -139,12 +154,13 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     >>> log.evo.plot.compare(ax=matplotlib.figure.Figure()).texts[0].get_text()[0]
     '\N{MINUS SIGN}'
     """
-    result = result_of(log, ["compare"], compare_test, var, **options)
-    by, control = fact(result, "by"), fact(result, "control")
-    cells = with_dims(result[["verdict", "a12"]], by).drop_sel({by: control}, errors="ignore")
+    result = with_one_factor(result_of(log, ["control"], compare_test, var, **options))
+    by, control = record(result, "by"), record(result, "control")
+    cells = with_dims(result[["verdict", "a12"]], by)
+    cells = cells.isel({by: [i for i, x in enumerate(cells[by].values.tolist()) if x != control]})
     apart = [dim for dim in ("generation", "budget", "target") if dim in cells.dims and dim != by]
     drawn = [dim for dim in cells.dims if dim not in apart]
-    names = [place(at) for at, _ in slices(cells, [dim for dim in drawn if dim != by])]
+    names = [slice_name(at) for at, _ in slices(cells, [dim for dim in drawn if dim != by])]
     columns = [format_label(label) for label in cells[by].values]
     (left, height), (below, _) = label_size(names), label_size(columns)
     size = (1 + left + 0.7 * len(columns), 1.2 + 0.7 * below + height * (len(names) + 1))

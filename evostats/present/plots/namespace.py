@@ -6,16 +6,16 @@ from evostats.binding import bound
 from evostats.log.names import Log
 from evostats.present.plots import (
     boxes,
+    composition,
     convergence,
-    factors,
+    effects,
     fronts,
-    genomes,
     matrix,
     normal,
     ranks,
     runtimes,
-    search,
     simplex,
+    spearman,
     stretches,
     tuning,
 )
@@ -24,7 +24,13 @@ from evostats.present.plots.choice import fitting
 
 
 class Plots:
-    """The figures of a log, a measure or a test result."""
+    """The figures of a log, a measure or a test result.
+
+    Each takes ``ax``: one Axes for each panel, or an empty Figure to fill. By default it makes a
+    new pyplot figure. A ``matplotlib.figure.Figure()`` stays out of pyplot, as threads and servers
+    need. Groups take colour, dash and marker from their order in the log, or in ``palette``. Pass
+    the whole log's labels there to keep them in a figure of some groups.
+    """
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -41,23 +47,23 @@ class Plots:
         """
         return fitting(self._log)(self._log, *args, **options)
 
-    alleles = bound(genomes.alleles)
+    alleles = bound(composition.alleles)
     anytime = bound(stretches.anytime)
     bayes = bound(simplex.bayes)
     box = bound(boxes.box)
-    census = bound(genomes.census)
+    census = bound(composition.census)
     compare = bound(matrix.compare)
     critical_difference = bound(ranks.critical_difference)
     diversity = bound(convergence.diversity)
     drift = bound(convergence.drift)
     convergence = bound(convergence.convergence)
     ecdf = bound(runtimes.ecdf)
-    effects = bound(factors.effects)
+    effects = bound(effects.effects)
     ert = bound(runtimes.ert)
     front = bound(fronts.front)
     kruskal = bound(ranks.kruskal)
     normal = bound(normal.normal)
     pairwise = bound(matrix.pairwise)
-    spearman = bound(search.spearman)
+    spearman = bound(spearman.spearman)
     tuning_effect = bound(tuning.tuning_effect)
     tuning_progress = bound(tuning.tuning_progress)

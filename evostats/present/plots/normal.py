@@ -9,18 +9,18 @@ import xarray as xr
 from evostats.inference.normality import normality
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
-from evostats.present.method import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs, subtitle
+from evostats.present.captions import caption_of
+from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.source import result_of
 from evostats.present.plots.style import GREY, key, styles_of
-from evostats.present.results import fact, with_dims
-from evostats.present.wording import p_equals, quantity
+from evostats.present.slices import with_dims
+from evostats.present.wording import p_equals
+from evostats.results.records import record
 
 _TRANSFORMS = {"log": np.log10, "sqrt": np.sqrt, "reciprocal": np.reciprocal, "square": np.square}
 
 
-@figure_docs
 def normal(
     log: Log,
     /,
@@ -40,7 +40,12 @@ def normal(
         As for :func:`evostats.normality`.
     transform : {"log", "sqrt", "reciprocal", "square"} or callable, optional
         Draw and test the transformed values. The logarithm has base 10.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -51,8 +56,8 @@ def normal(
     """
     from scipy.special import ndtri
 
-    result = result_of(log, ["normality"], normality, var, **options)
-    by, what = fact(result, "by"), quantity(fact(result, "variable"), fact(result, "score"))
+    result = result_of(log, ["distribution"], normality, var, **options)
+    by, what = record(result, "by"), record(result, "subject")
     data = with_dims(result[["sample", "statistic", "pvalue"]], by)
     if transform is not None:
         data = _transformed(data, transform)

@@ -7,19 +7,19 @@ import numpy as np
 
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import kruskal as kruskal_test
+from evostats.log.labels import position_of
 from evostats.log.names import Log
-from evostats.present.method import caption_of
+from evostats.present.captions import caption_of, title_and_symbol
 from evostats.present.plots.canvas import (
     Drawn,
     Target,
     facets,
-    figure_docs,
     label_rows,
     label_size,
     subtitle,
 )
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.letters import alike_sets
-from evostats.present.plots.source import result_of
 from evostats.present.plots.style import (
     FAINT,
     GREY,
@@ -32,14 +32,17 @@ from evostats.present.plots.style import (
     with_direction,
     wrapped,
 )
-from evostats.present.results import fact, has_all_pairs
+from evostats.present.slices import (
+    has_all_pairs,
+)
 from evostats.present.wording import p_equals, plural
+from evostats.results.kinds import family_of
+from evostats.results.records import has_record, record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-@figure_docs
 def kruskal(
     log: Log,
     /,
@@ -57,8 +60,14 @@ def kruskal(
         A log, or its :func:`evostats.kruskal` result.
     var, **options
         As for :func:`evostats.kruskal`.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their rank_order in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -66,9 +75,13 @@ def kruskal(
     >>> evostats.datasets.load("ants").evo.plot.kruskal(ax=matplotlib.figure.Figure()).get_title()
     'H = 11.75, p = 0.038...'
     """
-    result = result_of(log, ["kruskal"], kruskal_test, var, **options)
-    by = fact(result, "by")
-    labels = result[by].values
+    result = result_of(log, ["omnibus"], kruskal_test, var, **options)
+    by, symbol = record(result, "by"), title_and_symbol(result)[1]
+    if has_record(result, "over") or "mean_rank" not in result:
+        raise ValueError(
+            "This result has no mean ranks of runs. Let .evo.plot() choose its figure."
+        )
+    labels = np.ravel(result[by].values)
     styles = styles_of(["all"]) * len(labels) if by == "generation" else styles_of(labels, palette)
     width, height = label_size(labels)
     size = (2.5 + width, 1 + height * min(len(labels), 30))
@@ -77,19 +90,19 @@ def kruskal(
         centre = (part["n"].values.sum() + 1) / 2
         panel.axvline(centre, color=GREY, linewidth=0.8, linestyle="--")
         panel.hlines(range(len(labels)), centre, part["mean_rank"].values, color=FAINT, zorder=1)
-        for row, (rank, style) in enumerate(zip(part["mean_rank"].values, styles, strict=True)):
+        for row, (rank, style) in enumerate(zip(np.ravel(part["mean_rank"]), styles, strict=True)):
             panel.plot(rank, row, **style.points(markersize=6))
         label_rows(panel, labels)
-        panel.set(xlabel=with_direction("mean rank", fact(result, "sense")), ylabel=by)
+        panel.set(xlabel=with_direction("mean rank", record(result, "sense")), ylabel=by)
         if part["pvalue"].notnull():
             subtitle(
-                panel, f"H = {part['statistic'].item():.2f}, {p_equals(part['pvalue'].item())}"
+                panel,
+                f"{symbol} = {part['statistic'].item():.2f}, {p_equals(part['pvalue'].item())}",
             )
     chance = key("expected if no group differs", color=GREY, linewidth=0.8, linestyle="--")
     return canvas.finish([chance], caption_of(result))
 
 
-@figure_docs
 def critical_difference(
     log: Log,
     /,
@@ -110,8 +123,14 @@ def critical_difference(
         A log, or its :func:`evostats.friedman` or :func:`evostats.wilcoxon` result.
     var, **options
         As for :func:`evostats.friedman`.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their rank_order in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -120,22 +139,27 @@ def critical_difference(
     >>> log.evo.plot.critical_difference(ax=matplotlib.figure.Figure()).get_xlabel()
     'mean rank (lower is better)'
     """
-    result = result_of(log, ["friedman", "wilcoxon"], friedman, var, **options)
-    by, omnibus = fact(result, "by"), fact(result, "test") == "friedman"
+    result = result_of(log, ["omnibus", "pairwise"], friedman, var, **options)
+    by, omnibus = record(result, "by"), family_of(result) == "omnibus"
     verdicts = "wilcoxon_significant" if omnibus else "significant"
-    if verdicts not in result or not has_all_pairs(result):
+    if (
+        not {verdicts, "mean_rank"} <= {*result}
+        or not has_record(result, "over")
+        or not has_all_pairs(result)
+    ):
         raise ValueError(
             "The bars need tests of all pairs at one moment. Leave out control= and selections "
             "along a and b, and pass a single generation= or budget=."
         )
-    data = result[["mean_rank", verdicts, *["pvalue"] * omnibus]]
+    data = result[["mean_rank", verdicts, "pvalue"] if omnibus else ["mean_rank", verdicts]]
+    order = {side: [position_of(x, data[side].values) for x in data[by].values] for side in "ab"}
     styles = styles_of(data[by].values, palette)
     width, height = label_size(data[by].values)
     size = (4.6 + 2 * width, 1.2 + (0.1 + height) * len(styles) / 2)
     canvas = facets(data, (by, "a", "b"), ax, size, compact=True)
     for panel, part in canvas:
         if part["mean_rank"].notnull().all():
-            different = part[verdicts].sel(a=data[by].values, b=data[by].values).transpose("a", "b")
+            different = part[verdicts].isel(order).transpose("a", "b")
             _draw_diagram(panel, part["mean_rank"].values, different.values, styles)
         # The axis lies on top, so the panel's name and p-value go below.
         omnibus_p = omnibus and part["pvalue"].notnull()
@@ -145,13 +169,13 @@ def critical_difference(
         panel.text(
             0.5, 0, name, transform=panel.transAxes, ha="center", va="top", size="small", **PLAIN
         )
-    test = "Wilcoxon, Holm" if omnibus else "Wilcoxon"
-    level = fact(result, "significance_level")
+    test = "Wilcoxon, Holm" if omnibus else title_and_symbol(result)[0]
+    level = record(result, "significance_level")
     bar = key(f"no difference detected\n({test}, p > {level:g})", **_BAR)
     note = caption_of(result)
     # The least signed-rank p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
     if omnibus and math.comb(len(styles), 2) * 2 * 0.5 ** int(result["n"].max()) > level:
-        note += f" There are too few {plural(fact(result, 'over'))} for any pair to differ."
+        note += f" There are too few {plural(record(result, 'over'))} for any pair to differ."
     return canvas.finish([bar], note)
 
 
@@ -172,11 +196,11 @@ def _draw_diagram(ax: "Axes", ranks: Any, different: Any, styles: list[Style]) -
         ends[level : level + 1] = [members[-1]]
         ax.plot(members, [0.5 + 0.4 * level] * len(members), gid="alike", zorder=3, **_BAR)
     top, half = 0.9 + 0.4 * len(ends), (len(ranks) + 1) // 2
-    for place, group in enumerate(order):
-        left, style = place < half, styles[group]
+    for rank_order, group in enumerate(order):
+        left, style = rank_order < half, styles[group]
         x, y = (
             first - gap if left else last + gap,
-            top + (place if left else len(ranks) - 1 - place),
+            top + (rank_order if left else len(ranks) - 1 - rank_order),
         )
         looks = style.line(linestyle="-", linewidth=1, markersize=5, markevery=[0])
         ax.plot([ranks[group], ranks[group], x], [0, y, y], clip_on=False, **looks)

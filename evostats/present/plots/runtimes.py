@@ -3,19 +3,20 @@
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
-from evostats.log.names import Log, as_dataset
+from evostats.log.names import Log, as_dataset, require_choice
 from evostats.measures.budgets import ert as ert_of
 from evostats.measures.ecdf import ecdf as ecdf_of
-from evostats.present.plots.canvas import Drawn, Target, figure_docs
-from evostats.present.plots.lines import curve_figure
-from evostats.present.plots.source import colour_dim, result_of
+from evostats.present.plots.canvas import Drawn, Target
+from evostats.present.plots.inputs import colour_dim, measure_of, result_of
+from evostats.present.plots.lines import MIDDLE, curve_figure
 from evostats.present.plots.style import Palette
-from evostats.present.results import kind_of, with_dims
+from evostats.present.slices import with_dims
 from evostats.present.wording import count
+from evostats.results.kinds import family_of
 
 
-@figure_docs
 def ecdf(
     log: Log,
     /,
@@ -39,8 +40,14 @@ def ecdf(
         The factor that becomes colours.
     pooled : bool, default False
         Average over the problems that every group has, in place of a panel for each.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -49,7 +56,9 @@ def ecdf(
     >>> log.evo.plot.ecdf(pooled=True, ax=matplotlib.figure.Figure()).get_xscale()
     'log'
     """
-    result = result_of(log, ["ecdf"], ecdf_of, targets, **options)
+    require_choice("pooled", pooled, (True, False))
+    find = measure_of if isinstance(log, xr.DataArray) else result_of
+    result = find(log, ["ecdf"], ecdf_of, targets, **options)
     share, note = as_dataset(result)["ecdf"].compute(), ""
     by = colour_dim(share, by)
     if pooled and "problem" in share.dims:
@@ -60,11 +69,10 @@ def ecdf(
     labels = "evaluations", "share of targets reached (higher is better)"
     looks: dict[str, Any] = {"xscale": "log", "scale": "linear", "steps": True, "note": note}
     looks["span"] = (0, 1)
-    curves = share.to_dataset(name="middle")
+    curves = share.to_dataset(name=MIDDLE)
     return curve_figure(curves, "budget", by, labels, ax=ax, palette=palette, **looks)
 
 
-@figure_docs
 def ert(
     log: Log,
     /,
@@ -87,8 +95,14 @@ def ert(
         As for :func:`evostats.ert`. A log needs `targets`.
     by : str, optional
         The factor that becomes colours.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -97,11 +111,13 @@ def ert(
     >>> log.evo.plot.ert([1, 1e-3, 1e-6], ax=matplotlib.figure.Figure()).get_xlabel()
     'target'
     """
-    if targets is None and kind_of(log) != "ert":
+    is_array = isinstance(log, xr.DataArray) and log.name == "ert"
+    if targets is None and not is_array and family_of(log) != "running time":
         raise ValueError("plot.ert needs targets, as in plot.ert([1, 1e-2, 1e-4]).")
-    times = as_dataset(result_of(log, ["ert"], ert_of, targets, **options))["ert"].compute()
+    result = log if is_array else result_of(log, ["running time"], ert_of, targets, **options)
+    times = as_dataset(result)["ert"].compute()
     falling = times["target"].attrs.get("sense") != "max" and times["target"].dtype.kind in "iuf"
-    curves = with_dims(times.to_dataset(name="middle"), "target")
+    curves = with_dims(times.to_dataset(name=MIDDLE), "target")
     labels = "target", "expected running time, in evaluations (lower is better)"
     looks: dict[str, Any] = {"xscale": "auto", "infinity": "never", "palette": palette}
     drawn = curve_figure(curves, "target", colour_dim(times, by), labels, ax=ax, **looks)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from evostats.present.plots.style import GREY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Scale: TypeAlias = Literal["auto", "linear", "log"]
 
 _MARGIN, _RAIL, _TICKS = 0.05, 0.14, 6
 
@@ -88,7 +90,7 @@ def _log_scale(set_scale: Callable[..., None], finite: Array) -> dict[float, str
     signs = [sign for sign in (-1, 1) if (sign * finite > 0).any()]
     stride = math.ceil((last - first + 1) * len(signs) / _TICKS)
     powers = [power for power in range(first, last + 2) if power % stride == 0 and power < 309]
-    ticks = {s * 10.0**p: f"${'-' * (s < 0)}10^{{{p}}}$" for s in signs for p in powers}
+    ticks = {s * 10.0**p: f"${'-' if s < 0 else ''}10^{{{p}}}$" for s in signs for p in powers}
     if finite.min() <= 0:
         set_scale("symlog", linthresh=10.0**first, linscale=max((last - first) / 9, 0.5))
         return {0.0: "0", **ticks}

@@ -3,24 +3,29 @@
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from evostats.inference.bayes import bayes as bayes_test
 from evostats.inference.bayes import posterior, posterior_weights
 from evostats.log.names import Log
-from evostats.present.method import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs
-from evostats.present.plots.source import result_of
+from evostats.log.roles import unused_name
+from evostats.present.captions import caption_of
+from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.style import BETTER, GREY, INK, PLAIN, wrapped
-from evostats.present.results import fact, kind_of, tested_pairs, with_dims
-from evostats.present.wording import format_chance, level
+from evostats.present.slices import (
+    along_pairs,
+    tested_pairs,
+    with_dims,
+)
+from evostats.present.wording import format_chance, level_name
+from evostats.results.kinds import family_of
+from evostats.results.records import record
 
 # a better, equivalent, b better
 _CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
 _DRAWS = 3000
 
 
-@figure_docs
 def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **options: Any) -> Drawn:
     """Draw each pair's posterior as points between its three outcomes, with their probabilities.
 
@@ -30,7 +35,12 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
         A log, or its :func:`evostats.bayes` result.
     rope, **options
         As for :func:`evostats.bayes`. A log needs `rope`.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -39,28 +49,22 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
     >>> len(log.evo.plot.bayes(0.06, ax=matplotlib.figure.Figure()))
     3
     """
-    if rope is None and kind_of(log) != "bayes":
+    if rope is None and family_of(log) != "posterior":
         raise ValueError("plot.bayes needs a rope, as in plot.bayes(0.06).")
-    result = with_dims(result_of(log, ["bayes"], bayes_test, rope, **options), "a", "b")
-    over, by, chances = (
-        fact(result, "over"),
-        fact(result, "by"),
-        ["p_better", "p_equivalent", "p_worse"],
-    )
-    a, b = (
-        xr.DataArray(list(side), dims="pair") for side in zip(*tested_pairs(result), strict=True)
-    )
-    data = result[["gain", *chances]].sel(a=a, b=b)
-    weights = posterior_weights(data.sizes[over], _DRAWS, int(fact(result, "seed")))
-    canvas = facets(data, [over], ax, (3.3, 3.2), untitled=["pair"])
+    result = with_dims(result_of(log, ["posterior"], bayes_test, rope, **options), "a", "b")
+    over, by = record(result, "over"), record(result, "by")
+    chances, pair = ["p_better", "p_equivalent", "p_worse"], unused_name("pair", result.variables)
+    data = along_pairs(result[["gain", *chances]], tested_pairs(result), pair)
+    weights = posterior_weights(data.sizes[over], _DRAWS, int(record(result, "seed")))
+    canvas = facets(data, [over], ax, (3.3, 3.2), untitled=[pair])
     for panel, part in canvas:
         panel.plot(*_CORNERS[[0, 1, 2, 0]].T, color=INK, linewidth=1)
         for side in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
             panel.plot(*np.array([side, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)
         if part["p_better"].notnull():
-            points = _CORNERS.T @ posterior(part["gain"].values, fact(result, "rope"), weights)
+            points = _CORNERS.T @ posterior(part["gain"].values, record(result, "rope"), weights)
             panel.plot(*points, ".", color=BETTER, markersize=2, alpha=0.25, rasterized=True)
-        names = [f"{level(by, part[side].item())} better" for side in "ab"]
+        names = [f"{level_name(by, part[side].item())} better" for side in "ab"]
         spots = [
             (0, -0.04, "left", "top"),
             (0.5, 0.89, "center", "bottom"),

@@ -8,28 +8,27 @@ import xarray as xr
 from evostats.inference.anytime import anytime as anytime_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
-from evostats.present.method import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs, label_rows, label_size
+from evostats.present.captions import caption_of, comparatives
+from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.source import result_of
 from evostats.present.plots.style import FAINT, Palette, Style, key, styles_of
-from evostats.present.results import (
-    PAIRWISE,
-    fact,
-    kind_of,
-    lead,
-    stretches,
+from evostats.present.slices import (
     tested_pairs,
     with_dims,
 )
 from evostats.present.wording import format_label
+from evostats.results.findings import lead, stretches
+from evostats.results.kinds import family_of
+from evostats.results.records import record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.transforms import Transform
 
+_LEAD = "lead of a"
 
-@figure_docs
+
 def anytime(
     log: Log,
     /,
@@ -47,8 +46,14 @@ def anytime(
         A log, its :func:`evostats.anytime` result, or a pairwise test of each generation or budget.
     var, **options
         As for :func:`evostats.anytime`.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -58,18 +63,19 @@ def anytime(
     'comma vs plus'
     """
     result = with_dims(
-        result_of(log, ["anytime", *PAIRWISE], anytime_test, var, **options), "a", "b"
+        result_of(log, ["curve", "pairwise"], anytime_test, var, **options), "a", "b"
     )
     along = next(
         (d for d in ("budget", "target", "generation") if d in result["significant"].dims), None
     )
     if along is None:
         raise ValueError("This result is about one moment. Use plot.pairwise(), or draw the log.")
-    data = xr.Dataset({"lead": lead(result)}).sortby(along)
-    groups = list(dict.fromkeys([*data["a"].values, *data["b"].values]))
+    data = xr.Dataset({_LEAD: lead(result)}).sortby(along)
+    rows, columns = (data[side].values.tolist() for side in "ab")
+    groups = list(dict.fromkeys([*rows, *columns]))
     styles = dict(zip(groups, styles_of(groups, palette), strict=True))
     pairs = tested_pairs(result)
-    names = [f"{format_label(a)} vs {format_label(b)}" for a, b in pairs]
+    names = [f"{format_label(rows[a])} vs {format_label(columns[b])}" for a, b in pairs]
     width, height = label_size(names)
     canvas = facets(
         data, ("a", "b", along), ax, (2.6 + width, 0.9 + height * len(pairs)), compact=True
@@ -78,23 +84,25 @@ def anytime(
     for panel, part in canvas:
         fit_axis(panel, x, "linear" if along == "generation" else "auto", axis="x")
         for row, (a, b) in enumerate(pairs):
-            ahead = part["lead"].sel(a=a, b=b).values
-            panel.plot(x + 0 * ahead, np.full(len(x), row), color=FAINT, linewidth=2)
-            for winner, marks in ((a, ahead > 0), (b, ahead < 0)):
+            ahead = part[_LEAD].isel(a=a, b=b).values
+            panel.plot(
+                np.where(np.isnan(ahead), np.nan, x), np.full(len(x), row), color=FAINT, linewidth=2
+            )
+            for winner, marks in ((rows[a], ahead > 0), (columns[b], ahead < 0)):
                 draw_stretches(panel, x, marks, row, styles[winner], panel.transData)
         label_rows(panel, names)
         panel.set_xlabel("evaluations" if along == "budget" else along)
-    way = "higher" if fact(result, "sense") == "none" else "better"
+    way = comparatives(result)[0]
     legend = [key(f"{style.label} {way}", **_bar(style)) for style in styles.values()]
     note = caption_of(result)
-    if kind_of(result) != "anytime":
+    if family_of(result) != "curve":
         note += f" Not corrected for testing each {along}; anytime() is."
     return canvas.finish([*legend, key("no difference detected", color=FAINT, linewidth=2)], note)
 
 
 def leads_all(result: xr.Dataset) -> xr.DataArray:
     """Mark where a group is significantly ahead of every group that it is compared with."""
-    time = fact(result, "along")
+    time = record(result, "along")
     rivals = result["pvalue_adjusted"].notnull().any(time)
     ahead = lead(result) > 0
     leads: xr.DataArray = (ahead | ~rivals).all("b") & rivals.any("b")

@@ -49,10 +49,10 @@ class Style:
 
 def styles_of(labels: Iterable[Any], palette: Palette = None) -> list[Style]:
     """Style groups by their place in the palette, which is by default their own order."""
-    names = [format_label(label) for label in np.asarray(labels)]
+    names = [format_label(label) for label in _as_list(labels)]
     places = list(range(len(names)))
     if palette is not None:
-        known = [format_label(label) for label in np.asarray(palette)]
+        known = [format_label(label) for label in _as_list(palette)]
         if missing := [name for name in names if name not in known]:
             raise ValueError(f"palette lacks {listing(missing)}. List every group in it.")
         places = [known.index(name) for name in names]
@@ -60,6 +60,10 @@ def styles_of(labels: Iterable[Any], palette: Palette = None) -> list[Style]:
         Style(name, _COLOURS[i % 8], _DASHES[i % 5], _MARKERS[i % 15])
         for name, i in zip(names, places, strict=True)
     ]
+
+
+def _as_list(labels: Iterable[Any]) -> list[Any]:
+    return list(labels) if isinstance(labels, list | tuple) else list(np.asarray(labels))
 
 
 def wrapped(text: str, width: int) -> str:
@@ -90,6 +94,6 @@ def group_keys(styles: list[Style], by: str, *, lines: bool = True) -> Legend:
     """Make the groups' legend entries. Numbers say little without their factor's name."""
     if len(styles) == 1 and styles[0].label == "all":
         return []
-    prefix = "" if by in ("algorithm", "term", "") else f"{by} = "
+    prefix = "" if by in ("algorithm", "") else f"{by} = "
     looks = [style.line() if lines else style.points() for style in styles]
     return [key(**each | {"label": prefix + each["label"]}) for each in looks]

@@ -4,16 +4,22 @@ from typing import Any
 
 import xarray as xr
 
-from evostats.present.method import caption_of
+from evostats.log.names import as_dataset
+from evostats.present.captions import caption_of
 from evostats.present.plots.boxes import box_size, draw_boxes
 from evostats.present.plots.canvas import Drawn, Target, facets, label_columns
 from evostats.present.plots.convergence import X_LABELS, convergence
-from evostats.present.plots.lines import banded, curve_figure
+from evostats.present.plots.inputs import colour_dim
+from evostats.present.plots.lines import MIDDLE, banded, curve_figure
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.source import colour_dim
 from evostats.present.plots.style import Palette, styles_of, with_direction
-from evostats.present.results import MOMENTS, fact, with_dims
-from evostats.present.wording import plural, quantity
+from evostats.present.slices import (
+    MOMENTS,
+    is_all_runs,
+    with_dims,
+)
+from evostats.present.wording import plural
+from evostats.results.records import has_record, record, without_records
 
 _MOST_BOXES = 25
 
@@ -26,18 +32,22 @@ def summary(
         raise ValueError(
             f"The figure needs the whole summary, and this one lacks {min(lacking)!r}."
         )
-    table, name, members = table.compute(), fact(table, "variable"), plural(fact(table, "over"))
+    table, name, members = (
+        as_dataset(table).compute(),
+        record(table, "variable"),
+        plural(record(table, "over")),
+    )
     along = next((dim for dim in MOMENTS if table.sizes.get(dim, 1) > 1), None)
     if along and table.sizes.get("run", 1) > 1:
-        medians = table["median"].drop_vars("measure").rename(f"median_{name}")
+        medians = without_records(table)["median"].rename(f"median_{name}")
         return convergence(medians, by=by, palette=palette, ax=ax)
-    what = with_direction(quantity(name, fact(table, "score")), table["median"].attrs.get("sense"))
+    what = with_direction(record(table, "subject"), table["median"].attrs.get("sense"))
     by = colour_dim(table, by)
     if along and (table.sizes.get(by, 1) > 1 or table.sizes[along] > _MOST_BOXES):
         curves, legend = banded(table, "quartiles", members)
         labels = X_LABELS[along], what
         return curve_figure(curves, along, by, labels, ax=ax, palette=palette, legend=legend)
-    by = along or ("run" if by == "group" and "run" in table.dims else by)
+    by = along or ("run" if by not in table.dims and "run" in table.dims else by)
     table = with_dims(table, by)
     groups = table[by].values
     styles = (
@@ -47,16 +57,16 @@ def summary(
     for panel, part in canvas:
         draw_boxes(panel, part, styles, fit_axis(panel, [part["min"], part["max"]]))
         label_columns(panel, groups)
-        panel.set(xlabel=X_LABELS.get(by, by) * (by != "group"), ylabel=what)
+        panel.set(xlabel="" if is_all_runs(by, groups) else X_LABELS.get(by, by), ylabel=what)
     return canvas.finish(note=f"Boxes: quartiles of the {members}. Whiskers: their range.")
 
 
 def ranks_over_time(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
     """Draw the groups' mean ranks of a test that was made at each generation or budget."""
-    by = fact(result, "by")
+    by = record(result, "by")
     along = next(dim for dim in MOMENTS if dim in result.dims and dim != by)
-    sense = "min" if fact(result, "test") == "friedman" else fact(result, "sense")
-    curves = result["mean_rank"].to_dataset(name="middle")
+    sense = "min" if has_record(result, "over") else record(result, "sense")
+    curves = result["mean_rank"].to_dataset(name=MIDDLE)
     labels = X_LABELS[along], with_direction("mean rank", sense)
     looks: dict[str, Any] = {"palette": palette, "scale": "linear", "note": caption_of(result)}
     return curve_figure(curves, along, by, labels, ax=ax, **looks)

@@ -8,6 +8,7 @@ import xarray as xr
 from evostats.log.names import require_choice
 from evostats.present.plots.canvas import Drawn, Target, panels
 from evostats.present.plots.style import with_direction
+from evostats.results.kinds import family_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -109,7 +110,7 @@ def tuning_effect(trials: xr.Dataset, parameter: str, *, ax: "Axes | None" = Non
 
 def tuned_parameters(trials: xr.Dataset) -> list[str]:
     """List the parameters of a tuning result, and refuse anything else."""
-    if "test" not in trials.coords or trials["test"].item() != "tune":
+    if family_of(trials) != "tuning":
         raise ValueError("This figure needs the result of evostats.simulators.tune.")
     return [str(name) for name, values in trials.items() if "scale" in values.attrs]
 

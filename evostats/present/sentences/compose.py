@@ -5,71 +5,72 @@ from collections.abc import Callable, Hashable, Sequence
 
 import xarray as xr
 
-from evostats.log.names import Log
-from evostats.present.method import method_line, remarks
-from evostats.present.results import (
-    PAIRWISE,
-    fact,
-    kind_of,
-    outer_dims,
+from evostats.log.names import Log, as_dataset
+from evostats.log.roles import outcome_variables
+from evostats.present.captions import method_line, remarks
+from evostats.present.outcomes import outcomes
+from evostats.present.sentences import groups, measures, pairs
+from evostats.present.slices import (
+    require_own_problems,
     slice_dims,
     slices,
     with_dims,
+    with_one_factor,
 )
-from evostats.present.runs import outcome_variables, outcomes
-from evostats.present.sentences import groups, measures, pairs
-from evostats.present.wording import place, plural, series
+from evostats.present.wording import plural, series, slice_name
+from evostats.results.kinds import SQUARE, Family, family_of, is_test, kind_of
+from evostats.results.records import record
 
 _MOST_LINES = 30
-_FINDINGS: dict[str, Callable[[xr.Dataset], str]] = {
-    **dict.fromkeys(PAIRWISE, pairs.differences),
-    "anytime": pairs.leads,
-    "bayes": pairs.probabilities,
-    "spearman_angle": pairs.angles,
-    "kruskal": groups.kruskal,
-    "friedman": groups.friedman,
-    "compare": groups.compare,
-    "normality": groups.normality,
-    "effects": groups.effects,
-    "outcomes": measures.medians,
-    "tune": measures.tuned,
+_FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
+    "plain": groups.values,
+    "omnibus": groups.omnibus,
+    "control": groups.against_control,
+    "distribution": groups.normality,
+    "terms": groups.effects,
+    "pairwise": pairs.differences,
+    "curve": pairs.leads,
+    "posterior": pairs.probabilities,
+    "angle": pairs.angles,
+    "medians": measures.medians,
+    "tuning": measures.tuned,
 }
 
 
 def paragraph(result: Log) -> str:
     """Describe any result, measure or log."""
     if isinstance(result, xr.DataArray):
-        if "test" in result.coords and "unit" in result.coords:
+        if is_test(result):
             raise ValueError("describe needs a test's whole result, not one of its variables.")
         return paragraph(outcomes(result))
     kind = kind_of(result)
     if kind is None:
-        ends = [paragraph(outcomes(result, name)) for name in outcome_variables(result)]
-        return "\n".join([measures.contents(result), *ends])
+        log = as_dataset(result)
+        ends = [paragraph(outcomes(log, name)) for name in outcome_variables(log)]
+        return "\n".join([measures.contents(log), *ends])
     try:
-        if kind not in _FINDINGS:
-            return measures.measure(result.compute(), kind, _lines)
+        if kind.family not in _FINDINGS:
+            return measures.measure(result.compute(), kind.family, _lines)
+        result = with_one_factor(result.compute())
         text = findings(result)
     except KeyError as error:
-        raise ValueError(f"describe needs the whole {kind} result. {error.args[0]}") from error
+        raise ValueError(f"describe needs the whole {kind.name} result. {error.args[0]}") from error
     return ("\n" if "\n" in text else " ").join([text, *remarks(result), method_line(result)])
 
 
 def findings(result: xr.Dataset) -> str:
     """State what a test found, without its method."""
-    kind = str(kind_of(result))
-    if kind == "tune":
-        return measures.tuned(result)
-    if "a" in result.coords:
-        result = with_dims(result, "a", "b")
-    return _lines(result, slice_dims(result), _FINDINGS[kind])
+    require_own_problems(result)
+    family = family_of(result)
+    result = with_dims(result, "a", "b") if family in SQUARE else result
+    return _lines(result, [] if family == "tuning" else slice_dims(result), _FINDINGS[family])
 
 
 def _lines(result: xr.Dataset, dims: Sequence[Hashable], word: Callable[[xr.Dataset], str]) -> str:
     total = math.prod(result.sizes[dim] for dim in dims)
     if total <= _MOST_LINES:
         parts = slices(result, dims)
-        return "\n".join(f"{place(at)}: {word(part)}" if at else word(part) for at, part in parts)
+        return "\n".join(f"{slice_name(at)}: {word(x)}" if at else word(x) for at, x in parts)
     many = [str(dim) for dim in dims if result.sizes[dim] > 1]
     what = plural(many[0]) if len(many) == 1 else f"combinations of {series(many)}"
     if "significant" in result:
@@ -77,13 +78,12 @@ def _lines(result: xr.Dataset, dims: Sequence[Hashable], word: Callable[[xr.Data
     elif "verdict" in result:
         found = result["verdict"].isin(["+", "-"])
     elif "pvalue" in result:
-        found = result["pvalue"] <= fact(result, "significance_level")
+        found = result["pvalue"] <= record(result, "significance_level", 0.05)
     else:
         return f"The result covers {total:,} {what}. Select some with .sel, or see table()."
-    count = int(found.any(outer_dims(found.to_dataset(name="found"), dims)).sum())
+    count = int(found.any([dim for dim in found.dims if dim not in dims]).sum())
+    remedy = "; anytime() corrects for that" if "generation" in many else ""
     return (
         f"The test is significant for {count:,} of {total:,} {what}. Each was tested alone, so "
-        "some are expected by chance"
-        + "; anytime() corrects for that" * ("generation" in many)
-        + "."
+        f"some are expected by chance{remedy}."
     )

@@ -1,99 +1,129 @@
 """The findings of tests on all groups at once, for one slice each."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
-from evostats.present.method import about_populations, hidden_groups, opening
-from evostats.present.results import fact, outer_dims, with_dims
-from evostats.present.wording import count, format_number, level, p_equals, plural, series
+from evostats.present.captions import about_populations, hidden_groups, opening, title_and_symbol
+from evostats.present.slices import is_all_runs, outer_dims, with_dims
+from evostats.present.wording import count, format_number, level_name, p_equals, plural, series
+from evostats.results.findings import ranks_ascend_with_loss
+from evostats.results.records import has_record, record
 
 _UNTESTED = "There were too few values for a test."
 
 
+def rows_of(part: xr.Dataset, dim: str, *names: str) -> Iterator[tuple[Any, ...]]:
+    """Yield each label along a dimension, with its values of these variables."""
+    table = with_dims(part[list(names)], dim)
+    return zip(*(table[name].values.tolist() for name in (dim, *names)), strict=True)
+
+
 def _p(part: xr.Dataset, name: str = "pvalue") -> str:
-    return p_equals(part[name].item(), fact(part, "significance_level"))
+    return p_equals(part[name].item(), record(part, "significance_level"))
 
 
-def _verdict(part: xr.Dataset) -> tuple[str, bool]:
-    found = part["pvalue"].item() <= fact(part, "significance_level")
-    who = "these populations" if about_populations(part) else f"the {plural(fact(part, 'by'))}"
-    return (
-        f"{who[0].upper()}{who[1:]} differ" if found else f"No difference was detected among {who}",
-        found,
-    )
+def values(part: xr.Dataset) -> str:
+    """List the single values of a result of which nothing more is known. It claims no verdict."""
+    symbol = title_and_symbol(part)[1]
+    words = [
+        _p(part) if name == "pvalue" else f"{symbol if name == 'statistic' else name} = {_text(x)}"
+        for name, x in part.items()
+        if x.size == 1
+    ]
+    others = [str(name) for name, x in part.items() if x.size > 1]
+    sentences = [f"The result is {series(words, 12)}."] if words else []
+    return " ".join([*sentences, f"See table() for {series(others)}."] if others else sentences)
 
 
-def kruskal(part: xr.Dataset) -> str:
-    """Word a Kruskal-Wallis test."""
+def _text(value: xr.DataArray) -> str:
+    return format_number(value.item()) if value.dtype.kind in "iuf" else str(value.item())
+
+
+def omnibus(part: xr.Dataset) -> str:
+    """Word a test of whether any groups differ."""
     if part["pvalue"].isnull():
         return _UNTESTED
-    verdict, found = _verdict(part)
+    by, over = record(part, "by", "group"), record(part, "over")
+    found = part["pvalue"].item() <= record(part, "significance_level", 0.05)
+    who = "these populations" if about_populations(part) else f"the {plural(by)}"
     text = (
-        f"{verdict} (H({part['df'].item()}) = {format_number(part['statistic'])}, {_p(part)}, "
-        f"\N{GREEK SMALL LETTER EPSILON}² = {part['effect_size'].item():.2f})."
+        f"{who[0].upper()}{who[1:]} differ" if found else f"No difference was detected among {who}"
     )
-    by, sense, ranks = fact(part, "by"), fact(part, "sense"), part["mean_rank"]
+    if over and "n" in part and part["n"].size == 1:
+        text += f" over {count(part['n'], over)}"
+    text += f" ({_evidence(part)})."
+    if "mean_rank" not in part:
+        return text
+    sign = 1 if ranks_ascend_with_loss(part) else -1
+    ranks = [(x, rank) for x, rank in rows_of(part, by, "mean_rank") if not np.isnan(rank)]
+    ranks.sort(key=lambda row: sign * row[1])
+    if over:
+        order = series((f"{level_name(by, x)} ({rank:.2f})" for x, rank in ranks), 20)
+        return f"{text} By mean rank, best first: {order}."
     if not found or hidden_groups(part):
         return text
-    top = ranks[by].values[ranks == (ranks.min() if sense == "min" else ranks.max())].tolist()
-    which = "highest" if sense == "none" else "best"
-    return f"{text} The {which} mean rank is that of {series(level(by, x) for x in top)}."
+    top = series(level_name(by, x) for x, rank in ranks if rank == ranks[0][1])
+    which = "highest" if record(part, "sense") == "none" else "best"
+    return f"{text} The {which} mean rank is that of {top}."
 
 
-def friedman(part: xr.Dataset) -> str:
-    """Word a test over problems."""
-    if part["pvalue"].isnull():
-        return _UNTESTED
-    by, df, n = fact(part, "by"), part["df"].item(), part["n"].item()
-    f, chi = f"F({df}, {df * (n - 1)})", f"\N{GREEK SMALL LETTER CHI}²({df})"
-    symbol = f if fact(part, "procedure") == "quade" else chi
-    evidence = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
+def _evidence(part: xr.Dataset) -> str:
+    symbol, f = title_and_symbol(part)[1], "F"
+    if "df" in part:
+        df = format_number(part["df"])
+        if has_record(part, "over"):
+            f = f"F({df}, {format_number(part['df'] * (part['n'] - 1))})"
+        symbol = f if symbol == "F" and f != "F" else f"{symbol}({df})"
+    words = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
+    if "effect_size" in part:
+        name = "\N{GREEK SMALL LETTER EPSILON}²" if symbol.startswith("H") else "effect size"
+        words += f", {name} = {part['effect_size'].item():.2f}"
     if "iman_davenport" in part:
         statistic, p = format_number(part["iman_davenport"]), _p(part, "iman_davenport_pvalue")
-        evidence += f"; Iman-Davenport {f} = {statistic}, {p}"
-    ranks = with_dims(part[["mean_rank"]], by)["mean_rank"].to_series().sort_values(kind="stable")
-    order = series((f"{level(by, x)} ({rank:.2f})" for x, rank in ranks.items()), 20)
-    return (
-        f"{_verdict(part)[0]} over {count(n, fact(part, 'over'))} ({evidence}). "
-        f"By mean rank, best first: {order}."
-    )
+        words += f"; Iman-Davenport {f} = {statistic}, {p}"
+    return words
 
 
-def compare(part: xr.Dataset) -> str:
+def against_control(part: xr.Dataset) -> str:
     """Word a comparison with a control."""
-    by, control = fact(part, "by"), fact(part, "control")
+    by, control = record(part, "by"), record(part, "control")
     cells = with_dims(part[["verdict", "a12", "pvalue_adjusted"]], by)
     rows = [dim for dim in outer_dims(cells, [by]) if cells.sizes[dim] > 1]
-    noun, rival, sentences = "problem" if rows == ["problem"] else "case", level(by, control), []
-    for label in cells[by].values.tolist():
-        own, name = cells.sel({by: label}), level(by, label)
+    noun, rival, sentences = (
+        "problem" if rows == ["problem"] else "case",
+        level_name(by, control),
+        [],
+    )
+    for i, label in enumerate(cells[by].values.tolist()):
+        own, name = cells.isel({by: i}), level_name(by, label)
         better, equal, worse = (int((own["verdict"] == mark).sum()) for mark in "+=-")
         if label == control:
             continue
         if not better + equal + worse:
             sentences.append(f"{name} could not be tested against {rival}.")
         elif rows:
+            rest = f"; on {equal} no difference was detected" if equal else ""
             sentences.append(
                 f"{name} is better than {rival} on {better} of "
-                f"{count(better + equal + worse, noun)} and worse on {worse}"
-                + f"; on {equal} no difference was detected" * bool(equal)
-                + "."
+                f"{count(better + equal + worse, noun)} and worse on {worse}{rest}."
             )
         else:
             claim = f"{name} is {'better' if better else 'worse'} than {rival}"
             claim = f"No difference was detected between {name} and {rival}" if equal else claim
-            p = p_equals(own["pvalue_adjusted"].item(), fact(part, "significance_level"))
+            p = p_equals(own["pvalue_adjusted"].item(), record(part, "significance_level"))
             sentences.append(f"{claim} (adjusted {p}, A12 = {own['a12'].item():.2f}).")
     return " ".join(opening(text, part) for text in sentences) or f"{rival} is the control."
 
 
 def normality(part: xr.Dataset) -> str:
     """Word tests of normality."""
-    by, alpha = fact(part, "by"), fact(part, "significance_level")
-    table = with_dims(part[["statistic", "pvalue"]], by).reset_coords(drop=True).to_dataframe()
+    by, alpha = record(part, "by"), record(part, "significance_level")
     verdicts: dict[str, list[str]] = {}
-    for label, w, p in table.itertuples():
-        name = "the values" if by == "group" else level(by, label)
+    for label, w, p in rows_of(part, by, "statistic", "pvalue"):
+        name = "the values" if is_all_runs(by, part[by]) else level_name(by, label)
         if np.isnan(p):
             verdicts.setdefault("Too few different, finite values for a test:", []).append(name)
             continue
@@ -108,20 +138,22 @@ def normality(part: xr.Dataset) -> str:
 
 def effects(part: xr.Dataset) -> str:
     """Word the effects of a sweep's factors, largest first."""
-    names = ["statistic", "df", "df_error", "pvalue_adjusted", "significant", "effect_size"]
-    table = with_dims(part[names], "term").reset_coords(drop=True).to_dataframe()
-    if table["statistic"].isna().all():
+    if part["statistic"].isnull().all():
         return _UNTESTED
+    names = ("effect_size", "statistic", "df", "df_error", "pvalue_adjusted", "significant")
+    terms = sorted(rows_of(part, "term", *names), key=lambda row: -row[1])
     found, idle = [], []
-    for term, row in table.sort_values("effect_size", ascending=False, kind="stable").iterrows():
+    for term, size, statistic, df, df_error, pvalue, significant in terms:
         factors = str(term).split(":")
         name = f"the interaction of {series(factors)}" if factors[1:] else factors[0]
-        if not row["significant"]:
+        if not significant:
             idle.append(name)
             continue
-        f = f"F({row['df']:.3g}, {format_number(row['df_error'], 3)})"
-        p = p_equals(row["pvalue_adjusted"], fact(part, "significance_level"))
-        share = f"{100 * row['effect_size']:.2g}% of the variance".replace("1e+02", "100")
-        found.append(f"{name} ({f} = {format_number(row['statistic'])}, adjusted {p}, {share})")
-    sentences = [f"There is an effect of {series(found)}."] * bool(found)
-    return " ".join(sentences + [f"No effect was detected for {series(idle)}."] * bool(idle))
+        f = f"F({df:.3g}, {format_number(df_error, 3)})"
+        p = p_equals(pvalue, record(part, "significance_level"))
+        share = f"{100 * size:.2g}% of the variance".replace("1e+02", "100")
+        found.append(f"{name} ({f} = {format_number(statistic)}, adjusted {p}, {share})")
+    sentences = [f"There is an effect of {series(found)}."] if found else []
+    return " ".join(
+        [*sentences, f"No effect was detected for {series(idle)}."] if idle else sentences
+    )

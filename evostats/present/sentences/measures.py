@@ -7,9 +7,15 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.names import AXES, counts_records, factors
-from evostats.present.results import fact, outer_dims, with_dims
-from evostats.present.runs import outcomes
-from evostats.present.wording import count, format_label, format_number, level, quantity, series
+from evostats.log.roles import words_for
+from evostats.present.outcomes import outcomes
+from evostats.present.sentences.groups import rows_of
+from evostats.present.slices import (
+    is_all_runs,
+    outer_dims,
+)
+from evostats.present.wording import count, format_label, format_number, level_name, series
+from evostats.results.records import record, without_records
 
 _NO_DATA = "No run has data."
 Lines = Callable[[xr.Dataset, Sequence[Hashable], Callable[[xr.Dataset], str]], str]
@@ -25,15 +31,13 @@ def contents(log: xr.Dataset) -> str:
 
 def medians(part: xr.Dataset) -> str:
     """Word each group's median and quartiles."""
-    by = fact(part, "by")
-    table = with_dims(part[["n", "median", "q1", "q3"]], by).reset_coords(drop=True).to_dataframe()
-    words = [
-        format_number(median)
-        + f" (quartiles {format_number(q1)} to {format_number(q3)})" * (n > 1)
-        + f" for {level(by, label)}" * (by != "group")
-        for label, n, median, q1, q3 in table.itertuples()
-    ]
-    return f"The {'median' if table['n'].max() > 1 else 'value'} is {series(words, 20)}."
+    by = record(part, "by")
+    words = []
+    for label, n, median, q1, q3 in rows_of(part, by, "n", "median", "q1", "q3"):
+        quartiles = f" (quartiles {format_number(q1)} to {format_number(q3)})" if n > 1 else ""
+        group = "" if is_all_runs(by, part[by]) else f" for {level_name(by, label)}"
+        words.append(format_number(median) + quartiles + group)
+    return f"The {'median' if part['n'].max() > 1 else 'value'} is {series(words, 20)}."
 
 
 def tuned(trials: xr.Dataset) -> str:
@@ -50,18 +54,18 @@ def tuned(trials: xr.Dataset) -> str:
     )
 
 
-def measure(result: xr.Dataset, kind: str, lines: Lines) -> str:
+def measure(result: xr.Dataset, family: str, lines: Lines) -> str:
     """Word a measure that has several variables. Of a course, the last moment is taken."""
-    if kind == "alleles":
-        ends = [outcomes(result[name].drop_vars("measure")) for name in ("lost", "converged")]
+    if family == "alleles":
+        ends = [outcomes(without_records(result)[name]) for name in ("lost", "converged")]
         return "\n".join(
-            f"{quantity(name).capitalize()} at the end of each run. "
-            + lines(end, outer_dims(end, [fact(end, "by")]), medians)
+            f"{words_for(name).capitalize()} at the end of each run. "
+            + lines(end, outer_dims(end, [record(end, "by")]), medians)
             for name, end in zip(("lost", "converged"), ends, strict=True)
         )
-    word = {"summary": _summary, "ert": _ert, "ecdf": _area}[kind]
-    data = result[["area"]] if kind == "ecdf" else result
-    if kind == "summary" and 12 < data.sizes.get("generation", 0) >= data["n"].size / 15:
+    word = {"summary": _summary, "running time": _ert, "ecdf": _area}[family]
+    data = result[["area"]] if family == "ecdf" else result
+    if family == "summary" and 12 < data.sizes.get("generation", 0) >= data["n"].size / 15:
         data = data.isel(generation=[0, -1])
     return lines(data, outer_dims(data, ()), word)
 
@@ -72,16 +76,16 @@ def _numbers(part: xr.Dataset, *names: str) -> list[Any]:
 
 def _summary(part: xr.Dataset) -> str:
     median, q1, q3, mean, low, high = _numbers(part, "median", "q1", "q3", "mean", "min", "max")
-    what = quantity(fact(part, "variable"), fact(part, "score"))
+    what = record(part, "subject")
     return (
-        f"Over {count(part['n'], fact(part, 'over'))}, {what} has the median {median} (quartiles "
+        f"Over {count(part['n'], record(part, 'over'))}, {what} has the median {median} (quartiles "
         f"{q1} to {q3}), the mean {mean} and the range {low} to {high}."
     )
 
 
 def _ert(part: xr.Dataset) -> str:
     runs, rate = part["n"].item(), part["success_rate"].item()
-    target = level("target", part["target"].item())
+    target = level_name("target", part["target"].item())
     if not runs:
         return _NO_DATA
     if not rate > 0:

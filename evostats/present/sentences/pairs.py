@@ -6,36 +6,52 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.present.method import about_populations, is_adjusted, opening
-from evostats.present.results import fact, lead, stretches, tested_pairs
+from evostats.present.captions import (
+    about_populations,
+    comparatives,
+    is_adjusted,
+    opening,
+)
+from evostats.present.slices import (
+    tested_pairs,
+)
 from evostats.present.wording import (
     format_chance,
     format_label,
     format_number,
-    level,
+    level_name,
     p_equals,
     series,
 )
+from evostats.results.findings import lead, stretches
+from evostats.results.records import record
 
 _MOST_IN_FULL = 10
 
 
 def _pairs(part: xr.Dataset) -> Iterator[tuple[str, str, dict[str, Any]]]:
     """Yield each pair's names and values."""
-    by = fact(part, "by")
+    by = record(part, "by")
     square = {
         str(name): values.transpose("a", "b", ...).values
         for name, values in part.items()
         if {"a", "b"} <= {*values.dims}
     }
+    if "significant" in part:
+        ahead = lead(part).transpose("a", "b", ...).values
     rows, columns = (part[side].values.tolist() for side in "ab")
-    for a, b in tested_pairs(part):
-        cell = {name: values[rows.index(a), columns.index(b)] for name, values in square.items()}
-        yield level(by, a), level(by, b), cell
+    for row, column in tested_pairs(part):
+        cell = {name: values[row, column] for name, values in square.items()}
+        if "significant" in part:
+            cell["lead"] = ahead[row, column]
+        yield level_name(by, rows[row]), level_name(by, columns[column]), cell
 
 
-def _better(part: xr.Dataset) -> str:
-    return "higher" if fact(part, "sense") == "none" else "better"
+def _is_ahead(part: xr.Dataset, winner: str, loser: str) -> str:
+    word = comparatives(part)[0]
+    if record(part, "truth") and word != "better":
+        return f"It is {word} in {winner} than in {loser}"
+    return f"{winner} is {word} than {loser}"
 
 
 def _joined(sentences: list[str], part: xr.Dataset) -> str:
@@ -45,16 +61,16 @@ def _joined(sentences: list[str], part: xr.Dataset) -> str:
 
 def differences(part: xr.Dataset) -> str:
     """Word which pairs differ, with the evidence where the pairs are few."""
-    pairs = list(_pairs(part.assign(lead=lead(part))))
-    alpha, full = fact(part, "significance_level"), len(pairs) <= _MOST_IN_FULL
-    adjusted = "adjusted " * is_adjusted(part)
+    pairs = list(_pairs(part))
+    alpha, full = record(part, "significance_level"), len(pairs) <= _MOST_IN_FULL
+    adjusted = "adjusted " if is_adjusted(part) else ""
     beaten: dict[str, list[str]] = {}
     alike, untested = [], []
     for a, b, cell in pairs:
         evidence = [adjusted + p_equals(cell["pvalue_adjusted"], alpha)]
         if "a12" in cell:
             evidence.append(f"A12 = {1 - cell['a12'] if cell['lead'] < 0 else cell['a12']:.2f}")
-        shown = f" ({', '.join(evidence)})" * full
+        shown = f" ({', '.join(evidence)})" if full else ""
         if np.isnan(cell["lead"]):
             untested.append(f"{a} against {b}")
         elif cell["lead"]:
@@ -63,7 +79,7 @@ def differences(part: xr.Dataset) -> str:
         else:
             alike.append(f"between {a} and {b}{shown}")
     sentences = [
-        f"{winner} is {_better(part)} than {series(losers, 20)}."
+        f"{_is_ahead(part, winner, series(losers, 20))}."
         for winner, losers in sorted(beaten.items(), key=lambda item: -len(item[1]))
     ]
     if alike:
@@ -76,17 +92,17 @@ def differences(part: xr.Dataset) -> str:
 
 def leads(part: xr.Dataset) -> str:
     """Word where along the run each of a pair is ahead."""
-    along = fact(part, "along")
+    along = record(part, "along")
     if along not in part.dims:
         return differences(part)
     moments, sentences = part[along].values, []
-    for a, b, cell in _pairs(part.assign(lead=lead(part))):
+    for a, b, cell in _pairs(part):
         tested, claims = moments[~np.isnan(cell["lead"])], []
         for winner, loser, marks in ((a, b, cell["lead"] > 0), (b, a, cell["lead"] < 0)):
             if marks.any():
                 spans = stretches(moments, marks)
-                lasts = ", where the comparison ends" * bool(spans[-1, 1] == tested[-1])
-                claim = f"{winner} is {_better(part)} than {loser} {_spans(spans, along)}{lasts}."
+                lasts = ", where the comparison ends" if spans[-1, 1] == tested[-1] else ""
+                claim = f"{_is_ahead(part, winner, loser)} {_spans(spans, along)}{lasts}."
                 claims.append((spans[0, 0], claim))
         nothing = f"{a} could not be tested against {b}."
         if len(tested):
@@ -103,7 +119,8 @@ def _spans(spans: Any, along: str) -> str:
         words = [f"{spell(spans[0, 0])} to {spell(spans[-1, 1])} (with {len(words) - 1} gaps)"]
     if along == "budget":
         return f"at {series(words)} evaluations"
-    return f"in generation{'s' * bool(spans[0, 0] != spans[-1, 1])} {series(words)}"
+    noun = "generation" if spans[0, 0] == spans[-1, 1] else "generations"
+    return f"in {noun} {series(words)}"
 
 
 def probabilities(part: xr.Dataset) -> str:

@@ -3,8 +3,10 @@
 from typing import Literal, overload
 
 import pandas as pd
+import xarray as xr
 
 from evostats.log.names import Log, require_choice
+from evostats.present.slices import with_one_factor
 
 __all__ = ["table"]
 
@@ -68,12 +70,11 @@ def table(
     require_choice("format", format, (None, "markdown", "latex", "html", "csv"))
     if digits not in range(1, 18):
         raise ValueError(f"digits must be a whole number from 1 to 17, got {digits!r}.")
-    listed = frames.listed(result)
-    if format is None:
-        return listed.frame
-    if format == "csv":
-        return markup.csv(listed.frame)
-    sheet = cells.sheet_of(listed, digits, caption)
+    if format in (None, "csv"):
+        frame = frames.tabulated(result).frame
+        return frame if format is None else markup.csv(frame)
+    printed = with_one_factor(result) if isinstance(result, xr.Dataset) else result
+    sheet = cells.sheet_of(frames.tabulated(printed), digits, caption)
     if format == "latex":
         return markup.latex(sheet, label)
     return markup.html(sheet) if format == "html" else markup.markdown(sheet)

@@ -7,16 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evostats.present.method import remarks
-from evostats.present.results import MOMENTS, costs_differ, fact
-from evostats.present.tables.frames import Listed
+from evostats.log.roles import default_by
+from evostats.present.captions import comparatives, remarks, title_and_symbol
+from evostats.present.slices import (
+    MOMENTS,
+    costs_differ,
+)
+from evostats.present.tables.frames import Tabulated
 from evostats.present.wording import (
     format_chance,
     format_label,
     format_number,
     format_pvalue,
-    place,
+    slice_name,
 )
+from evostats.results.records import has_record, record
 
 _MOST_ROWS, _MOST_ON_ONE_LINE = 20_000, 4
 _HEADINGS = {
@@ -42,10 +47,8 @@ _HEADINGS = {
     "p_equivalent": "P(equivalent)",
     "p_worse": "P(a worse)",
 }
-_STATISTICS = {"kruskal": "H", "dunn": "z", "mannwhitney": "U", "wilcoxon": "W", "effects": "F"}
-_STATISTICS |= {"normality": "Shapiro-Wilk W", "anytime": "z"}
 _RANKED = ("median", "mean", "iqm", "ert", "success_rate", "area", "ecdf")
-_MINUS = "\N{MINUS SIGN}"
+_MINUS, _DAGGER = "\N{MINUS SIGN}", "\N{DAGGER}"
 
 
 @dataclass(frozen=True)
@@ -68,17 +71,17 @@ class Sheet:
     footer: list[list[Cell]] = field(default_factory=list)
 
 
-def sheet_of(listed: Listed, digits: int, caption: str | None) -> Sheet:
+def sheet_of(table: Tabulated, digits: int, caption: str | None) -> Sheet:
     """Round and arrange a table's values."""
-    frame = listed.frame
+    frame = table.frame
     if len(frame) > _MOST_ROWS:
         raise ValueError(
             f"This table has {len(frame):,} rows, and text takes up to {_MOST_ROWS:,}. Choose some "
             "with .sel, or leave out the format for a DataFrame."
         )
-    whole = listed.kind == "compare" and {"median", "iqr", "verdict"} <= {*frame}
-    sheet = (_comparison if whole else _plain)(listed, digits)
-    notes = [caption, frame.attrs["caption"], sheet.caption, *remarks(listed.result)]
+    whole = table.family == "control" and {"median", "iqr", "verdict"} <= {*frame}
+    sheet = (_comparison if whole else _plain)(table, digits)
+    notes = [caption, frame.attrs["caption"], sheet.caption, *remarks(table.result)]
     return Sheet(sheet.header, sheet.rows, sheet.stubs, " ".join(filter(None, notes)), sheet.footer)
 
 
@@ -103,20 +106,26 @@ def _text(name: Hashable, value: Any, digits: int, alpha: float | None) -> str:
     return _MINUS + text[1:] if text.startswith("-") else text
 
 
-def _best(listed: Listed, name: Hashable, values: "pd.Series[Any]") -> Any:
+def _best(table: Tabulated, name: Hashable, values: "pd.Series[Any]") -> Any:
     """Mark the best of a column among the groups, where there are groups and a better end."""
-    result, none = listed.result, np.zeros(len(values), bool)
+    result, none = table.result, np.zeros(len(values), bool)
     dims = list(values.index.names)
-    by = fact(result, "by") or next((d for d in ("algorithm", "experiment") if d in dims), None)
-    sense = result[name].attrs.get("sense", fact(result, "sense")) if name in _RANKED else None
+    by = record(result, "by") or default_by(result, result.sizes, must_be_clear=False)
+    sense = result[name].attrs.get("sense", record(result, "sense")) if name in _RANKED else None
     if name == "mean_rank":
-        sense = "min" if listed.kind == "friedman" else fact(result, "sense")
-    # Values that are only listed may come from runs of unequal cost, or from single runs.
-    unfair = (listed.kind == "outcomes" and costs_differ(result)) or "run" in dims
+        sense = "min" if has_record(result, "over") else record(result, "sense")
+    # Values that are only listed may come from runs of unequal cost, cut ones, or single ones.
+    doubtful = costs_differ(result) or "stopped_short" in table.frame
+    doubtful |= has_record(result, "absent_runs")
+    unfair = (table.family == "medians" and doubtful) or "run" in dims
     if sense not in ("min", "max") or by not in dims or unfair:
         return none
-    others = [dim for dim in dims if dim != by]
-    groups = values.groupby(level=others, dropna=False) if others else values.groupby(none)
+    others = [
+        codes
+        for dim, codes in zip(dims, getattr(values.index, "codes", []), strict=False)
+        if dim != by
+    ]
+    groups = values.groupby(others or none)
     best, worst = (groups.transform(end) for end in (sense, "max" if sense == "min" else "min"))
     return ((values == best) & (best != worst)).to_numpy()
 
@@ -125,66 +134,70 @@ def _stubs(index: "pd.Index[Any]") -> tuple[list[str], list[list[Cell]]]:
     """Spell the rows' labels, leaving out an outer one that repeats the row above."""
     if index.names == [None]:
         return [], [[] for _ in index]
-    rows, above = [], ()
-    for labels in index.to_frame().itertuples(index=False, name=None):
+    rows = []
+    above: tuple[Any, ...] = ()
+    for labels in index if index.nlevels > 1 else [(label,) for label in index]:
         fixed = 2 if index.names[-1] == "b" else 1
         repeated = [
             labels[: i + 1] == above[: i + 1] and i < len(labels) - fixed
             for i in range(len(labels))
         ]
         rows.append(
-            [Cell(format_label(x) * (not r)) for x, r in zip(labels, repeated, strict=True)]
+            [Cell("" if r else format_label(x)) for x, r in zip(labels, repeated, strict=True)]
         )
         above = labels
     return list(map(str, index.names)), rows
 
 
-def _plain(listed: Listed, digits: int) -> Sheet:
-    frame, result = listed.frame, listed.result
+def _plain(table: Tabulated, digits: int) -> Sheet:
+    frame, result = table.frame, table.result
     frame = frame.drop(columns="significant", errors="ignore") if "verdict" in frame else frame
     header, rows = _stubs(frame.index)
-    stubs, alpha, bolded = len(header), fact(result, "significance_level"), False
+    stubs, alpha, bolded = len(header), record(result, "significance_level"), False
     across = frame.columns.name
-    leading = ~frame.droplevel(-1).index.duplicated() if stubs > 1 else np.arange(len(frame)) == 0
+    outer = [tuple(cell.text for cell in row[:-1]) for row in rows]
+    leading = [i == 0 or any(labels) for i, labels in enumerate(outer)]
     for column, values in frame.items():
-        name = next(iter(result)) if listed.kind == "array" else column
-        heading = _STATISTICS.get(listed.kind, "statistic") if name == "statistic" else None
-        heading = heading or _HEADINGS.get(str(name), str(name).replace("_", " "))
-        header.append(
-            place({across: column})
-            if across not in (None, "b")
-            else format_label(column)
-            if across
-            else heading
-        )
-        bold = _best(listed, name, values) if name in result and not across else [False] * len(rows)
+        name = next(iter(result)) if table.family is None else column
+        if across is not None:
+            header.append(format_label(column) if across == "b" else slice_name({across: column}))
+        elif name == "statistic" and table.family is not None:
+            header.append(title_and_symbol(result)[1])
+        else:
+            header.append(_HEADINGS.get(str(name), str(name).replace("_", " ")))
+        bold = _best(table, name, values) if name in result and not across else [False] * len(rows)
         bolded |= any(bold)
         for row, value, strong, first in zip(rows, values.to_numpy(), bold, leading, strict=True):
-            shown = first or name not in listed.shared
-            row.append(Cell(_text(name, value, digits, alpha) * bool(shown), bool(strong)))
-    notes = ["The best value is bold."] * bolded
+            shown = first or name not in table.shared
+            row.append(Cell(_text(name, value, digits, alpha) if shown else "", bool(strong)))
+    notes = ["The best value is bold."] if bolded else []
     if "verdict" in frame and "a" in frame.index.names:
-        up, down = ("higher", "lower") if fact(result, "sense") == "none" else ("better", "worse")
+        up, down = comparatives(result)
         notes.append(f"+: a is {up} than b; {_MINUS}: {down}; =: no difference detected.")
     return Sheet(header, rows, stubs, " ".join(notes))
 
 
-def _comparison(listed: Listed, digits: int) -> Sheet:
+def _comparison(table: Tabulated, digits: int) -> Sheet:
     """Set out the field's usual table: problems down, algorithms across, and totals below."""
-    frame, control = listed.frame, fact(listed.result, "control")
+    frame, control = table.frame, record(table.result, "control")
     by = frame.index.names[-1]
-    groups = frame.index.get_level_values(-1).unique()
-    bold = _best(listed, "median", frame["median"])
+    groups = np.ravel(table.result[by].values).tolist()
+    bold = _best(table, "median", frame["median"])
     width = len(groups)
-    outer = frame.iloc[::width].droplevel(-1).index if frame.index.nlevels > 1 else pd.RangeIndex(1)
-    header, stubs = _stubs(outer)
+    header, labels = _stubs(frame.index[::width])
+    header, stubs = header[:-1], [row[:-1] for row in labels]
+    dims = list(header)
     if "evaluations" in frame:
         header.append("evaluations")
         for stub, budget in zip(stubs, frame["evaluations"].iloc[::width], strict=True):
             stub.append(Cell(format_number(budget)))
     medians = [_text("", x, digits, None) for x in frame["median"]]
-    spreads = [f"({_text('', x, min(digits, 2), None)})" * (x == x) for x in frame["iqr"]]
+    spreads = [
+        "" if np.isnan(x) else f"({_text('', x, min(digits, 2), None)})" for x in frame["iqr"]
+    ]
     marks = [_text("verdict", verdict, digits, None) for verdict in frame["verdict"]]
+    for cell in np.flatnonzero(frame.get("stopped_short", [])):
+        marks[cell] += _DAGGER
     rows = []
     for i, stub in enumerate(stubs):
         row = range(i * width, (i + 1) * width)
@@ -193,21 +206,36 @@ def _comparison(listed: Listed, digits: int) -> Sheet:
         else:
             rows.append(stub + [Cell(medians[j], bold[j], marks[j]) for j in row])
             rows.append([Cell("")] * len(stub) + [Cell(spreads[j]) for j in row])
-    footer = []
-    moments = [dim for dim in outer.names if dim in MOMENTS]
-    if len(outer.names) > len(moments) and len(stubs) > 1:
-        verdicts = pd.DataFrame(frame["verdict"].to_numpy().reshape(-1, width), outer)
-        for at, part in verdicts.groupby(moments, sort=False) if moments else [((), verdicts)]:
-            name = f"+ / = / {_MINUS} {place(dict(zip(moments, at, strict=True)))}"
-            totals = [
-                Cell(" / ".join(str((own == m).sum()) for m in "+=-") * (group != control))
-                for group, own in zip(groups, part.to_numpy().T, strict=True)
-            ]
-            footer.append([Cell(name.strip()), *[Cell("")] * (len(header) - 1), *totals])
+    footer = _totals(frame, dims, groups, control, len(header))
     rival = format_label(control)
     note = (
         f"Cells: median (interquartile range), the best median in bold. +: better than {rival}; "
         f"{_MINUS}: worse; =: no difference detected."
     )
-    names = [format_label(g) if by == "algorithm" else place({by: g}) for g in groups]
+    if "stopped_short" in frame:
+        note += f" {_DAGGER}: some runs stopped short."
+    names = [format_label(g) if by == "algorithm" else slice_name({by: g}) for g in groups]
     return Sheet(header + names, rows, len(header), note, footer)
+
+
+def _totals(
+    frame: pd.DataFrame, dims: list[str], groups: list[Any], control: Any, stubs: int
+) -> list[list[Cell]]:
+    """Count the verdicts of the rows that are shown, for each generation, budget or target."""
+    verdicts = frame["verdict"].to_numpy().reshape(-1, len(groups))
+    moments = [i for i, dim in enumerate(dims) if dim in MOMENTS]
+    if len(dims) == len(moments) or len(verdicts) == 1:
+        return []
+    tables: dict[str, list[int]] = {}
+    for row, labels in enumerate(frame.index[:: len(groups)]):
+        tables.setdefault(slice_name({dims[i]: labels[i] for i in moments}), []).append(row)
+    footer = []
+    for name, rows in tables.items():
+        totals = [
+            Cell("" if group == control else " / ".join(str((own == m).sum()) for m in "+=-"))
+            for group, own in zip(groups, verdicts[rows].T, strict=True)
+        ]
+        footer.append(
+            [Cell(f"+ / = / {_MINUS} {name}".strip()), *[Cell("")] * (stubs - 1), *totals]
+        )
+    return footer

@@ -1,82 +1,64 @@
-"""The rows and columns of each kind of result, as unrounded values."""
+"""The rows and columns of each family of results, as unrounded values."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from evostats.log.names import Log, factors, listing
-from evostats.present.method import method_line
-from evostats.present.results import (
+from evostats.log.names import Log, as_dataset, factors, listing
+from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
+from evostats.present.captions import method_line
+from evostats.present.outcomes import outcomes
+from evostats.present.slices import (
     MOMENTS,
-    PAIRWISE,
-    fact,
-    kind_of,
-    lead,
+    along_pairs,
+    group_dims,
+    is_all_runs,
     outer_dims,
+    require_own_problems,
     slice_dims,
     tested_pairs,
     with_dims,
 )
-from evostats.present.runs import outcome_variables, outcomes
-from evostats.present.wording import level, plural, quantity, sense_words
+from evostats.present.wording import level_name, plural, sense_words
+from evostats.results.findings import lead
+from evostats.results.kinds import SQUARE, Family, is_test, kind_of
+from evostats.results.records import record, record_array
 
-_UNLISTED = (
-    "too_small",
-    "left_out",
-    "trimmed",
-    "gain",
-    "sample",
-    "wilcoxon_significant",
-    "cell_mean",
-)
-_TOTALS = ("better", "equal", "worse")
+# What is no number of a row, or is counted anew from the rows that are shown.
+_UNLISTED = ("too_small", "left_out", "trimmed", "gain", "sample", "wilcoxon_significant")
+_UNLISTED_BY_FAMILY = {"terms": ("cell_mean", "n"), "control": ("better", "equal", "worse")}
 
 
 @dataclass(frozen=True)
-class Listed:
-    """A table's values, and the result that they come from."""
+class Tabulated:
+    """A table's values, and the result that they come from. One variable alone has no family."""
 
     frame: pd.DataFrame
     result: xr.Dataset
-    kind: str
+    family: Family | None
     # Columns that belong to a whole slice, and are repeated on each of its groups.
     shared: Sequence[Hashable] = ()
 
 
-def listed(result: Log) -> Listed:
-    """Choose the layout by what made the result."""
+def tabulated(result: Log) -> Tabulated:
+    """Choose the layout by the result's family."""
     if isinstance(result, xr.DataArray):
-        name = result.name or "value"
-        found = Listed(_grid(result.rename(name)), result.to_dataset(name=name), "array")
+        name = str(result.name or unused_name("value", [*result.dims, *result.coords]))
+        data = as_dataset(result.rename(name))
+        found = Tabulated(_grid(data, name), data, None)
     else:
-        result = result if kind_of(result) else _of_log(result)
-        found = _of_dataset(result.compute(), str(kind_of(result)))
-    _add_budgets(found)
+        found = _of_dataset(as_dataset(result if kind_of(result) else _of_log(result)).compute())
     found.frame.attrs["caption"] = _caption(found)
     return found
 
 
-def _add_budgets(found: Listed) -> None:
-    """Give each row its budget, where that is not the same for all."""
-    budgets, index = found.result.coords.get("at_evaluations"), found.frame.index
-    if (
-        budgets is None
-        or fact(found.result, "when") != "budget"
-        or fact(found.result, "at_evaluations")
-    ):
-        return
-    if found.kind != "array" and set(budgets.dims) <= set(index.names):
-        rows = {
-            dim: xr.Variable("row", np.asarray(index.get_level_values(str(dim))))
-            for dim in budgets.dims
-        }
-        found.frame["evaluations"] = budgets.sel(rows).values
-
-
 def _of_log(log: xr.Dataset) -> xr.Dataset:
+    log = as_dataset(log)
     if len(names := outcome_variables(log)) != 1:
         raise ValueError(
             f"A table shows one number per run, and this log has {listing(names)}. Choose one, as "
@@ -85,50 +67,101 @@ def _of_log(log: xr.Dataset) -> xr.Dataset:
     return outcomes(log, names[0])
 
 
-def _of_dataset(result: xr.Dataset, kind: str) -> Listed:
-    if "test" not in result.coords:
-        return Listed(_tidy(result, outer_dims(result, ())), result, kind)
-    if kind == "tune":
+def _of_dataset(result: xr.Dataset) -> Tabulated:
+    kind = kind_of(result)
+    assert kind is not None
+    family = kind.family
+    if family == "tuning":
         names = [name for name, values in result.items() if values.dims == ("trial",)]
-        return Listed(_tidy(result[names], ["trial"]), result, kind)
-    if kind in (*PAIRWISE, "bayes", "spearman_angle", "anytime"):
-        return Listed(_pairs(with_dims(result, "a", "b"), kind), result, kind)
-    own = "term" if kind == "effects" else fact(result, "by")
-    data = result.drop_vars([*_UNLISTED, *_TOTALS, *["n"] * (own == "term")], errors="ignore")
-    shared = [name for name, values in data.items() if own in data.dims and own not in values.dims]
-    data = with_dims(data[[*(name for name in data if name not in shared), *shared]], own)
-    return Listed(_tidy(data, [*outer_dims(data, [own]), own]), result, kind, shared)
+        return Tabulated(_tidy(result[names], ["trial"]), result, family)
+    if not is_test(result):
+        return Tabulated(_tidy(result, outer_dims(result, ())), result, family)
+    require_own_problems(result)
+    if family in SQUARE:
+        return Tabulated(_pairs(with_dims(result, "a", "b"), family), result, family)
+    unlisted = [] if family == "plain" else [*_UNLISTED, *_UNLISTED_BY_FAMILY.get(family, ())]
+    data = result.drop_vars([name for name in unlisted if name in result.data_vars])
+    own = list(kind.dims) if family == "terms" else group_dims(result)
+    own = [dim for dim in own if dim in data.dims or dim in data.coords]
+    inner = {*own} & {*data.dims}
+    shared = [name for name, values in data.items() if inner and not inner & {*values.dims}]
+    data = with_dims(data[[*(name for name in data if name not in shared), *shared]], *own)
+    dims = [*outer_dims(data, own), *own]
+    return Tabulated(_tidy(_with_run_records(data, result, dims), dims), result, family, shared)
+
+
+def _with_run_records(data: xr.Dataset, result: xr.Dataset, dims: list[Hashable]) -> xr.Dataset:
+    """Give each row its budget where that differs between rows, and its runs that stopped short."""
+    budgets, short = (record_array(result, name) for name in ("at_evaluations", "short_runs"))
+    by_budget = record(result, "when") == "budget" and record(result, "at_evaluations") is None
+    if budgets is not None and by_budget and set(budgets.dims) <= set(dims):
+        data = data.assign(evaluations=budgets.variable)
+    if short is not None and short.any():
+        others = [dim for dim in short.dims if dim not in (*dims, *group_dims(result))]
+        counts = short.variable.sum([dim for dim in others if dim not in MOMENTS])
+        counts = counts.max([dim for dim in others if dim in MOMENTS])
+        if "a" in data.dims and (by := record(result, "by")) in counts.dims:
+            labels = result[by].values.tolist()
+            a, b = (
+                [labels.index(x) if x in labels else None for x in data[s].values] for s in "ab"
+            )
+            if None not in a + b:
+                counts = counts.isel({by: xr.Variable("a", a)}) + counts.isel(
+                    {by: xr.Variable("b", b)}
+                )
+        if set(counts.dims) <= set(data.dims):
+            data = data.assign(stopped_short=counts)
+    return data
 
 
 def _tidy(data: xr.Dataset, dims: Sequence[Hashable]) -> pd.DataFrame:
     """One row for each combination of labels. A lone run, or a lone group of all, is no column."""
-    data = data.reset_coords(drop=True)
-    idle = [dim for dim in ("run", "group") if data.sizes.get(dim) == 1]
+    idle = [
+        dim
+        for dim in dims
+        if data.sizes[dim] == 1 and (dim == "run" or is_all_runs(dim, data[dim]))
+    ]
     data, dims = data.squeeze(idle, drop=True), [dim for dim in dims if dim not in idle]
+    sizes = {dim: data.sizes[dim] for dim in dims}
+    columns = {name: data.variables[name].set_dims(sizes).values.ravel() for name in data}
     if not dims:
-        return pd.DataFrame({name: [values.item()] for name, values in data.compute().items()})
-    return data.to_dataframe(dims)
+        return pd.DataFrame(columns)
+    codes = np.unravel_index(np.arange(math.prod(sizes.values())), tuple(sizes.values()))
+    return pd.DataFrame(columns, _index(data, dict(zip(dims, codes, strict=True))))
 
 
-def _grid(values: xr.DataArray) -> pd.DataFrame:
+def _index(data: xr.Dataset, codes: dict[Hashable, Any]) -> Any:
+    """Label rows by their positions along dimensions. Unchecked, None stays a label."""
+    levels: list[Any] = [data.get_index(dim).rename(dim) for dim in codes]
+    if len(levels) == 1:
+        return levels[0].take(*codes.values())
+    return pd.MultiIndex(levels, list(codes.values()), names=list(codes), verify_integrity=False)
+
+
+def _grid(data: xr.Dataset, name: str) -> pd.DataFrame:
     """Lay one variable out with its groups as columns."""
-    frame = _tidy(values.to_dataset(), values.dims)
+    values = data[name]
+    frame = _tidy(data, values.dims)
     dims = list(frame.index.names)
-    across = next((dim for dim in ("b", "algorithm", *factors(values)) if dim in dims), None)
+    choices = ("b", default_by(data, values.sizes, must_be_clear=False), *factors(values))
+    across = next((dim for dim in choices if dim in dims), None)
     if len(dims) < 2 or across is None or values.sizes[across] > 20:
         return frame
-    rows = frame.droplevel(across).index.unique()
-    wide = frame.iloc[:, 0].unstack(across)
-    return wide.reindex(index=rows, columns=values.get_index(across))
+    rows = [dim for dim in values.dims if dim != across]
+    index = _tidy(data.isel({across: 0}), rows).index
+    columns = _index(data, {across: np.arange(values.sizes[across])})
+    return pd.DataFrame(
+        values.transpose(*rows, across).values.reshape(len(index), -1), index, columns
+    )
 
 
-def _pairs(result: xr.Dataset, kind: str) -> pd.DataFrame:
+def _pairs(result: xr.Dataset, family: Family) -> pd.DataFrame:
     pairs, dims = tested_pairs(result), slice_dims(result)
-    data = result.drop_vars(_UNLISTED, errors="ignore")
-    data = data[[name for name, values in data.items() if {"a", "b"} <= {*values.dims}]]
-    if kind == "anytime" and (along := fact(result, "along")) in data.dims:
+    square = [name for name, values in result.items() if {"a", "b"} <= {*values.dims}]
+    data = result[[name for name in square if name not in _UNLISTED]]
+    if family == "curve" and (along := record(result, "along")) in data.dims:
         data = _stretches(data, along)
-    elif kind == "anytime":
+    elif family == "curve":
         data = data.drop_vars(["lead_from", "lasts_from"], errors="ignore")
     if "significant" in data:
         try:
@@ -136,17 +169,19 @@ def _pairs(result: xr.Dataset, kind: str) -> pd.DataFrame:
         except KeyError:  # a choice of variables that no longer says who leads
             pass
         else:
-            data["verdict"] = codes.copy(data=np.array(["=", "+", "", "-"])[codes.values])
-    a, b = (xr.DataArray(list(side), dims="pair") for side in zip(*pairs, strict=True))
-    frame = _tidy(data.sel(a=a, b=b), [*dims, "pair"])
-    index = frame.index.to_frame()
-    chosen = index.pop("pair").to_numpy()
-    index = index.assign(a=a.values[chosen], b=b.values[chosen])
-    return frame.set_axis(pd.MultiIndex.from_frame(index))
+            verdicts = np.array(["=", "+", "", "-"])[codes.values]
+            data[unused_name("verdict", dims)] = xr.Variable(codes.dims, verdicts)
+    data, pair = _with_run_records(data, result, dims), unused_name("pair", result.variables)
+    frame = _tidy(along_pairs(data, pairs, pair), [*dims, pair])
+    index = frame.index if frame.index.nlevels > 1 else pd.MultiIndex.from_arrays([frame.index])
+    *outer, chosen = (np.asarray(codes) for codes in index.codes)  # type: ignore[attr-defined]
+    rows, columns = np.array(pairs)[chosen].T
+    positions = dict(zip(index.names, outer, strict=False)) | {"a": rows, "b": columns}
+    return frame.set_axis(_index(data, positions))
 
 
 def _stretches(data: xr.Dataset, along: str) -> xr.Dataset:
-    """Reduce an anytime result to when each of a pair leads."""
+    """Reduce a result over time to when each of a pair leads."""
     ahead, behind = (data["significant"] & side for side in (data["a12"] > 0.5, data["a12"] < 0.5))
     tested, moments = data["pvalue_adjusted"].notnull(), data[along].astype(float)
     columns = {"pvalue_adjusted": data["pvalue_adjusted"].fillna(2).min(along)}
@@ -157,21 +192,18 @@ def _stretches(data: xr.Dataset, along: str) -> xr.Dataset:
     return xr.Dataset(columns).where(tested.any(along))
 
 
-def _caption(found: Listed) -> str:
-    result = found.result
-    if "test" in result.coords:
+def _caption(found: Tabulated) -> str:
+    result, kind = found.result, kind_of(found.result)
+    if kind is not None and is_test(result):
         return method_line(result)
-    if found.kind == "summary":
-        words = quantity(fact(result, "variable"), fact(result, "score"))
-        words = f"Summary of {words} over the {plural(fact(result, 'over'))}"
+    if found.family == "summary":
+        words = f"Summary of {record(result, 'subject')} over the {plural(record(result, 'over'))}"
     else:
-        words = quantity(next(iter(result)) if found.kind == "array" else found.kind)
+        words = kind.title if kind and found.family else role_of(result, str(*result)).words()
         words = words[0].upper() + words[1:]
-    words += "".join(
-        f", {level(dim, label)}"
-        for dim in MOMENTS
-        if dim not in result.dims and (label := fact(result, dim)) is not None
-    )
+    for dim in MOMENTS:
+        if dim in result.coords and dim not in result.dims and not result[dim].isnull():
+            words += f", {level_name(dim, result[dim].item())}"
     senses = [sense_words(values.attrs.get("sense")) for values in result.values()]
     sense = next(filter(None, senses), "")
     return f"{words} ({sense})." if sense else f"{words}."

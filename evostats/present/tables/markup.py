@@ -23,6 +23,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "\N{MINUS SIGN}": "$-$",
+    "\N{DAGGER}": r"\dag{}",
     **{
         sign: f"$\\{name}$"
         for sign, name in zip(
@@ -81,7 +82,9 @@ def markdown(sheet: Sheet) -> str:
     ]
     widths = [max(4, *map(len, column)) for column in zip(*lines, strict=True)]
     pad = [str.ljust if i < sheet.stubs else str.rjust for i in range(len(widths))]
-    lines.insert(1, ["-" * (w - 1) + "-:"[i >= sheet.stubs] for i, w in enumerate(widths)])
+    lines.insert(
+        1, ["-" * (w - 1) + ("-" if i < sheet.stubs else ":") for i, w in enumerate(widths)]
+    )
     rows = (
         " | ".join(p(x, w) for p, x, w in zip(pad, line, widths, strict=True)) for line in lines
     )
@@ -121,7 +124,8 @@ def latex(sheet: Sheet, label: str | None) -> str:
     lines = []
     for start in range(0, len(sheet.rows), _ROWS_PER_PAGE):
         stop = start + _ROWS_PER_PAGE
-        head = [rf"\caption{{{latex_text(sheet.caption)}}}", *[rf"\label{{{label}}}"] * bool(label)]
+        head = [rf"\caption{{{latex_text(sheet.caption)}}}"]
+        head += [rf"\label{{{label}}}"] if label else []
         if start:
             head = [r"\addtocounter{table}{-1}", r"\caption[]{Continued.}"]
         footer = rows(sheet.footer) if stop >= len(sheet.rows) else []
@@ -137,8 +141,7 @@ def latex(sheet: Sheet, label: str | None) -> str:
             *rows([list(map(Cell, sheet.header))]),
             r"\midrule",
             *rows(sheet.rows[start:stop]),
-            *[r"\midrule"] * bool(footer),
-            *footer,
+            *([r"\midrule", *footer] if footer else []),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",
@@ -153,5 +156,9 @@ def csv(frame: pd.DataFrame) -> str:
         risky = isinstance(value, str) and re.match(r"\s*[=+@-].|[\t\r]", value, re.DOTALL)
         return f"'{value}" if risky else value
 
-    flat = frame.reset_index(drop=frame.index.names == [None], allow_duplicates=True)
-    return flat.astype(object).map(inert).rename(columns=inert).to_csv(index=False)
+    flat = frame.reset_index(drop=True).astype(object)
+    for i, name in enumerate([] if frame.index.names == [None] else frame.index.names):
+        labels = [row[i] if frame.index.nlevels > 1 else row for row in frame.index]
+        spelled = [str(x) if x is None or isinstance(x, tuple) else x for x in labels]
+        flat.insert(i, name, pd.Series(spelled, dtype=object), allow_duplicates=True)
+    return flat.map(inert).rename(columns=inert).to_csv(index=False)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.names import listing, require_choice
-from evostats.log.sense import SENSES, with_sense
+from evostats.log.roles import SENSES
 from evostats.parameters import require_count, require_positive
 from evostats.simulators.logs import as_attributes, resolve_seed
 from evostats.simulators.tuning.space import Parameter, Reals, read_space
@@ -129,7 +129,8 @@ def tune(
     trials = xr.Dataset(
         variables, {"trial": np.arange(budget), "test": "tune"}, as_attributes(settings)
     )
-    return with_sense(trials, {"score": str(runner.sense)})
+    trials["score"].attrs["sense"] = runner.sense
+    return trials
 
 
 class _History:

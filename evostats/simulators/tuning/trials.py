@@ -11,9 +11,9 @@ import xarray as xr
 
 from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import as_dataset, factors, listing
-from evostats.log.sense import require_sense, sense_of, with_sense
+from evostats.log.sense import sense_of, with_sense
 from evostats.measures.budgets import at_budgets
-from evostats.measures.scores import chosen_values, default_score, score_curve
+from evostats.measures.scores import chosen_values, score_curve
 
 
 @dataclass
@@ -55,13 +55,13 @@ class Runner:
                 "Tune a function that reduces the log to a number."
             )
         values = chosen_values(log, None, "tune")
-        self.sense = self.sense or require_sense(values.variable, values.name, "tune")
-        if sense_of(values.variable) not in (None, self.sense):
+        self.sense = self.sense or ("min" if values.sign("tune") > 0 else "max")
+        if values.role.sense not in (None, self.sense):
             raise ValueError(f"sense={self.sense!r} contradicts the log's own. Leave it out.")
-        if sense_of(values.variable) is None:
-            log = with_sense(log, {values.name: self.sense})
+        if values.role.sense is None:
+            log = as_dataset(with_sense(log, {values.name: self.sense}))
             values = chosen_values(log, None, "tune")
-        score = default_score(values)
+        score = values.role.score
         curve = score_curve(log, values, score)
         if self.evaluations is None:
             self._require_equal_cost(log)

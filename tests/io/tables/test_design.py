@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 import evostats
 from evostats.io import from_dataframe, read, to_dataframe
+from tests.logs import bare
 
 
 def crossed(**levels):
@@ -22,7 +23,7 @@ def test_shuffled_ragged_rows_land_where_pandas_puts_them(seed):
     before = frame.copy()
     log = from_dataframe(frame, sense="min")
     expected = frame.set_index(list(frame.columns[:4])).to_xarray()
-    xr.testing.assert_equal(log.fitness, expected.fitness.reindex_like(log))
+    xr.testing.assert_equal(bare(log.fitness), expected.fitness.reindex_like(log))
     assert log.alive.sum() == len(frame)
     assert log.algorithm.values.tolist() == frame.algorithm.unique().tolist()
     pd.testing.assert_frame_equal(frame, before)

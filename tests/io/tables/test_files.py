@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 from evostats.io import from_dataframe, read
 from evostats.io.tables import delimited
+from tests.logs import bare
 
 CLEAN = (
     "algorithm,run,generation,fitness\n"
@@ -63,7 +64,7 @@ SAVED = {
 def test_a_file_as_people_save_it(read_text, form, large, monkeypatch):
     monkeypatch.setattr(delimited, "_LARGE", 0 if large else 2**20)
     log = read_text(SAVED[form])
-    xr.testing.assert_identical(log.fitness, EXPECTED)
+    xr.testing.assert_identical(bare(log.fitness), EXPECTED)
     assert set(log.data_vars) == {"fitness"}
 
 
@@ -77,8 +78,8 @@ def test_every_kind_of_file(tmp_path):
     (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(lines.replace("0.25", '"0.25"').encode()))
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     for path in tmp_path.iterdir():
-        xr.testing.assert_identical(read(path, sense="min").fitness, EXPECTED)
-    xr.testing.assert_identical(from_dataframe(frame, sense="min").fitness, EXPECTED)
+        xr.testing.assert_identical(bare(read(path, sense="min").fitness), EXPECTED)
+    xr.testing.assert_identical(bare(from_dataframe(frame, sense="min").fitness), EXPECTED)
 
 
 def test_floats_are_read_to_the_last_bit(read_text):
@@ -140,7 +141,7 @@ def test_arguments_settle_what_the_errors_name(read_text):
     log = read_text("run,fitness\n1,2.5\n2,Failed\n3,-999\n", missing=["failed", "-999"])
     assert_array_equal(log.fitness, [2.5, np.nan, np.nan])
     xr.testing.assert_identical(
-        read_text(CLEAN.encode("utf-16"), encoding="utf-16").fitness, EXPECTED
+        bare(read_text(CLEAN.encode("utf-16"), encoding="utf-16").fitness), EXPECTED
     )
     log = read_text("0 9.5\n1 2.5\n", columns={"generation": 0, "fitness": 1})
     assert log.fitness.values.tolist() == [[9.5, 2.5]]

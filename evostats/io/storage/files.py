@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import tempfile
+import threading
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -13,14 +14,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
-from xarray.backends.locks import SerializableLock
 
-from evostats.io.encoding import NOTE, decode, decode_values, encode
-from evostats.log.names import Log, as_dataset, listing
+from evostats.io.storage import version_1
+from evostats.io.storage.storable import NOTE, decode, decode_values, encode
+from evostats.log.marks import marks_of, verified, with_marks
+from evostats.log.names import Log, listing, named_dataset
 from evostats.log.padding import require_memory
 
-FORMAT_VERSION = 1
-_VERSION = "evostats_format"
+FORMAT_VERSION = 2
+_VERSION, _MARKS = "evostats_format", "evostats_marks"
 _NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
 # Counted in cells, not bytes, since measures turn a chunk of bits into floats.
 _CHUNK_CELLS = 2**22
@@ -55,8 +57,9 @@ def save(log: Log, path: str | os.PathLike[str]) -> None:
         )
     target = Path(path).expanduser().resolve()
     _require_replaceable(target, suffix == ".zarr")
-    stored = encode(log if isinstance(log, xr.Dataset) else as_dataset(log))
-    stored.attrs[_VERSION] = FORMAT_VERSION
+    dataset = named_dataset(log)
+    stored = encode(verified(dataset))
+    stored.attrs |= {_VERSION: FORMAT_VERSION, _MARKS: json.dumps(marks_of(dataset))}
     with replacing(target) as new:
         if suffix == ".zarr":
             _write_zarr(stored, new)
@@ -134,7 +137,7 @@ def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr
     """Open a netCDF file or Zarr store: in memory, or backed by Dask where chunks are given."""
     path = path.resolve()
     # Under its default lock, xarray shares an open file by its path, even once that was replaced.
-    options: dict[str, Any] = {"engine": "h5netcdf", "lock": SerializableLock()}
+    options: dict[str, Any] = {"engine": "h5netcdf", "lock": _own_lock(chunks is not None)}
     if path.is_dir():
         options = {"engine": "zarr", "consolidated": False}
     try:
@@ -142,7 +145,7 @@ def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr
     except (OSError, ValueError) as error:
         raise ValueError(f"{path} is damaged, or is neither netCDF-4 nor Zarr: {error}") from error
     with stored:
-        version = stored.attrs.pop(_VERSION, FORMAT_VERSION)
+        version, marks = stored.attrs.pop(_VERSION, 1), stored.attrs.pop(_MARKS, "{}")
         if version > FORMAT_VERSION:
             raise ValueError(
                 f"{path} has format version {version}, and this evostats reads up to "
@@ -153,9 +156,20 @@ def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr
             for variable in stored.variables.values():
                 sizes = {str(dim): size for dim, size in variable.sizes.items()}
                 require_memory(sizes, variable.dtype.itemsize, cause)
-            return decode(stored, decode_values)
-        lengths = chunk_lengths(stored, chunks)
-        return decode(stored, lambda variable: _lazy(variable, path, lengths))
+            log = decode(stored, decode_values)
+        else:
+            lengths = chunk_lengths(stored, chunks)
+            log = decode(stored, lambda variable: _lazy(variable, path, lengths))
+    return version_1.upgraded(log) if version == 1 else with_marks(log, json.loads(marks))
+
+
+def _own_lock(lazy: bool) -> Any:
+    """Make a lock. That of a lazy log must reach Dask's workers."""
+    if not (lazy and find_spec("dask")):
+        return threading.Lock()
+    from dask.utils import SerializableLock
+
+    return SerializableLock()
 
 
 def chunk_lengths(log: xr.Dataset, chunks: str | Mapping[str, int]) -> dict[Hashable, int]:

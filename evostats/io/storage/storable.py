@@ -15,7 +15,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.log.labels import as_index
+
 NOTE = "evostats"
+_TUPLE = "evostats tuple"
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,99}")
 # Attributes on which xarray or HDF5 would act.
 _ACTIVE = {NOTE, "add_offset", "bounds", "calendar", "coordinates", "dtype", "missing_value"}
@@ -57,9 +60,18 @@ def _encode_values(variable: xr.Variable) -> tuple[Any, dict[str, Any]]:
     if values.dtype.kind == "O":
         values, note = np.asarray(values), {"dtype": "O"}
         if pd.api.types.infer_dtype(values.ravel(), skipna=False) not in ("string", "empty"):
-            texts = [json.dumps(value, default=_plain) for value in values.flat]
+            texts = [json.dumps(_tagged(value), default=_plain) for value in values.flat]
             values, note = np.reshape(texts, values.shape), note | {"json": True}
     return values.astype(np.dtypes.StringDType()), note
+
+
+def _tagged(value: object) -> Any:
+    """Mark a tuple, which JSON would turn into a list."""
+    return {_TUPLE: list(map(_tagged, value))} if isinstance(value, tuple) else value
+
+
+def _untagged(parsed: dict[str, Any]) -> Any:
+    return tuple(parsed[_TUPLE]) if list(parsed) == [_TUPLE] else parsed
 
 
 def _plain(value: object) -> Any:
@@ -103,7 +115,7 @@ def decode_values(variable: xr.Variable) -> NDArray[Any]:
     """Load a stored variable, or a piece of one, in its first dtype."""
     note, values = _note(variable.attrs), variable.to_numpy()
     if note.get("json"):
-        parsed = (json.loads(str(text)) for text in values.flat)
+        parsed = (json.loads(str(text), object_hook=_untagged) for text in values.flat)
         return np.fromiter(parsed, object, values.size).reshape(values.shape)
     dtype = np.dtype(note.get("dtype", values.dtype))
     if dtype.kind == "U":  # another program may have put in longer text
@@ -121,6 +133,7 @@ def decode(stored: xr.Dataset, load: Callable[[xr.Variable], Any]) -> xr.Dataset
             variable = stored.variables[name]
             dims = [names.get(dim, dim) for dim in variable.dims]
             attrs = _decode_attrs(variable.attrs)
-            variables[names.get(name, name)] = xr.Variable(dims, load(variable), attrs)
+            values = as_index(load(variable)) if variable.dims == (name,) else load(variable)
+            variables[names.get(name, name)] = xr.Variable(dims, values, attrs)
     log = xr.Dataset(variables, attrs=_decode_attrs(stored.attrs))
     return log.set_coords([names.get(name, name) for name in stored.coords])

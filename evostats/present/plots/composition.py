@@ -8,11 +8,14 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset, listing
 from evostats.measures.genotypes import census as census_of
 from evostats.measures.genotypes import consensus
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs
-from evostats.present.plots.lines import curve_figure
-from evostats.present.plots.source import colour_dim, result_of
+from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.inputs import colour_dim, measure_of
+from evostats.present.plots.lines import MIDDLE, curve_figure
 from evostats.present.plots.style import FAINT, PLAIN, Legend, Palette, styles_of, swatch
-from evostats.present.results import kind_of, require_log, with_dims
+from evostats.present.slices import (
+    require_log,
+    with_dims,
+)
 from evostats.present.wording import format_label
 
 if TYPE_CHECKING:
@@ -28,12 +31,11 @@ def one_run(log: Any, run: Any) -> tuple[Any, str]:
     labels = log.get_index("run")
     if run is not None and run not in labels:
         raise ValueError(f"run={run!r} is not in the log. Choose from {listing(labels)}.")
-    place = 0 if run is None else labels.tolist().index(run)
-    note = f"Run {format_label(labels[place])}, one of {len(labels):,}." * (len(labels) > 1)
-    return log.isel(run=place), note
+    position = 0 if run is None else labels.tolist().index(run)
+    note = f"Run {format_label(labels[position])}, one of {len(labels):,}."
+    return log.isel(run=position), note if len(labels) > 1 else ""
 
 
-@figure_docs
 def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
     """Draw a heat map of each gene over one run: its share of ones, or its mean value.
 
@@ -44,7 +46,12 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
         :func:`evostats.champion`.
     run : label, optional
         By default the first. An average over runs would hide that each fixes other alleles.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -54,10 +61,10 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
     'gene'
     """
     chosen, note = one_run(log, run)
-    genes = result_of(chosen, ["consensus", "champion"], consensus).compute()
+    genes = measure_of(chosen, ["consensus", "champion"], consensus).compute()
     if genes.dtype.kind != "f":
         raise ValueError("A heat map needs genes that are numbers. For symbols, use plot.census().")
-    data = with_dims(genes.to_dataset(name="value"), "generation")
+    data = with_dims(genes.to_dataset(name="genome"), "generation")
     binary, fittest = genes.attrs.get("kind") == "binary", genes.name == "champion"
     finite = genes.values[np.isfinite(genes.values)]
     low, high = (0, 1) if binary or not finite.size else (finite.min(), finite.max())
@@ -65,7 +72,7 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
     x, y = data["generation"].values, np.arange(data.sizes["gene"])
     x = x if x.dtype.kind in "iuf" else np.arange(len(x))
     for panel, part in canvas:
-        values = part["value"].transpose("gene", "generation").values
+        values = part["genome"].transpose("gene", "generation").values
         looks: dict[str, Any] = {"cmap": "cividis", "vmin": low, "vmax": high, "rasterized": True}
         mesh = panel.pcolormesh(x, y, values, shading="nearest", **looks)
         if data["gene"].dtype.kind not in "iuf" and len(y) <= 30:
@@ -73,12 +80,12 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
         else:
             panel.locator_params(integer=True)
         panel.set(xlabel="generation", ylabel="gene", ylim=(len(y) - 0.5, -0.5))
-    what = "value in the fittest genome" if fittest else "share of ones" if binary else "mean value"
+    average = "share of ones" if binary else "mean value"
+    what = "value in the fittest genome" if fittest else average
     canvas.axes[0].figure.colorbar(mesh, ax=canvas.axes, label=what, aspect=30)
     return canvas.finish(note=note)
 
 
-@figure_docs
 def census(
     log: Log, /, var: str = "genome", *, top: int = 8, run: Any = None, ax: Target = None
 ) -> Drawn:
@@ -94,7 +101,12 @@ def census(
         How many get a band of their own in each panel.
     run : label, optional
         By default the first.
-    {ax}
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -107,7 +119,10 @@ def census(
         raise ValueError(f"top must be 1 or more, got {top!r}.")
     require_log(log)
     chosen, note = one_run(log, run)
-    data, counted = with_dims(as_dataset(chosen), "generation"), kind_of(log) == "census"
+    data, counted = (
+        with_dims(as_dataset(chosen), "generation"),
+        getattr(log, "name", None) == "census",
+    )
     inner = ("generation", "individual", "gene", "objective", "genotype", "phenotype")
     canvas = facets(data, inner, ax, (3.4, 2.6))
     for panel, part in canvas:
@@ -125,7 +140,7 @@ def _draw_surges(ax: "Axes", counts: xr.DataArray, top: int) -> Legend:
     counts = counts.transpose(..., "generation").fillna(0)
     labels = list(map(format_label, counts[counts.dims[0]].values))
     values, x = counts.values, counts["generation"].values
-    totals = values.sum(axis=1) * (np.array(labels) != "other")
+    totals = np.where(np.array(labels) == "other", 0, values.sum(axis=1))
     shown = np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))]
     shown = shown[np.argsort(values[shown].argmax(axis=1), kind="stable")]
     bands = [*values[shown], values.sum(axis=0) - values[shown].sum(axis=0)]
@@ -149,7 +164,7 @@ def dominated(
     grid = xr.DataArray(moments, {"generation": moments})
     share = (times <= grid).sum(pooled) / times.notnull().sum(pooled).where(lambda n: n > 0)
     label = f"share of genes in which an allele has reached {times.attrs['level']:.0%}"
-    curves, by = share.to_dataset(name="middle"), colour_dim(share, by)
+    curves, by = share.to_dataset(name=MIDDLE), colour_dim(share, by)
     options: dict[str, Any] = {"ax": ax, "palette": palette, "steps": True, "scale": "linear"}
     options["span"] = (0, 1)
     return curve_figure(curves, "generation", by, ("generation", label), **options)

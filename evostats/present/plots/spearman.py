@@ -6,14 +6,13 @@ import numpy as np
 
 from evostats.inference.spearman import spearman_angle
 from evostats.log.names import Log
-from evostats.present.method import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, figure_docs, subtitle
-from evostats.present.plots.source import result_of
+from evostats.present.captions import caption_of
+from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
+from evostats.present.plots.inputs import result_of
 from evostats.present.plots.style import GREY, Palette, group_keys, styles_of
-from evostats.present.results import fact
+from evostats.results.records import record
 
 
-@figure_docs
 def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **options: Any) -> Drawn:
     """Draw ranks of mean fitness against ranks of diversity, with each group's line.
 
@@ -27,8 +26,14 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
         A log, or its :func:`evostats.spearman_angle` result.
     **options
         As for :func:`evostats.spearman_angle`.
-    {palette}
-    {ax}
+    palette : sequence of labels, optional
+        Groups take their looks from their place in this list; see :class:`Plots`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Returns
+    -------
+    Axes, or a flat array of them where there are several panels
 
     Examples
     --------
@@ -39,12 +44,13 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
     """
     from matplotlib.patches import Arc
 
-    result = result_of(log, ["spearman_angle"], spearman_angle, **options)
-    by = fact(result, "by")
+    result = result_of(log, ["angle"], spearman_angle, **options)
+    by = record(result, "by")
     groups = result[by].values
     styles = styles_of(groups, palette)
     if not result["a"].dims or not result["b"].dims:  # a selected pair
-        chosen = np.isin(groups, [*np.ravel(result["a"]), *np.ravel(result["b"])])
+        pair = [*np.ravel(result["a"]).tolist(), *np.ravel(result["b"]).tolist()]
+        chosen = np.array([label in pair for label in groups.tolist()])
         styles = [style for style, keep in zip(styles, chosen, strict=True) if keep]
         result = result.isel({by: chosen})
     data = result[["diversity_rank", "fitness_rank", "theta", "saturated"]]
@@ -57,13 +63,13 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
             rise = np.tan(np.radians(theta[i])) / 2
             panel.plot([0, 1], [0.5 - rise, 0.5 + rise], zorder=3, **style.line())
         angles = np.abs(theta[1:] - theta[0])
-        angles = angles[angles == angles]
+        angles = angles[~np.isnan(angles)]
         if len(styles) == 2 and len(angles):
             panel.add_patch(
                 Arc((0.5, 0.5), 0.7, 0.7, theta1=min(theta), theta2=max(theta), color=GREY)
             )
             saturated = part["saturated"].where(part["a"] != part["b"], False).any()
-            subtitle(panel, f"angle {angles[0]:.1f}°" + ", saturated" * bool(saturated))
+            subtitle(panel, f"angle {angles[0]:.1f}°" + (", saturated" if saturated else ""))
         elif len(angles):
             subtitle(panel, f"{angles.min():.1f}° to {angles.max():.1f}° from the first group")
         panel.set(aspect="equal", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))

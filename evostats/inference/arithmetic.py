@@ -1,0 +1,35 @@
+"""Small formulas that several tests share."""
+
+import numpy as np
+
+from evostats.kernels.blocks import Array
+
+
+def two_sided_normal(z: Array) -> Array:
+    """Return the two-sided p-value of standard normal statistics."""
+    from scipy.special import erfc
+
+    pvalues: Array = erfc(np.abs(z) * np.sqrt(0.5))
+    return pvalues
+
+
+def arrangements(*sizes: Array) -> Array:
+    """Count the ways to deal out values to groups of these sizes, up to about 1e300."""
+    from scipy.special import gammaln
+
+    total = np.asarray(sum(sizes), int)
+    log_factorial = gammaln(np.arange(total.max(initial=0) + 1) + 1)
+    ways = log_factorial[total] - sum(log_factorial[np.asarray(size, int)] for size in sizes)
+    count: Array = np.round(np.exp(np.minimum(ways, 690)))
+    return count
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """Divide, giving 0 where both are 0: no difference, and no variation to judge one by."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where((numerator == 0) & (denominator == 0), 0.0, numerator / denominator)
+
+
+def nan_where(values: Array | float, missing: Array) -> Array:
+    """Return the values, but NaN wherever another array is NaN."""
+    return np.where(np.isnan(missing), np.nan, values)

@@ -1,0 +1,80 @@
+"""Running a test's function of plain arrays on samples, and labelling what it returns."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import xarray as xr
+
+from evostats.kernels.blocks import Array, map_blocks
+from evostats.measures.rows import Dims
+from evostats.samples.doubts import judged
+from evostats.samples.layout import Samples
+
+Columns: TypeAlias = dict[str, tuple[Dims, Array]]
+
+# A test makes many small NumPy calls a block. On small blocks, threads would queue for the GIL.
+LARGE_BLOCKS = 0.5
+
+
+def run_test(
+    samples: Samples,
+    test: Callable[[Array], Columns],
+    *,
+    on_ranks: bool = False,
+    consumed: int = 0,
+    effort: float = LARGE_BLOCKS,
+    **records: Any,
+) -> xr.Dataset:
+    """Run a test on all slices and all cores, and refuse a finding that a doubt could overturn.
+
+    Parameters
+    ----------
+    samples : Samples
+        From :func:`evostats.samples.resolve`.
+    test : callable
+        Takes values as ``(row, group, member)``, NaN where there is none. Returns for each variable
+        its dimensions after the row, and its array.
+    on_ranks : bool, default False
+        Whether only the order of the values counts. Infeasible runs then differ by their violation.
+    consumed : int, default 0
+        How many of the last slices the test takes in, as one over problems does.
+    effort : float, optional
+        How much the test needs in time or memory, which sets the size of its blocks.
+    **records
+        What else the result records of its method.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> import evostats, numpy as np
+    >>> log = evostats.datasets.load("forgetting")
+    >>> samples = evostats.samples.resolve(log, None, evostats.Kind("range", "Range of medians"))
+    >>> spread = lambda values: {"statistic": ((), np.ptp(np.median(values, axis=2), axis=1))}
+    >>> run_test(samples, spread).test.item()
+    'range'
+    """
+
+    def result_of(samples: Samples) -> xr.Dataset:
+        values = samples.ranked() if on_ranks else samples.values
+        columns = in_blocks(values, test, 2 + consumed, effort)
+        return samples.result(columns, consumed=consumed, **records)
+
+    return judged(samples, result_of)
+
+
+def in_blocks(values: Array, test: Callable[[Array], Columns], ndim: int, effort: float) -> Columns:
+    """Gather a test's named arrays over all but the last ``ndim`` axes."""
+    layout: dict[str, Dims] = {}
+
+    def arrays(block: Array) -> tuple[Array, ...]:
+        columns = test(block)
+        layout.update({name: dims for name, (dims, _) in columns.items()})
+        return tuple(array for _, array in columns.values())
+
+    results = map_blocks(arrays, [values], [ndim], effort=effort)
+    return {
+        name: (dims, array) for (name, dims), array in zip(layout.items(), results, strict=True)
+    }

@@ -1,0 +1,181 @@
+"""Tying a sense to the numbers that it was stated for.
+
+xarray keeps a variable's attributes through arithmetic, so ``-fitness`` would keep its sense.
+Stating a sense therefore leaves three traces, each of which survives other operations:
+
+- The attribute ``stated`` survives all of them. Without it a variable is taken at its word.
+- A mark in ``encoding`` survives selections, ``concat`` and renaming. With it, the numbers are
+  those that the sense was stated for.
+- The witness is a coordinate that shares the variable's memory. It follows selections and ignores
+  arithmetic. Where the mark is gone, it tells ``where`` and ``astype`` from arithmetic.
+
+Every public call begins with `verified`, which turns the traces into plain attributes.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+_STATED, _MARK, _WITNESS = "stated", "evostats_stated", "_as_stated"
+_SAMPLE, _ENOUGH = 4096, 64
+
+# "error" is the old numbers less their optimum, and "shortfall" the optimum less them.
+Change: TypeAlias = Literal["none", "error", "shortfall", "rising", "other", "reduced"]
+
+
+def marked(
+    log: xr.Dataset, names: Iterable[Hashable] | None = None, *, witness: bool = True
+) -> xr.Dataset:
+    """Mark the variables that have a sense, or only these, as the numbers that it holds for."""
+    variables, witnesses = {}, {}
+    for name in log.variables if names is None else names:
+        variable = log.variables[name]
+        if "sense" not in variable.attrs or name in log.xindexes:
+            continue
+        variable = variable.copy(deep=False)
+        variable.attrs[_STATED] = f"{variable.attrs['sense']} {name}"
+        variable.encoding[_MARK] = True
+        variables[name] = variable
+        if witness:
+            twin = variable.copy(deep=False)
+            twin.attrs, twin.encoding = {}, {}
+            witnesses[f"{name}{_WITNESS}"] = twin
+    return log.assign(variables).assign_coords(witnesses) if variables else log
+
+
+def marks_of(log: xr.Dataset) -> dict[str, bool]:
+    """List the marked variables, and whether each has a witness. A file holds no more of them."""
+    return {
+        str(name): f"{variable.attrs[_STATED].partition(' ')[2]}{_WITNESS}" in log.coords
+        for name, variable in log.variables.items()
+        if _STATED in variable.attrs
+    }
+
+
+def with_marks(log: xr.Dataset, marks: Mapping[str, bool]) -> xr.Dataset:
+    """Mark again what `marks_of` listed."""
+    for witness in (True, False):
+        names = [name for name, own in marks.items() if own == witness and name in log.variables]
+        log = marked(log, names, witness=witness)
+    return log
+
+
+def verified(log: xr.Dataset) -> xr.Dataset:
+    """Remove the traces, and with them whatever no longer holds for a variable's numbers."""
+    witnesses = [name for name in log.coords if str(name).endswith(_WITNESS)]
+    names = [
+        name
+        for name, variable in log.variables.items()
+        if _STATED in variable.attrs or _is_comparison(variable)
+    ]
+    if not (witnesses or names):
+        return log
+    plain = log.drop_vars(witnesses).copy()
+    for name in names:
+        checked = _checked(log.variables[name], log)
+        if checked.dtype == plain.variables[name].dtype:
+            plain.variables[name].attrs = checked.attrs
+        else:
+            plain[name] = checked
+    return plain
+
+
+def _is_comparison(variable: xr.Variable) -> bool:
+    """Tell booleans that have inherited the sense of an operand from those that were given one."""
+    attrs = variable.attrs
+    return variable.dtype == bool and "sense" in attrs and attrs.get("quantity") != "truth"
+
+
+def _checked(variable: xr.Variable, log: xr.Dataset) -> xr.Variable:
+    """Return a variable with the attributes that are true of it."""
+    variable = variable.copy(deep=False)
+    if _STATED not in variable.attrs:
+        variable.attrs = {}
+        return variable
+    sense, _, name = variable.attrs.pop(_STATED).partition(" ")
+    if _MARK in variable.encoding:
+        return variable
+    witness = log.variables.get(f"{name}{_WITNESS}")
+    if witness is not None and not set(witness.dims) <= set(variable.dims):
+        witness = None
+    change = _change(variable, witness, log.variables.get("optimum"))
+    attrs = dict(variable.attrs)
+    restated = attrs.get("sense") != sense
+    is_truth = variable.dtype == bool and change != "none"
+    if change in ("error", "shortfall"):
+        attrs["optimum"] = "zero"
+    elif change != "none":
+        attrs["optimum"] = "unknown"
+        attrs.pop("precision", None)
+    if change == "reduced" or is_truth:
+        attrs["quantity"] = "truth" if is_truth else "derived"
+        attrs.pop("score", None)
+    if (change in ("shortfall", "other", "reduced") or is_truth) and not restated:
+        attrs.pop("sense", None)
+        attrs.pop("confirmed", None)
+    # Padding is NaN, which comparisons and integers turn into a value.
+    if variable.dtype.kind in "biu" and witness is not None and witness.isnull().any():
+        variable = variable.astype(float).where(witness.notnull())
+    variable.attrs = attrs
+    return variable
+
+
+def _change(
+    variable: xr.Variable, witness: xr.Variable | None, optimum: xr.Variable | None
+) -> Change:
+    """Tell what has been done to the numbers since their sense was stated."""
+    if witness is None:
+        return "reduced"
+    if variable.dtype.kind not in "biufO":
+        return "other"
+    if optimum is None or not set(optimum.dims) <= set(variable.dims):
+        optimum = xr.Variable((), np.nan)
+    new, old, best = _sampled(variable, witness, optimum)
+    kept = ~np.isnan(new)
+    lost, new, old, best = old[~kept], new[kept], old[kept], best[kept]
+    with np.errstate(all="ignore"):
+        converted = old if variable.dtype.kind in "bO" else old.astype(variable.dtype)
+        same, error = new == converted, old - best
+    # A reversal leaves at most one value as it was. where(..., other) and clip put in one value.
+    replaced = len(np.unique(old[same])) > 1 and len(np.unique(new[~same])) == 1
+    if same.all() or (replaced and variable.dtype != bool):
+        return "none"
+    if np.array_equal(new, error):
+        return "error"
+    if np.array_equal(new, -error):
+        return "shortfall"
+    # In what order runs stand is unknown where each has an optimum of its own.
+    if "run" in optimum.dims:
+        return "other"
+    # A logarithm or a root turns the lowest values into NaN, which may be the best of all.
+    if len(lost) and lost.max() < old.min():
+        return "other"
+    ordered = new[np.lexsort((-new, old))]
+    rises = (ordered[1:] >= ordered[:-1]).all() and ordered[-1] > ordered[0]
+    return "rising" if rises else "other"
+
+
+def _sampled(*variables: xr.Variable) -> list[NDArray[np.float64]]:
+    """Sample the variables at the same places, at which the witness has values."""
+    sizes = variables[0].sizes
+    arrays = [variable.set_dims(sizes).data for variable in variables]
+    size = math.prod(sizes.values())
+    if size > _SAMPLE:
+        # Steps of the golden ratio fall into step with no dimension.
+        flat = (np.arange(_SAMPLE) * (math.sqrt(5) - 1) / 2 % 1 * size).astype(int)
+        places = np.unravel_index(flat, tuple(sizes.values()))
+        sample = _where_known([getattr(array, "vindex", array)[places] for array in arrays])
+        comparable = sample[1][~np.isnan(sample[0])]
+        if len(comparable) >= _ENOUGH and comparable.min() < comparable.max():
+            return sample
+    return _where_known(arrays)
+
+
+def _where_known(arrays: list[Any]) -> list[NDArray[np.float64]]:
+    numbers = [array.astype(float, copy=False) for array in arrays]
+    known = ~np.isnan(numbers[1])
+    return [np.asarray(array[known]) for array in numbers]

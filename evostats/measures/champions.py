@@ -1,0 +1,35 @@
+"""A variable's value for the fittest individual so far, such as its test error."""
+
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.measures.rows import floats, over_rows, spanning
+from evostats.measures.values import Values, values_of, violation_of
+
+_WITHIN_RUN = ("generation", "individual")
+
+
+def of_champions(log: xr.Dataset, values: Values) -> xr.Variable:
+    """Score each generation of each run by its champion, which a run keeps after its end."""
+    purpose = 'score="champion"'
+    fitness = values_of(log, "fitness", purpose)
+    if set(values.variable.dims) != set(fitness.variable.dims):
+        raise ValueError(
+            f"{purpose} needs one {values.name!r} for each fitness value, but it has the "
+            f'dimensions {values.variable.dims}. Leave out score=, or pass score="mean".'
+        )
+    violation = violation_of(log, fitness.role)
+    sizes = {dim: fitness.variable.sizes.get(dim, 1) for dim in _WITHIN_RUN}
+    parts = [
+        values.whole(),
+        fitness.sign(purpose) * fitness.whole(),
+        xr.Variable((), 0.0) if violation is None else violation,
+    ]
+    inputs = [(spanning(part, sizes), _WITHIN_RUN) for part in parts]
+    (curve,) = over_rows(_of_champions, inputs, [{"generation": sizes["generation"]}])
+    return curve if "generation" in values.variable.dims else curve.squeeze("generation")
+
+
+def _of_champions(*parts: Array) -> Array:
+    return kernels.curves.of_champions(*map(floats, parts))

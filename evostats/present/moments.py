@@ -1,0 +1,71 @@
+"""Where in the runs a test read its values, and what they had cost, in words."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.present.slices import costs_differ
+from evostats.present.wording import count, format_label, format_range
+from evostats.results.records import record, record_array
+
+
+def when_words(result: xr.Dataset) -> str:
+    """Say where in the runs a test read its values, and what they had cost."""
+    when = record(result, "when")
+    if when == "budget" or (when == "each" and "budget" in result.coords):
+        return _at_budgets(result)
+    if when not in ("end", "generation", "each"):
+        return ""
+    where, costs = _generations(result), _costs(result)
+    common = record_array(result, "common_budget")
+    if common is not None and common.notnull().any():
+        shared = f"{count(common, 'evaluation')}, the most that all runs had"
+        if common.notnull().all() and when == "end":
+            return f"at {shared} ({costs})"
+        return f"{where}, but where costs differed at {shared} ({costs})"
+    if where and (costs or when == "end"):
+        return f"{where} ({costs or 'budget not recorded'})"
+    return where
+
+
+def _generations(result: xr.Dataset) -> str:
+    when = record(result, "when")
+    if when == "generation":
+        return f"at generation {format_label(record(result, 'at_generation'))}"
+    if "generation" not in result.coords:
+        return "at the end of each run" if when == "end" else ""
+    labels = np.ravel(result["generation"].values)
+    ends = " to ".join(dict.fromkeys(map(format_label, [*labels[:1], *labels[-1:]])))
+    return f"at {'generations' if labels.size > 1 else 'generation'} {ends}"
+
+
+def _costs(result: xr.Dataset) -> str:
+    cost = record_array(result, "cost")
+    cost = record_array(result, "at_evaluations") if cost is None else cost
+    unequal = costs_differ(result)
+    if cost is None or cost.isnull().all() or (record(result, "when") == "each" and not unequal):
+        return ""
+    unit = record(result, "cost_unit")
+    amount = f"{format_range(cost)} {unit}" if unit else count(cost, "evaluation")
+    words = f"{'unequal budgets' if unequal else 'budget'}: {amount}"
+    longest = record_array(result, "longest_run")
+    if longest is not None and longest.notnull().any():
+        cases = " in some cases" if longest.isnull().any() else ""
+        words += f", but{cases} no run passed {format_range(longest)}"
+    return words
+
+
+def _at_budgets(result: xr.Dataset) -> str:
+    asked = record_array(result, "at_evaluations")
+    asked = result.coords.get("budget") if asked is None else asked
+    if asked is None or asked.isnull().all():
+        return "at a fixed budget"
+    words = f"at {count(asked, 'evaluation')}"
+    if "budget" in asked.dims and asked.size > 1:
+        words = f"at {count(asked.size, 'budget')} of {count(asked, 'evaluation')}"
+    cost = record_array(result, "cost")
+    if cost is None or not (cost < asked).any():
+        return words
+    stopped = f"some groups stopped at {format_range(cost.where(cost < asked))}"
+    return (
+        f"{words} (unequal budgets: {stopped})" if costs_differ(result) else f"{words} ({stopped})"
+    )

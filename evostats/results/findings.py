@@ -1,0 +1,101 @@
+"""What a test's result claims: who is ahead of whom."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.labels import position_of
+from evostats.results.kinds import family_of
+from evostats.results.records import has_record, record
+
+# From this probability on, a posterior counts as a finding.
+CREDIBLE = 0.95
+
+
+def lead(result: xr.Dataset) -> xr.DataArray:
+    """Return 1 where a is significantly better than b, -1 where worse, 0 else; NaN if untested.
+
+    Without a sense, better means higher.
+    """
+    if "p_better" in result:
+        better, worse = result["p_better"], result["p_worse"]
+        return ((better >= CREDIBLE).astype(int) - (worse >= CREDIBLE)).where(better.notnull())
+    if "a12" in result:
+        gain = result["a12"] - 0.5
+    elif "rank_sum" in result:  # the statistic is the smaller of the two rank sums
+        gain = (result["rank_sum"] > result["statistic"]) - 0.5
+    else:
+        gain = -_difference(result) if record(result, "sense") == "min" else _difference(result)
+    sign = (gain > 0).astype(int) - (gain < 0)
+    verdict: xr.DataArray = (sign * result["significant"]).where(result["pvalue_adjusted"] >= 0)
+    return verdict
+
+
+def _difference(result: xr.Dataset) -> xr.DataArray:
+    """Return by how much the values of a exceed those of b."""
+    for name in ("difference", "mean_rank_difference"):
+        if name in result:
+            return result[name]
+    by, centre = record(result, "by"), result["mean_rank" if "mean_rank" in result else "mean"]
+    groups = result[by].values.ravel()
+    sides = []
+    for side in "ab":
+        places = [position_of(label, groups) for label in result[side].values.ravel()]
+        chosen = xr.Variable(result[side].dims, np.reshape(places, result[side].shape))
+        sides.append(centre.variable.isel({by: chosen}))
+    return xr.DataArray(sides[0] - sides[1])
+
+
+def standings(result: xr.Dataset) -> xr.Variable:
+    """Return a whole result's claims: -1 where ``a`` is found behind ``b``, 1 where ahead.
+
+    A claim that sets no group against another is -1 too, without those dimensions.
+    """
+    family, by = family_of(result), record(result, "by")
+    if family in ("pairwise", "curve", "posterior"):
+        return lead(result).fillna(0).variable
+    if family == "control":
+        verdict = result.variables["verdict"]
+        is_control = np.zeros(result.sizes[by], int)
+        is_control[position_of(record(result, "control"), result[by].values)] = 1
+        ahead = (verdict == "+").astype(int) - (verdict == "-")
+        against_control = _along(ahead, by, "a") * xr.Variable("b", is_control)
+        claims: xr.Variable = against_control - _along(ahead, by, "b") * xr.Variable(
+            "a", is_control
+        )
+        return claims
+    found = _is_significant(result)
+    if family != "omnibus" or "mean_rank" not in result:
+        return found.copy(data=-found.values.astype(int))
+    # Such a test names only the best group, so nobody is behind any other.
+    ranks = result.variables["mean_rank"]
+    ranks = ranks if ranks_ascend_with_loss(result) else -ranks
+    a, b = _along(ranks, by, "a"), _along(ranks, by, "b")
+    behind = (a > b) & (b == ranks.fillna(np.inf).min(by))
+    claims = ((a < b).astype(int) - behind) * found
+    return claims
+
+
+def ranks_ascend_with_loss(result: xr.Dataset) -> bool:
+    """Tell whether the lowest mean rank is the best. Over problems it always is."""
+    return has_record(result, "over") or record(result, "sense") == "min"
+
+
+def _is_significant(result: xr.Dataset) -> xr.Variable:
+    if "significant" in result:
+        return result.variables["significant"]
+    if "pvalue" in result:
+        found: xr.Variable = result.variables["pvalue"] <= record(result, "significance_level")
+        return found
+    return xr.Variable((), False)
+
+
+def _along(values: xr.Variable, by: str, side: str) -> xr.Variable:
+    return xr.Variable([side if dim == by else dim for dim in values.dims], values.data)
+
+
+def stretches(moments: Array, marks: Array) -> Array:
+    """Return the first and the last moment of each unbroken stretch of marks, as rows."""
+    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
+    spans: Array = moments[edges - np.array([0, 1])]
+    return spans

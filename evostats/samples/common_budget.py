@@ -1,0 +1,52 @@
+"""Reading runs whose costs differ a little at the budget that all of them had."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE
+from evostats.log.names import counts_records
+from evostats.measures.budgets import at_budgets
+from evostats.measures.rows import spanning
+from evostats.samples.costs import EVALUATIONS, Costs
+from evostats.samples.layout import Samples
+from evostats.samples.moments import Course
+
+
+def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | None:
+    """Return each slice's common budget, NaN where it needs none; None where none does.
+
+    Even 4% more evaluations make one of two equal algorithms significantly better.
+    """
+    if course.clock is None or costs.unit != EVALUATIONS or "individual" in samples.members:
+        return None
+    dearest = np.fmax.reduce(costs.most, axis=-1)
+    close = costs.limited & ~costs.solved & (costs.reach * COST_TOLERANCE >= _per_run(dearest))
+    limits = np.where(close, costs.reach, np.nan)
+    differ = np.fmin.reduce(np.fmax.reduce(limits, axis=-1), axis=-1) < dearest
+    if not differ.any():
+        return None
+    budgets = np.where(differ, np.fmin.reduce(limits, axis=(-2, -1)), np.nan)
+    if not counts_records(course.log):
+        # A budget buys whole generations. Where those are long, going back would widen the gap.
+        bought = np.nan_to_num(scores_at(samples, course, course.clock, budgets))
+        bought = np.where(costs.spent >= _per_run(budgets), bought, np.nan)
+        fairer = budgets - np.fmin.reduce(bought, axis=(-2, -1)) <= dearest - budgets
+        budgets = np.where(fairer, budgets, np.nan)
+    return None if np.isnan(budgets).all() else budgets
+
+
+def scores_at(samples: Samples, course: Course, curve: xr.Variable, budgets: Array) -> Array:
+    """Read a curve at each slice's budget, laid out as the samples are. NaN gives any value."""
+    assert course.clock is not None
+    dims = ["budget" if dim == "generation" else dim for dim in samples.slices]
+    grid = spanning(xr.Variable(dims, np.nan_to_num(budgets, nan=1.0)), {"budget": 1})
+    clock = xr.Dataset({"evaluations": samples.regrouping(course.clock.compute())})
+    regrouped = samples.regrouping(curve.compute())
+    read = at_budgets(clock, regrouped, grid, carry=True, purpose="A common budget")
+    names = ["generation" if dim == "budget" else dim for dim in read.dims]
+    return samples.lay_out(xr.Variable(names, read.data))
+
+
+def _per_run(per_slice: Array) -> Array:
+    return np.asarray(per_slice)[..., None, None]

@@ -1,0 +1,149 @@
+"""What the runs had cost when they were read, and what a result records of that."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE
+from evostats.measures.scores import running_best
+from evostats.measures.values import Values
+from evostats.samples.endings import endings_of, is_solved, laid_out, laid_out_positions
+from evostats.samples.layout import Samples
+from evostats.samples.moments import Moment
+
+EVALUATIONS = "evaluations"
+
+
+@dataclass(frozen=True)
+class Costs:
+    """The runs at the moment of a test, in arrays that are laid out as the samples are.
+
+    ``spent`` is in ``unit``, and NaN for a run without a score. Costs in generations tell how runs
+    ended, but ``measures_effort`` is False for them. The rest is as in `Endings`.
+    """
+
+    unit: str
+    measures_effort: bool
+    spent: Array
+    limited: Array
+    cut: Array
+    reach: Array
+    solved: Array
+
+    @property
+    def most(self) -> Array:
+        """What each group's dearest run spent."""
+        most: Array = np.fmax.reduce(self.spent, axis=-1)
+        return most
+
+
+def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Array) -> Costs | None:
+    """Find what each run had cost; None where the log says nothing of cost or of ends."""
+    course = moment.course
+    unit, in_all = _spent_in_all(samples, moment, values)
+    if in_all is None and "finished" not in course.log.variables:
+        return None
+    present = ~np.isnan(samples.values)
+    in_all = np.where(np.isnan(final_scores), np.nan, np.nan if in_all is None else in_all)
+    ended = endings_of(samples, course, in_all, final_scores)
+    spent, running = in_all, np.zeros(in_all.shape, bool)
+    if moment.budgets is not None:
+        asked = samples.like_values(moment.budgets)
+        spent, running = np.minimum(in_all, asked), in_all >= asked
+    elif "generation" in samples.slices:
+        records = laid_out_positions(samples, course)
+        so_far = samples.like_values(
+            xr.Variable("generation", np.arange(samples.sizes["generation"]))
+        )
+        running = so_far + 1 < records
+        spent = in_all * np.minimum((so_far + 1) / records, 1)
+        if course.clock is not None:
+            spent = samples.like_values(running_best(course.clock.compute(), -1.0))
+    spent = np.where(present, spent, np.nan)
+    return Costs(
+        unit=unit,
+        measures_effort=unit != "generations" or course.carried,
+        spent=spent,
+        limited=(ended.limited | running) & present,
+        cut=ended.cut & ~running & present,
+        reach=np.where(running | ~present, spent, ended.reach),
+        solved=is_solved(samples, samples.values),
+    )
+
+
+def _spent_in_all(samples: Samples, moment: Moment, values: Values) -> tuple[str, Array | None]:
+    """Return the best measure of cost that the log has, and each run's."""
+    course, log = moment.course, moment.course.log
+    if course.ends.spent is not None or "max_evaluations" in log.variables:
+        spent = laid_out(samples, log, "final_evaluations")
+        if course.ends.spent is not None:
+            own = samples.like_values(course.ends.spent.astype(float))
+            spent = np.where(np.isnan(own), spent, own)
+        unknown = np.isnan(spent).all(axis=-1, keepdims=True)
+        if unknown.any():
+            spent = np.where(unknown, laid_out(samples, log, "max_evaluations"), spent)
+        if not np.isnan(spent).all():
+            return EVALUATIONS, spent
+    if "logged" in log.coords:
+        return "logged values", laid_out(samples, log, "logged")
+    if course.ends.position is None:
+        return EVALUATIONS, None
+    generations = laid_out_positions(samples, course)
+    if "individual" not in values.variable.dims or not course.carried:
+        return "generations", generations
+    return "logged individuals", generations * samples.like_values(_population_size(values))
+
+
+def _population_size(values: Values) -> xr.Variable:
+    """Estimate each run's mean population size from a few of its generations."""
+    some = values.at(slice(None, None, max(values.variable.sizes["generation"] // 16, 1)))
+    counts = some.reduce(lambda rows: kernels.moments.totals(rows)[1], "individual")[0].compute()
+    logged = (counts > 0).sum("generation")
+    size: xr.Variable = counts.sum("generation") / logged.where(logged > 0)
+    return size
+
+
+def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples:
+    """Record what each group had, and how many of its runs were cut short."""
+    if costs.cut.any():
+        samples = samples.recording(short_runs=samples.per_group(costs.cut.sum(axis=-1)))
+    samples = replace(samples, spent=costs.most, reach=_reach(costs))
+    # A run that ended by itself had its stated budget, if there is one.
+    had = np.fmax.reduce(np.where(np.isfinite(costs.reach), costs.reach, costs.spent), axis=-1)
+    if np.isnan(had).all() or not costs.measures_effort:
+        return samples
+    if moment.budgets is not None:
+        asked = np.fmax.reduce(samples.like_values(moment.budgets), axis=-1)
+        had = np.minimum(samples.reach, asked)  # type: ignore[arg-type]
+        short = (had * COST_TOLERANCE < asked).any()
+        return samples.recording(cost=samples.per_group(had)) if short else samples
+    dearest = np.fmax.reduce(had, axis=-1)
+    if costs.unit != EVALUATIONS:
+        differ = (np.fmin.reduce(had, axis=-1) < dearest).any()
+        cost = samples.per_group(had)
+        return samples.recording(cost=cost, cost_unit=costs.unit) if differ else samples
+    samples = samples.recording(
+        at_evaluations=per_slice(samples, dearest), cost=samples.per_group(had)
+    )
+    furthest = np.fmax.reduce(costs.most, axis=-1)
+    all_solved = (costs.solved | np.isnan(costs.spent)).all(axis=(-2, -1))
+    if (unused := (furthest * COST_TOLERANCE < dearest) & ~all_solved).any():
+        longest = xr.Variable(samples.slices, np.where(unused, furthest, np.nan))
+        samples = samples.recording(longest_run=longest)
+    return samples
+
+
+def per_slice(samples: Samples, numbers: Array) -> xr.Variable:
+    """Label one number for each slice, or give it once where all have the same."""
+    same = np.nanmin(numbers) == np.nanmax(numbers)
+    return xr.Variable((), np.nanmax(numbers)) if same else xr.Variable(samples.slices, numbers)
+
+
+def _reach(costs: Costs) -> Array:
+    """Return up to what cost each group can be read: its limit, if it has one that matters."""
+    reach = np.where(costs.solved, np.inf, costs.reach)
+    limits = np.fmax.reduce(np.where(costs.limited & ~costs.solved, reach, np.nan), axis=-1)
+    return np.asarray(np.where(np.isnan(limits), np.fmax.reduce(reach, axis=-1), limits))

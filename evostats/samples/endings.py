@@ -1,0 +1,181 @@
+"""How each run came to its end: at a limit, by itself, or cut short."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE
+from evostats.log.names import counts_records
+from evostats.measures.rows import floats, over_rows
+from evostats.samples.layout import Samples
+from evostats.samples.moments import Course
+
+# Runs share an end if their costs differ by no more than this factor.
+_SAME_END = 1.02
+# Below this error a run has solved its problem, as in COCO and the CEC competitions.
+_SOLVED = 1e-8
+# A run has converged if its last gain is within these shares of all that it gained, and of what
+# it still lacks.
+_OF_PROGRESS, _OF_GAP = 1e-5, 1e-3
+
+
+@dataclass(frozen=True)
+class Endings:
+    """Arrays that are laid out as the samples are.
+
+    A run is ``limited`` if a budget or a selection stopped it, and ``cut`` if something else did
+    that was not its own rule. ``reach`` is the cost up to which its last score stands.
+    """
+
+    limited: Array
+    cut: Array
+    reach: Array
+
+
+def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) -> Endings:
+    """Tell how the runs ended, from what they had spent and scored by then."""
+    log = course.log
+    finished, allowed = (laid_out(samples, log, name) for name in ("finished", "max_evaluations"))
+    length, goes_on = _lengths(samples, course)
+    at_limit, limit = _shared_limit(spent, length, goes_on)
+    solved = is_solved(samples, scores)
+    # Copies of one run are those of a deterministic algorithm, which has no more to give.
+    several_runs = "run" in samples.members and "individual" not in samples.members
+    copies = _all_equal(scores) & _all_equal(spent) if several_runs else np.False_
+    # Under a stated budget, a limit well below it is the algorithm's own.
+    step = spent / laid_out_positions(samples, course)
+    had_more = (allowed > spent * COST_TOLERANCE) | ((allowed > spent) & (allowed < spent + step))
+    cut = (finished == 0) & ~goes_on & ~np.isnan(scores)
+    early = np.isnan(finished) & ~goes_on & ~at_limit & (spent * COST_TOLERANCE < limit) & ~solved
+    if early.any() and samples.sign is not None:
+        cut |= _not_by_own_rule(samples, course, scores, early, at_limit)
+    limited = goes_on | (at_limit & ~copies & ~had_more & ~cut)
+    reach = np.where(limited | cut, spent, np.fmax(np.nan_to_num(allowed, nan=np.inf), spent))
+    return Endings(limited, cut, reach)
+
+
+def laid_out(samples: Samples, log: xr.Dataset, name: str) -> Array:
+    """Lay out a coordinate of the runs as the samples are; NaN where the log lacks it."""
+    variable = log.variables.get(name, xr.Variable((), np.nan)).astype(float)
+    if "generation" in variable.dims and "generation" not in samples.by:
+        variable = variable.max("generation")
+    return samples.like_values(variable)
+
+
+def laid_out_positions(samples: Samples, course: Course) -> Array:
+    """Count each run's records in the log; 1 where it has no generations."""
+    position, log = course.ends.position, course.log
+    if position is None:
+        return np.ones(samples.values.shape)
+    count = samples.like_values(position) + 1
+    if "last_generation" not in log.coords or log["generation"].dtype.kind not in "iuf":
+        return count
+    # A score that was carried forward has values after the run's end.
+    last = laid_out(samples, log, "last_generation")
+    own: Array = np.fmin(count, np.searchsorted(log["generation"].values, last, side="right"))
+    return np.maximum(own, 1) if course.carried else count
+
+
+def is_solved(samples: Samples, scores: Array) -> Array:
+    """Mark the runs that more budget could not have helped."""
+    role = samples.role
+    if role.is_runtime:
+        return np.isfinite(scores)
+    if samples.sign is None:
+        return np.zeros(scores.shape, bool)
+    losses = samples.sign * scores
+    solved: Array = losses <= np.fmin.reduce(losses, axis=(-2, -1), keepdims=True)
+    if role.optimum is not None:
+        optimum = 0 if samples.records.get("errors") else samples.like_values(role.optimum)
+        solved |= samples.sign * (scores - optimum) <= _SOLVED
+    return solved & (losses < np.inf)
+
+
+def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
+    """Return each run's last generation, and whether it goes on beyond what is read of it."""
+    log, position = course.log, course.ends.position
+    length = laid_out(samples, log, "last_generation")
+    goes_on = np.zeros(length.shape, bool)
+    if position is not None:
+        read = samples.like_values(position)
+        if "last_generation" in log.coords and log["generation"].dtype.kind in "iuf":
+            labels = np.append(log["generation"].values, np.nan)
+            goes_on = length > labels[np.nan_to_num(read, nan=-1).astype(int)]
+        else:
+            length = read
+            goes_on = (read == log.sizes["generation"] - 1) & log.attrs.get("goes_on", False)
+    elif "generation" in log.coords and log["generation"].dtype.kind in "iuf":  # one was selected
+        goes_on = ~(length <= samples.like_values(log.variables["generation"]))
+    return np.full(length.shape, np.nan) if counts_records(log) else length, goes_on
+
+
+def _shared_limit(spent: Array, length: Array, goes_on: Array) -> tuple[Array, Array]:
+    """Mark the runs that stand at an end which their group shares, and return its cost.
+
+    A limit shows as a pile: more runs end at it than just before it. Runs that stop by themselves
+    end here and there.
+    """
+    ran = ~np.isnan(spent)
+    longest = np.fmax.reduce(spent, axis=-1, keepdims=True)
+    last = np.fmax.reduce(np.where(ran, length, np.nan), axis=-1, keepdims=True)
+    piled = ran & ((length == last) | ((spent * _SAME_END >= longest) & ~goes_on))
+    near = ran & (spent * COST_TOLERANCE >= longest)
+    just_before = np.where(np.isnan(length), near, length * COST_TOLERANCE >= last) & ran & ~piled
+    is_pile = _count(piled) > np.maximum(_count(just_before), 1)
+    all_near = (_count(near) == _count(ran)) & ~goes_on.any(axis=-1, keepdims=True)
+    at_limit = np.where(all_near, near, piled & is_pile)
+    return at_limit, np.fmin.reduce(np.where(at_limit, spent, np.nan), axis=-1, keepdims=True)
+
+
+def _not_by_own_rule(
+    samples: Samples, course: Course, scores: Array, early: Array, at_limit: Array
+) -> Array:
+    """Mark the early runs that neither met a target, nor converged, nor stagnated."""
+    sign = samples.require_sign()
+    losses = sign * scores
+    early = early & (
+        losses >= np.fmin.reduce(np.where(at_limit, losses, np.nan), -1, keepdims=True)
+    )
+    if course.ends.position is None or not early.any():
+        return early
+    flat, longest_flat, last_gain, progress = _plateaus(samples, course)
+    with np.errstate(invalid="ignore"):
+        gap = losses - np.fmin.reduce(losses, axis=(-2, -1), keepdims=True)
+    early &= ~((last_gain <= _OF_PROGRESS * progress) & (last_gain <= _OF_GAP * gap))
+    # Under a rule of so many generations without gain, no run can have gone on for longer.
+    patience = np.fmin.reduce(np.where(early, flat, np.nan), axis=-1, keepdims=True)
+    longest = np.fmax.reduce(longest_flat, axis=-1, keepdims=True)
+    unexplained: Array = early & ~((patience >= 2) & (longest <= patience + 1))
+    return unexplained
+
+
+def _plateaus(samples: Samples, course: Course) -> list[Array]:
+    """Lay out the columns of `kernels.curves.plateaus`."""
+    last, log = course.ends.position, course.log
+    assert last is not None
+    if "last_generation" in log.coords and log["generation"].dtype.kind in "iuf":
+        own = log.variables["last_generation"]
+        own = xr.Variable(own.dims, np.searchsorted(log["generation"].values, own.values))
+        last = last.where(last < own, own)
+    function = functools.partial(_plateau_columns, samples.role.sign("A run's end"))
+    inputs = [(course.generation_scores, ("generation",)), (last, ())]
+    return [samples.like_values(column) for column in over_rows(function, inputs, [{}] * 4)]
+
+
+def _plateau_columns(sign: float, curves: Array, last: Array) -> tuple[Array, ...]:
+    return tuple(kernels.curves.plateaus(floats(curves), sign, last).T)
+
+
+def _count(marks: Array) -> Array:
+    counts: Array = marks.sum(axis=-1, keepdims=True)
+    return counts
+
+
+def _all_equal(values: Array) -> Array:
+    low, high = (end.reduce(values, axis=-1, keepdims=True) for end in (np.fmin, np.fmax))
+    equal: Array = (low == high) & (_count(~np.isnan(values)) > 1)
+    return equal

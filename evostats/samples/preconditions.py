@@ -1,0 +1,200 @@
+"""What "better" needs: equal cost, runs that were not cut short, and none that a selection lost."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE
+from evostats.log.labels import as_index
+from evostats.log.names import listing
+from evostats.samples.costs import EVALUATIONS, Costs
+from evostats.samples.doubts import Doubt, UnequalCostError, UnsafeVerdictError
+from evostats.samples.endings import laid_out
+from evostats.samples.layout import Samples
+from evostats.samples.moments import Moment
+
+_MOST_GROUPS_NAMED = 8
+
+
+def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Samples:
+    """Add the doubts about runs that had less than their rivals."""
+    used = costs.most
+    best = None
+    if samples.role.is_runtime:  # only evaluations that led to a hit count
+        used = np.fmax.reduce(np.where(np.isfinite(samples.values), samples.values, np.nan), -1)
+        best = np.nan_to_num(costs.reach, nan=1.0, posinf=np.inf)
+    rivals, doubts = _dearest_rivals(used)[..., None], []
+    by_design = moment.budgets is not None or "max_evaluations" in samples.by
+    if costs.measures_effort and not by_design:
+        unknown = np.isnan(costs.most) & (samples.n > 0)
+        if (mixed := unknown.any(axis=-1) & ~np.isnan(costs.most).all(axis=-1)).any():
+            raise _unequal_costs(samples, moment, costs, tuple(np.argwhere(mixed)[0]))
+        cheaper = ~costs.cut & ~costs.solved & (costs.reach * COST_TOLERANCE < rivals)
+        if cheaper.any():
+            refusal = functools.partial(_cheaper_group, samples, moment, costs, cheaper)
+            dearer = functools.partial(_dearer_groups, samples, costs, used, cheaper)
+            doubts.append(Doubt("cheaper", cheaper, refusal, dearer, best))
+    cut = costs.cut & ~costs.solved & ~(costs.spent >= rivals)
+    if cut.any():
+        refusal = functools.partial(_cut_short, samples, moment, costs, cut)
+        doubts.append(Doubt("cut", cut, refusal, best=best))
+    return replace(samples, doubts=(*samples.doubts, *doubts))
+
+
+def _dearest_rivals(used: Array) -> Array:
+    """Return for each group the most that any other used."""
+    ordered = np.sort(np.nan_to_num(used), axis=-1)
+    most, second = ordered[..., -1:], ordered[..., -2:-1]
+    rivals = np.where(used == most, second, most)
+    return np.where(rivals > 0, rivals, np.nan)
+
+
+def _dearer_groups(
+    samples: Samples, costs: Costs, used: Array, cheaper: Array, group: int
+) -> xr.Variable:
+    had = np.fmin.reduce(np.where(cheaper, costs.reach, np.nan)[..., group, :], axis=-1)
+    return xr.Variable((*samples.slices, "b"), had[..., None] * COST_TOLERANCE < used)
+
+
+def _first_slice(runs: Array, group: int) -> tuple[int, ...]:
+    return tuple(np.argwhere(runs[..., group, :].any(axis=-1))[0])
+
+
+def _cheaper_group(
+    samples: Samples, moment: Moment, costs: Costs, cheaper: Array, group: int
+) -> UnequalCostError:
+    return _unequal_costs(samples, moment, costs, _first_slice(cheaper, group))
+
+
+def _unequal_costs(
+    samples: Samples, moment: Moment, costs: Costs, index: tuple[int, ...]
+) -> UnequalCostError:
+    assert samples.reach is not None
+    had = np.where(np.isfinite(samples.reach), samples.reach, costs.most)
+    groups = [
+        (np.nan_to_num(cost), f"{name}: {'unknown' if np.isnan(cost) else format(cost, ',.0f')}")
+        for name, cost, n in zip(samples.group_names(), had[index], samples.n[index], strict=True)
+        if n
+    ]
+    if len(groups) > _MOST_GROUPS_NAMED:
+        groups = [*sorted(groups)[:4], *sorted(groups)[-4:]]
+    finding = (
+        f"The groups had unequal budgets{samples.slice_name(index)}, in {costs.unit}: "
+        f"{'; '.join(text for _, text in groups)}."
+    )
+    known = costs.unit == EVALUATIONS and not (np.isnan(had) & (samples.n > 0)).any()
+    shared = _shared_budgets(samples, costs)
+    if known and moment.course.clock is not None:
+        remedy = f"{_pass_budget(moment, shared[index])} to compare at equal cost"
+    elif known:
+        remedy = "Select runs of equal cost, or test the whole log at a budget"
+    else:
+        remedy = "Give the log 'evaluations' and pass budget=N for equal cost"
+    error = UnequalCostError(
+        f"{finding} {remedy}, or budget=math.inf to compare the runs whatever they cost."
+    )
+    error.finding = finding
+    error.budget = _labelled_budgets(samples, moment, shared) if known else None
+    return error
+
+
+def _cut_short(
+    samples: Samples, moment: Moment, costs: Costs, cut: Array, group: int
+) -> UnequalCostError:
+    index = _first_slice(cut, group)
+    own, spent = cut[index][group], costs.spent[index][group]
+    finding = (
+        f"{own.sum()} of the {samples.n[index][group]} runs of {samples.group_names()[group]}"
+        f"{samples.slice_name(index)} stopped short"
+    )
+    if not np.isnan(spent[own]).all():
+        finding += f", the first after {np.nanmin(spent[own]):,.0f} {costs.unit}"
+    finding += ", and the verdict against them could rest on that."
+    shared = _shared_budgets(samples, costs)
+    remedy = "Run them again"
+    if moment.course.clock is not None and costs.unit == EVALUATIONS:
+        remedy = f"{_pass_budget(moment, np.nanmin(shared))} to compare what all runs had"
+    error = UnequalCostError(
+        f"{finding} {remedy}; or, if they ended by their own rule, state that with "
+        "log.assign_coords(finished=True)."
+    )
+    error.finding, error.budget = finding, _labelled_budgets(samples, moment, shared)
+    return error
+
+
+def _shared_budgets(samples: Samples, costs: Costs) -> Array:
+    """Return for each slice the largest budget that every group, and every cut run, had."""
+    assert samples.reach is not None
+    cut = np.fmin.reduce(np.where(costs.cut & ~costs.solved, costs.spent, np.nan), axis=-1)
+    least = np.fmin.reduce(np.fmin(samples.reach, cut), axis=-1)
+    return np.asarray(np.fmin(least, np.fmax.reduce(costs.most, axis=-1)))
+
+
+def _pass_budget(moment: Moment, budget: float) -> str:
+    by_generation = moment.budgets is None and moment.records["when"] != "end"
+    return f"{'In place of generation=, pass' if by_generation else 'Pass'} budget={budget:.0f}"
+
+
+def _labelled_budgets(samples: Samples, moment: Moment, budgets: Array) -> xr.DataArray | None:
+    if moment.course.clock is None or moment.records["when"] == "each":
+        return None
+    coords = {dim: as_index(samples.labels(dim)) for dim in samples.slices}
+    return xr.DataArray(budgets, coords, samples.slices)
+
+
+def with_lost_runs(samples: Samples, moment: Moment) -> Samples:
+    """Count the runs that have no score at the moment, since they ended before it."""
+    missing = np.isnan(samples.values)
+    if "run" not in samples.members or "individual" in samples.members or not missing.any():
+        return samples
+    log, ends = moment.course.log, moment.course.ends
+    lost = missing & ~np.isnan(samples.like_values(ends.score))
+    if "last_generation" in log.coords:
+        ended = laid_out(samples, log, "last_generation") < _first_generation(moment)
+        if "budget" in log.coords and moment.budgets is not None:
+            ended |= laid_out(samples, log, "evaluations") < samples.like_values(moment.budgets)
+        lost |= missing & ended
+    lost &= samples.n[..., None] > 0  # a group that lacks all is not tested
+    if not lost.any():
+        return samples
+    counts = xr.Variable(samples.slices, lost.sum(axis=(-2, -1)))
+    doubt = Doubt("lost", lost, functools.partial(_lost_runs, samples, moment, lost))
+    return replace(samples.recording(absent_runs=counts), doubts=(*samples.doubts, doubt))
+
+
+def _first_generation(moment: Moment) -> float:
+    """Return the first generation that a selection has kept."""
+    log = moment.course.log
+    if "generation" not in log.coords or log["generation"].dtype.kind not in "iuf":
+        return -np.inf
+    if "generation" not in log.dims:
+        return float(log["generation"].min())
+    known = moment.course.generation_scores.notnull()
+    known = known.any([dim for dim in known.dims if dim != "generation"])
+    return float(log["generation"].values[np.argmax(known.values)])
+
+
+def _lost_runs(samples: Samples, moment: Moment, lost: Array, group: int) -> UnsafeVerdictError:
+    index, course = _first_slice(lost, group), moment.course
+    count = lost[index][group].sum()
+    finding = (
+        f"{count} of the {count + samples.n[index][group]} runs of {samples.group_names()[group]}"
+        f"{samples.slice_name(index)} have no value there, having ended or not begun, and the "
+        "verdict could depend on them."
+    )
+    remedy = "Test the whole log, in which each run counts with its own end."
+    position = course.ends.position
+    if position is not None and not np.isnan(samples.like_values(position)[lost]).any():
+        if moment.budgets is None:
+            last = course.log["generation"].values[int(np.nanmin(position.values))]
+            remedy = f"Pass generation={listing([last])}, which all runs reached, or leave it out"
+        else:
+            spent = np.nanmin(np.asarray(course.ends.spent))
+            remedy = f"Pass budget={spent:.0f}, which all runs reached, or leave it out"
+        remedy += " for each run's own end."
+    error = UnsafeVerdictError(f"{finding} {remedy}")
+    error.finding = finding
+    return error
