@@ -16,7 +16,7 @@ from evostats.inference.posthoc import posthoc
 from evostats.inference.power import runs_needed
 from evostats.inference.spearman import spearman_angle
 from evostats.inference.wilcoxon import wilcoxon
-from evostats.io import from_dataframe, read, save, to_dataframe
+from evostats.io import Plan, from_dataframe, inspect, read, save, to_dataframe
 from evostats.io.recording import Recorder
 from evostats.log.arrays import from_arrays
 from evostats.log.combine import combine
@@ -42,6 +42,7 @@ __version__ = "0.1.0"
 __all__ = [
     "EvoAccessor",
     "Kind",
+    "Plan",
     "Recorder",
     "UnequalCostError",
     "UnsafeVerdictError",
@@ -74,6 +75,7 @@ __all__ = [
     "hamming_ball",
     "hypervolume",
     "igd_plus",
+    "inspect",
     "kruskal",
     "mannwhitney",
     "normality",

@@ -1,5 +1,6 @@
 """Making one log of many files, with the labels that their paths give."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +12,15 @@ import pyarrow as pa
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.io.paths import Fields, numbering
-from evostats.io.tables.keys import Key, groups, is_constant, key_of
+from evostats.io.paths import Fields, UnexplainedPathsError, numbering
+from evostats.io.selection import matching
+from evostats.io.sources import Source
+from evostats.io.tables.keys import Key, groups, is_constant, key_of, key_with_gaps
 from evostats.io.tables.numbers import Notation, typed
-from evostats.io.tables.roles import LABELS, stated_roles, unused, usual_roles
+from evostats.io.tables.options import Options
+from evostats.io.tables.roles import with_usual_roles
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import is_setting, role_of
+from evostats.io.tables.vocabulary import LABELS, ROLES, is_setting, role_of
 from evostats.log.combine import combine
 from evostats.log.names import AXES, RESERVED, factors, listing
 
@@ -37,76 +41,76 @@ def _labels(fields: Sequence[Fields]) -> dict[str, Any]:
     return labels
 
 
-def labelled_table(
-    table: Table,
-    counts: NDArray[np.intp],
-    paths: Sequence[Path],
-    fields: Sequence[Fields],
-    columns: Mapping[str, Any] | None,
-) -> tuple[Table, dict[str, Any]]:
-    """Add a column for each label in the paths. Return the table and its ``columns=``."""
-    stated = stated_roles(table, columns)
+def selected(sources: list[Source], select: Mapping[str, Any]) -> list[Source]:
+    """Leave out the files whose paths show that ``select=`` does not want them."""
+    for dim, wanted in select.items():
+        labels = _labels([source.fields for source in sources])
+        if dim in labels and dim not in AXES:
+            key = key_of(labels[dim])
+            kept = np.isin(key.codes, matching(key.labels, wanted, dim))
+            sources = list(itertools.compress(sources, kept))
+    return sources
+
+
+def labelled_table(table: Table, sources: Sequence[Source], options: Options) -> Table:
+    """Add a column for each label in the paths."""
+    paths = [source.shown for source in sources]
+    fields: Sequence[Fields] = [source.fields for source in sources]
     if len(paths) == 1 and not fields[0]:
-        return table, stated
-    file = np.repeat(np.arange(len(paths)), counts)
+        return table
+    file = table.files()
     if len({tuple(one.items()) for one in fields}) < len(paths):
-        fields = _numbered(table, stated, file, paths, fields)
-    frame = table.frame.copy(deep=False)
+        fields = _numbered(with_usual_roles(table, options), file, paths, fields)
     for dim, labels in _labels(fields).items():
-        if stated.get(dim):
-            raise ValueError(f"Both the path and columns= name the {dim}. Leave out one of them.")
+        if table.has(dim):
+            raise ValueError(
+                f"Both the path and columns= or dims= name the {dim}. Leave out one of them."
+            )
         key = key_of(labels)
         added = pd.Categorical.from_codes(key.codes[file], pd.Index(key.labels))
-        if dim in frame and np.array_equal(frame[dim].to_numpy(), np.asarray(added)):
-            del frame[dim]
-        frame[f"{{{dim}}}"], stated[dim] = added, [f"{{{dim}}}"]
-    return replace(table, frame=frame), stated
+        if dim in table.unused() and np.array_equal(table.frame[dim], np.asarray(added)):
+            table = replace(table, frame=table.frame.drop(columns=dim))
+        table = table.with_column(dim, added, "path")
+    return table
 
 
 def _numbered(
-    table: Table,
-    stated: dict[str, list[str]],
-    file: NDArray[np.intp],
-    paths: Sequence[Path],
-    fields: Sequence[Fields],
+    table: Table, file: NDArray[np.intp], paths: Sequence[Path], fields: Sequence[Fields]
 ) -> Sequence[Fields]:
     """Take one more label from the paths where the files' own columns do not tell them apart."""
-
-    def key(cells: Any) -> Key:
-        found = key_of(cells)
-        return Key(found.codes + 1, np.arange(len(found) + 1))
-
-    roles = usual_roles(table, stated, None)
-    names = [name for role in {*LABELS, *stated} - {*AXES} for name in roles.get(role, ())]
-    names = [name for name in names if table.frame[name].dtype.kind != "f"]
-    names = [name for name in names if name not in roles.get("genome", ())]
-    settings = [key(table.frame[name]) for name in unused(table, roles) if is_setting(name)]
-    named = key([repr(one) for one in fields])
-    keys = [Key(named.codes[file], named.labels), *(key(table.frame[name]) for name in names)]
+    factors = [role for role in table.roles if role in LABELS or role not in ROLES]
+    names = [name for role in factors for name in table.roles[role]]
+    labels = [table.frame[name] for name in names if table.frame[name].dtype.kind != "f"]
+    settings = [key_with_gaps(table.frame[name]) for name in table.unused() if is_setting(name)]
+    named = key_of([repr(one) for one in fields])
+    keys = [Key(named.codes[file], named.labels), *map(key_with_gaps, labels)]
     keys += [one for one in settings if is_constant(one.codes, Key(file, np.arange(len(paths))))]
     cell = groups(keys, len(file))
-    axes = [key(table.frame[name]) for axis in AXES[:2] for name in roles.get(axis, ())]
-    if is_constant(file, groups((cell, *axes), len(file))):
+    axes = [table.frame[name] for axis in AXES[:2] for name in table.roles.get(axis, ())]
+    if is_constant(file, groups((cell, *map(key_with_gaps, axes)), len(file))):
         return fields
-    starts = np.searchsorted(file, np.arange(len(paths)))
-    owners = cell.codes[starts].tolist()
-    dim, labels = numbering(paths, owners if len(set(owners)) < len(owners) else [0] * len(paths))
+    owners = cell.codes[np.searchsorted(file, np.arange(len(paths)))].tolist()
+    dim, numbers = numbering(paths, owners if len(set(owners)) < len(owners) else [0] * len(paths))
+    if table.has(dim):
+        raise UnexplainedPathsError(
+            f"Each of {listing(map(str, paths), 3)} names its own {dim}s. Say with a pattern what "
+            "the number in their paths means."
+        )
     _require_new(dim, fields, paths)
-    return [one | {dim: label} for one, label in zip(fields, labels, strict=True)]
+    return [one | {dim: label} for one, label in zip(fields, numbers, strict=True)]
 
 
 def _require_new(dim: str, fields: Sequence[Fields], paths: Sequence[Path]) -> None:
     if dim in (role_of(name) or name for name in fields[0]):
-        raise ValueError(
+        raise UnexplainedPathsError(
             f"Several files have the same labels, among {listing(map(str, paths), 3)}. "
             "Put a placeholder where their paths differ."
         )
 
 
-def joined(
-    logs: Sequence[xr.Dataset], paths: Sequence[Path], fields: Sequence[Fields]
-) -> xr.Dataset:
+def joined(logs: Sequence[xr.Dataset], sources: Sequence[Source]) -> xr.Dataset:
     """Join whole logs by their paths' labels and their own, and otherwise as further runs."""
+    paths, fields = [source.shown for source in sources], [source.fields for source in sources]
     owners = [
         (*one.values(), *(tuple(log.get_index(dim)) for dim in factors(log)))
         for log, one in zip(logs, fields, strict=True)

@@ -1,10 +1,12 @@
 """Finding the files that a pattern or folder stands for, and the labels in their paths."""
 
+import functools
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 
+from evostats.io.archives import Unpacker, is_archive
 from evostats.io.tables.vocabulary import is_setting, role_of, words
 from evostats.log.labels import natural_key
 
@@ -16,49 +18,84 @@ _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _ASIDE = re.compile(r"\.|~\$|__|(readme|licen[cs]e|notes?|requirements)(\.\w+)?$", re.I)
 
 
+class UnexplainedPathsError(ValueError):
+    """Files differ in their paths alone, and no pattern says what those mean."""
+
+
+class AmbiguousPatternError(ValueError):
+    """A name can be split among a pattern's placeholders in several ways."""
+
+
 def in_order(paths: Iterator[Path]) -> list[Path]:
     """Sort paths naturally, and leave out hidden files and notes."""
     kept = (path for path in paths if not _ASIDE.match(path.name))
     return sorted(kept, key=lambda path: ([natural_key(part) for part in path.parts], path))
 
 
-def matches(pattern: str | os.PathLike[str]) -> list[tuple[Path, Fields]]:
+def matches(pattern: str | os.PathLike[str], unpacker: Unpacker) -> list[tuple[Path, Fields]]:
     """List the paths that a pattern names, each with the values of its placeholders."""
-    path = Path(pattern).expanduser()
-    if path.exists():
-        return [(path, {})]
-    base = next(parent for parent in path.parents if parent.exists()) if path.parents else Path()
-    rest = path.relative_to(base).as_posix()
+    text = os.path.expanduser(pattern)
+    if os.path.exists(text):
+        return [(Path(text), {})]
+    base, parts = Path(), components(text)
+    while parts and os.path.exists(base / (parts[0] or "/")):
+        base = base / (parts.pop(0) or "/")
+        base = unpacker.opened(base) if parts and is_archive(base) else base
+    rest = "/".join(filter(None, parts))
+    if not rest:
+        return [(base, {})]
     if not re.search(r"[{*?\[]", rest):
-        raise FileNotFoundError(f"{path} does not exist.")
+        raise FileNotFoundError(f"{text} does not exist.")
     wildcards = _TOKEN.sub(lambda token: "*" if token[1] else token[0], rest)
     wildcards = "/".join(p if p == "**" else re.sub(r"\*+", "*", p) for p in wildcards.split("/"))
-    readings = [
-        [re.compile(_regex(rest, repeat, digits)) for repeat in ("+?", "+")]
-        for digits in (True, False)
-    ]
     found = []
     for one in in_order(base.glob(wildcards)):
         name = one.relative_to(base).as_posix()
-        if re.search(r"(^|/)(\.[^./]|__MACOSX)", name):
-            continue
-        for lazy, greedy in readings:
-            if (first := lazy.fullmatch(name)) and (last := greedy.fullmatch(name)):
-                if first.groupdict() != last.groupdict():
-                    raise ValueError(
-                        f"{one} fits the pattern as {first.groupdict()} and as {last.groupdict()}. "
-                        r"Narrow a placeholder with a regular expression, as in {problem:f\d+}."
-                    )
-                found.append((one, first.groupdict()))
-                break
+        is_hidden = re.search(r"(^|/)(\.[^./]|__MACOSX)", name)
+        if not is_hidden and (fields := fields_of(name, rest, one)) is not None:
+            found.append((one, fields))
     if not found:
         near = next((p for p in base.glob("*/" * rest.count("/") + "*")), None)
         example = f" One path there is {near}." if near else ""
-        raise FileNotFoundError(f"Nothing in {base.resolve()} matches {rest!r}.{example}")
+        raise FileNotFoundError(f"Nothing in {base.absolute()} matches {rest!r}.{example}")
     return found
 
 
-def _regex(pattern: str, repeat: str, digits: bool) -> str:
+def components(pattern: str, separator: str = os.sep) -> list[str]:
+    """Split a pattern into folders. A backslash within a placeholder is no separator."""
+    parts = _TOKEN.sub(lambda token: "/" if token[0] == separator else token[0], pattern).split("/")
+    # A drive needs its root, as in "C:/".
+    return [parts[0] + "/", *parts[1:]] if separator != "/" and parts[0].endswith(":") else parts
+
+
+def fields_of(name: str, pattern: str, shown: object) -> Fields | None:
+    """Return the values of a pattern's placeholders in a name, or None if it does not match."""
+    for digits in (True, False):
+        lazy, greedy = (_regex(pattern, repeat, digits).fullmatch(name) for repeat in ("+?", "+"))
+        if lazy and greedy:
+            if lazy.groupdict() != greedy.groupdict():
+                raise AmbiguousPatternError(
+                    f"{shown} fits the pattern as {lazy.groupdict()} and as {greedy.groupdict()}. "
+                    "Narrow a placeholder with a regular expression after a colon."
+                )
+            return lazy.groupdict()
+    return None
+
+
+def narrowings(pattern: str) -> dict[str, str]:
+    """For each placeholder, return the pattern in which it alone may hold the separators."""
+    separators = re.escape("".join(dict.fromkeys(re.findall(r"\}([_. -])(?=[^/]*\{)", pattern))))
+    names = [name for name in re.findall(r"\{(\w+)\}", pattern) if role_of(name) != "run"]
+
+    def narrowed(free: str) -> str:
+        others = "|".join(name for name in names if name != free)
+        return re.sub(rf"\{{({others})\}}", lambda one: f"{{{one[1]}:[^{separators}]+}}", pattern)
+
+    return {name: narrowed(name) for name in names} if separators else {}
+
+
+@functools.lru_cache(maxsize=16)
+def _regex(pattern: str, repeat: str, digits: bool) -> re.Pattern[str]:
     seen = set()
 
     def translate(token: re.Match[str]) -> str:
@@ -78,12 +115,10 @@ def _regex(pattern: str, repeat: str, digits: bool) -> str:
             "[^/]*" + repeat[1:] if text[0] == "*" else "[^/]" if text == "?" else re.escape(text)
         )
 
-    regex = _TOKEN.sub(translate, pattern)
     try:
-        re.compile(regex)
+        return re.compile(_TOKEN.sub(translate, pattern))
     except re.error as error:
         raise ValueError(f"The pattern {pattern!r} is not valid: {error.msg}.") from error
-    return regex
 
 
 def within(path: Path, readable: Callable[[Path], bool]) -> list[Path]:
@@ -126,19 +161,21 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
     role = "problem" if word in ("f", "zdt", "dtlz", "wfg", "uf") else role_of(word)
     if role in ("run", "generation", "problem", "algorithm"):
         return role, labels
+    if re.match(r"[dD](?![a-z])", _NUMBER.split(pair[0].as_posix())[place + 1]):
+        return "dim", labels
     if is_setting(word) and word not in ("pop", "population"):
         return word, labels
     # In 10_1 and 30_1, or in 0.05 and 0.1, something other than the run differs.
     if not all(label.isdigit() or _DATE.match(label) for label in labels):
         raise _unexplained(*pair)
+    # 10, 30 and 50 are more likely sizes than the numbers of runs.
+    if all(label.isdigit() and int(label) % 5 == 0 for label in labels):
+        raise _unexplained(*pair)
     return "run", labels
 
 
-def _unexplained(one: Path, other: Path) -> ValueError:
-    base = Path(os.path.commonpath([one.absolute(), other.absolute()]))
-    depth = len(one.absolute().relative_to(base).parts)
-    example = "{algorithm}" + ("/run_{run}" if depth > 1 else "_{run}") + one.suffix
-    return ValueError(
+def _unexplained(one: Path, other: Path) -> UnexplainedPathsError:
+    return UnexplainedPathsError(
         f"Only their paths tell {one} from {other}. Say what the parts of a path mean with a "
-        f'pattern such as "{base / example}", or "{base / "{run}"}{one.suffix}" for runs alone.'
+        "pattern."
     )

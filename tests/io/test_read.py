@@ -17,18 +17,6 @@ from evostats.io import read, save
 CURVE = "gen,best\n0,9.5\n1,{}\n"
 
 
-@pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def written(files):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text)
-
-    return written
-
-
 def test_factors_from_the_path(write):
     cells = itertools.product(["DE", "L_SHADE"], ["f2", "f10"], [1, 2, 10])
     write({f"out [1]/{a}/{p}/run_{r}.csv": CURVE.format(len(a + p) * r) for a, p, r in cells})
@@ -56,10 +44,10 @@ def test_numbers_in_the_path(write):
     assert log.fitness.values[:, 0, 1].tolist() == [0.1, 0.5]
 
 
-def test_a_name_that_splits_two_ways(write):
+def test_a_name_that_splits_two_ways(write, follow):
     write({"L_SHADE_f1_3.csv": CURVE.format(1)})
-    with pytest.raises(ValueError, match="fits the pattern as"):
-        read("{algorithm}_{problem}_{run}.csv")
+    logs = follow("{algorithm}_{problem}_{run}.csv", "fits the pattern as")
+    assert logs["only the algorithm has several parts"].algorithm.item() == "L_SHADE"
     assert read(r"{algorithm}_{problem:f\d+}_{run}.csv").algorithm.item() == "L_SHADE"
 
 
@@ -75,10 +63,11 @@ def test_each_file_is_a_run(write, path):
 @pytest.mark.parametrize(
     "names", [("DE/run1", "PSO/run2"), ("DE", "PSO"), ("f1_r1", "f2_r2"), ("1_1", "2_1")]
 )
-def test_different_things_are_not_pooled_as_runs(write, names):
+def test_different_things_are_not_pooled_as_runs(write, follow, names):
     write({f"{name}.csv": CURVE.format(1) for name in names})
-    with pytest.raises(ValueError, match="with a pattern such as"):
-        read(".")
+    logs = follow(".", "with a pattern").values()
+    assert {log.fitness.count().item() for log in logs} == {4}
+    assert min(log.fitness.count("run").max() for log in logs) == 1
 
 
 def test_a_folder_whose_files_or_names_say_what_they_are(write):

@@ -1,1 +1,6 @@
-"""Logs from tables: files, the meaning of their columns, and the grid that they fill."""
+"""Turning tables into logs, in three steps.
+
+Parse: `files` gives a `Table`, and `nested` unfolds its lists.
+Plan: `plan` decides what the columns and rows are, or asks a `Question`.
+Build: `build` fills the log as the plan says.
+"""

@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from evostats.io.tables.questions import answer, ask
+
 
 def cumulative(
     counts: xr.Variable, generations: xr.Variable, role: str, stated: bool, column: str, name: str
@@ -14,11 +16,15 @@ def cumulative(
     steps = np.diff(values[run, generation])[same]
     costs = (stated and role == "nevals") or _are_costs(steps, role, stated, column)
     if costs is None:
-        raise ValueError(
-            f"Column {column!r} of {name} is neither plainly a running total nor plainly each "
-            f"generation's cost. For costs pass columns={{'nevals': {column!r}}}; for the budget, "
-            f"columns={{'max_evaluations': {column!r}}}; for a total, which may never fall "
-            f"within a run, columns={{'evaluations': {column!r}}}."
+        budget = (
+            [] if steps.any() else [answer("it is the budget", columns={"max_evaluations": column})]
+        )
+        ask(
+            f"Column {column!r} of {name} is neither plainly a running total, which never falls "
+            "within a run, nor plainly each generation's cost.",
+            answer("it is each generation's cost", columns={"nevals": column, "evaluations": None}),
+            *budget,
+            answer("it is a running total", columns={"evaluations": column}),
         )
     if not costs:
         return counts

@@ -1,12 +1,12 @@
-"""The cells of text files and spreadsheets, still as text."""
+"""The cells of a delimited file, still as text."""
 
-import io
 import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,19 +14,29 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evostats.io.tables.header import (
+    Header,
     Row,
     csv_rows,
     filled,
     find_delimiter,
     find_header,
     is_filler,
+    is_value,
     split,
+    unnamed,
 )
+from evostats.io.tables.limits import require_columns
 from evostats.io.tables.numbers import Notation, has_decimal_points
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
 from evostats.log.names import listing
 from evostats.tracking import track
 
-_HEAD = 100
+# The spelling of a label or a bit string matters, and an axis counts.
+Content: TypeAlias = Literal["axis", "verbatim", "values"]
+
+HEAD = 100
+_MOST_NOTES = 6
 _LARGE = 2**20
 _COUNT = re.compile(r"0|[1-9][0-9]{0,8}")
 _TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -39,46 +49,65 @@ class Cells:
     text: Any
     lines: Sequence[int]
     delimiter: str = ""
+    has_header: bool = True
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
-    """Open a file, which may be compressed, as text."""
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    return io.TextIOWrapper(pa.input_stream(str(path)), codec, newline="")
+    """Open a file as text."""
+    return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
-def delimited(path: Path, encoding: str, notation: Notation, kind: Callable[[str], str]) -> Cells:
+def delimited(path: Path, options: Options, content: Callable[[str], Content]) -> Cells:
     """Split a text file: with Arrow where all its rows are regular, else row by row.
 
-    ``kind`` tells from its name whether a column is an "axis", other "verbatim" text, or neither.
+    ``content`` tells from its name what a column holds.
     """
-    with open_text(path, encoding) as file:
-        head = list(itertools.islice(file, _HEAD))
+    with open_text(path, options.encoding) as file:
+        head = list(itertools.islice(file, HEAD))
         if any("\0" in line for line in head):
-            raise UnicodeError("it holds zero bytes")
+            raise UnicodeError
+        # Before the slower look at every cell.
+        most = max((line.count(mark) for line in head[:3] for mark in ",;\t"), default=0)
+        require_columns(most + 1 if '"' not in "".join(head[:3]) else 0, path)
+        head = [_unless_skipped(line, options.skip) for line in head]
         delimiter = find_delimiter(head)
         starts, rows = zip(*split(head, delimiter), strict=True) if head else ((), ())
         header = find_header(rows)
-        names, body = header.names, rows[header.skip :]
-        if not any(not is_filler(row, names) for row in body):
+        require_columns(len(header.names), path)
+        body = rows[header.skip :]
+        if all(is_filler(row, header.names) for row in body):
             raise ValueError(f"{path} has no rows of data.")
         skip = starts[header.skip] - 1
         plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
         if len(rows) == len(head) and all(a == b or [*map(str.lstrip, a)] == b for a, b in pairs):
-            attempts = [(pa.string(),) * len(names)]
-            if path.stat().st_size > _LARGE:
-                types = tuple(_type(body, k, kind(n), notation) for k, n in enumerate(names))
-                attempts[:0] = types, tuple(_TEXT if t == pa.int32() else t for t in types)
-            for attempt in dict.fromkeys(attempts):
+            for types in _types(path, header.names, body, options, content):
                 try:
-                    text = _arrow(pa.input_stream(str(path)), encoding, delimiter, skip, attempt)
+                    text = _arrow(str(path), options.encoding, delimiter, skip, types)
                 except pa.ArrowInvalid:
                     continue
                 lines = range(skip + 1, skip + 1 + len(text))
-                return _tidied(path, names, Cells(text, lines, delimiter))
-        rest = itertools.islice(split(itertools.chain(head, file), delimiter), header.skip, None)
-        return _gathered(path, names, rest, delimiter)
+                return _tidied(path, header.names, Cells(text, lines, delimiter, header.found))
+        rest = split(itertools.chain(head, file), delimiter)[header.skip :]
+        return gathered(path, header, rest, delimiter, options)
+
+
+def _unless_skipped(line: str, skip: Sequence[str]) -> str:
+    """Blank a line that begins with a text to skip, so that it is not taken for the header."""
+    return "\n" if any(re.match(rf"\s*{re.escape(text)}[\s,;|]", line) for text in skip) else line
+
+
+def _types(
+    path: Path, names: Row, body: Sequence[Row], options: Options, content: Callable[[str], Content]
+) -> list[tuple[Any, ...]]:
+    """List the columns' types to try. A large file is worth those that its first rows suggest."""
+    text = (pa.string(),) * len(names)
+    if path.stat().st_size <= _LARGE or options.skip:
+        return [text]
+    notation = Notation(options.decimal, options.missing)
+    likely = tuple(_type(body, k, content(name), notation) for k, name in enumerate(names))
+    without_counts = tuple(_TEXT if one == pa.int32() else one for one in likely)
+    return list(dict.fromkeys([likely, without_counts, text]))
 
 
 def alike(paths: Sequence[Path], first: Cells, encoding: str) -> list[Cells] | None:
@@ -87,7 +116,7 @@ def alike(paths: Sequence[Path], first: Cells, encoding: str) -> list[Cells] | N
     Many small files would otherwise spend their time on being looked at one by one.
     """
     names, (header, _, _) = first.text.column_names, paths[0].read_bytes().partition(b"\n")
-    if encoding != "utf-8" or first.delimiter == " " or first.lines[0] != 2:
+    if encoding != "utf-8" or first.delimiter == " " or first.lines[0] != 2 or not first.has_header:
         return None
     bodies = []
     for path in track(paths, "Reading files"):
@@ -109,11 +138,11 @@ def alike(paths: Sequence[Path], first: Cells, encoding: str) -> list[Cells] | N
     return [Cells(text.slice(at, n), range(2, n + 2), first.delimiter) for at, n in parts]
 
 
-def _type(body: Sequence[Row], k: int, kind: str, notation: Notation) -> Any:
+def _type(body: Sequence[Row], k: int, content: Content, notation: Notation) -> Any:
     sample = [row[k] for row in body if len(row) > k]
-    if kind == "axis" and not notation.missing and all(map(_COUNT.fullmatch, sample)):
+    if content == "axis" and not notation.missing and all(map(_COUNT.fullmatch, sample)):
         return pa.int32()
-    return pa.float64() if not kind and has_decimal_points(sample, notation) else _TEXT
+    return pa.float64() if content == "values" and has_decimal_points(sample, notation) else _TEXT
 
 
 def _arrow(source: Any, encoding: str, delimiter: str, skip: int, types: Sequence[Any]) -> Any:
@@ -132,29 +161,55 @@ def _arrow(source: Any, encoding: str, delimiter: str, skip: int, types: Sequenc
     )
 
 
-def _gathered(path: Path, names: Row, rows: Iterable[tuple[int, Row]], delimiter: str) -> Cells:
-    lines, kept, width = [], [], len(names)
+def gathered(
+    path: Path, header: Header, rows: Sequence[tuple[int, Row]], delimiter: str, options: Options
+) -> Cells:
+    """Collect rows of cells, with their lines, into columns."""
+    names, lines, kept = header.names, [], []
+    is_matrix = not header.found and bool(options.dims or options.across)
+    if is_matrix:  # runs may differ in length
+        names = unnamed(max(len(row) for _, row in rows if not is_filler(row, [])))
+    width = len(names)
     named = max((k + 1 for k, name in enumerate(names) if name), default=0)
     for line, row in rows:
         if len(row) != width:
-            if is_filler(row, names):
+            if is_filler(row, names) or filled(row)[0] in options.skip:
                 continue
-            if len(row) < named or filled(row[width:]):
-                cause = "Quote cells that hold the delimiter."
-                if len(row) < named:
-                    cause = "If it is a note or was cut off, delete it; else add its empty cells."
-                raise ValueError(
-                    f"{path}, line {line} has {len(row)} cell(s), but there are {width} columns: "
-                    f"{listing(names)}. {cause}"
-                )
+            if (len(row) < named and not is_matrix) or filled(row[width:]):
+                _refuse_row(f"{path}, line {line}", row, header, rows)
             row = (row + [""] * width)[:width]
         lines.append(line)
         kept.append(row)
     if not kept:
         raise ValueError(f"{path} has no rows of data.")
-    columns = [pa.array(column, pa.string()) for column in zip(*kept, strict=True)]
-    columns = [pc.if_else(pc.equal(column, ""), None, column) for column in columns]
-    return _tidied(path, names, Cells(pa.table(columns, names=names), lines, delimiter))
+    columns = [
+        pa.array([cell or None for cell in one], pa.string()) for one in zip(*kept, strict=True)
+    ]
+    return _tidied(
+        path, names, Cells(pa.table(columns, names=names), lines, delimiter, header.found)
+    )
+
+
+def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, Row]]) -> NoReturn:
+    width, cause, answers = len(header.names), "Quote cells that hold the delimiter.", []
+    if len(row) < width:
+        cause = "If it is a note or was cut off, delete it; else add its empty cells."
+    first = filled(row)[0]
+    if not header.found and is_value(first):
+        pairs = [("run", "generation"), ("problem", "run"), ("algorithm", "problem")]
+        answers = [answer(f"a row is one {a}, and lists its {b}s", dims=(a, b)) for a, b in pairs]
+    elif 2 * sum(map(is_value, header.names)) > width:
+        answers = [answer("the line of numbers above is a note", skip=header.names[:1])]
+    elif not is_value(first) and 2 * len(row) <= width + 1:
+        notes = {filled(other)[0] for _, other in rows if len(other) != width and filled(other)}
+        data = {filled(other)[0] for _, other in rows if len(other) == width and filled(other)}
+        if len(notes) <= _MOST_NOTES and not notes & data and not any(map(is_value, notes)):
+            answers = [answer("such lines are notes", skip=sorted(notes))]
+    ask(
+        f"{where} has {len(row)} cell(s), but there are {width} columns: "
+        f"{listing(header.names)}. {cause}",
+        *answers,
+    )
 
 
 def _tidied(path: Path, names: Row, cells: Cells) -> Cells:
@@ -173,11 +228,16 @@ def _tidied(path: Path, names: Row, cells: Cells) -> Cells:
             not is_filler(["" if c is None else str(c) for c in row], names) for row in picked
         ]
         text, lines = text.filter(keep), np.asarray(lines)[keep]  # type: ignore[assignment]
-    used = [k for k, name in enumerate(names) if name or text.column(k).null_count < len(text)]
+    used = [
+        k
+        for k, name in enumerate(names)
+        if (name and cells.has_header) or text.column(k).null_count < len(text)
+    ]
     kept = [names[k] or f"Unnamed: {i}" for i, k in enumerate(used)]
-    if repeated := [name for name in dict.fromkeys(kept) if kept.count(name) > 1]:
+    kept = kept if cells.has_header else unnamed(len(used))
+    if repeated := [name for name, count in Counter(kept).items() if count > 1]:
         raise ValueError(f"{path} has several columns named {listing(repeated)}. Rename them.")
-    return Cells(text.select(used).rename_columns(kept), lines, cells.delimiter)
+    return replace(cells, text=text.select(used).rename_columns(kept), lines=lines)
 
 
 def _suspects(first: Any, name: str) -> Any:
@@ -192,42 +252,3 @@ def _suspects(first: Any, name: str) -> Any:
         if len(odd := distinct.filter(pc.match_substring_regex(distinct, pattern))):
             flags = pc.or_(flags, pc.is_in(first, odd))
     return np.asarray(pc.indices_nonzero(flags))
-
-
-def spreadsheet(path: Path, sheet: str | int | None) -> Cells:
-    """Read one sheet of a workbook. A formula gives the value that was saved with it."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            merges = path.suffix.lower() != ".ods"
-            sheets = {
-                n: book.get_sheet_by_name(n, load_merged_cells=merges) for n in book.sheet_names
-            }
-    except CalamineError as error:
-        raise ValueError(f"{path} is damaged, or is no workbook: {error}") from error
-    choices = [name for name, one in sheets.items() if one.height]
-    if not choices:
-        raise ValueError(f"{path} has no rows of data.")
-    chosen = dict(enumerate(sheets)).get(sheet) if isinstance(sheet, int) else sheet
-    if sheet is None and len(choices) == 1:
-        chosen = choices[0]
-    if chosen not in choices:
-        raise ValueError(
-            f"{path} has the sheets {listing(choices)}. Choose one, as in sheet={choices[0]!r}."
-        )
-    rows = [list(map(_cell, row)) for row in sheets[chosen].to_python(skip_empty_area=False)]
-    header = find_header(rows[:_HEAD])
-    # A label that is merged down several rows belongs to each of them.
-    for (top, column), (bottom, _) in sheets[chosen].merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1] if top >= header.skip else ():
-            row[column : column + 1] = rows[top][column : column + 1]
-    return _gathered(path, header.names, enumerate(rows[header.skip :], header.skip + 1), "")
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    text = repr(value).removesuffix(".0")
-    # The exponent keeps a true number from being taken for text with a thousands separator.
-    return f"{text}e0" if 1 < abs(value) < 1000 and text[-4:-3] == "." else text

@@ -1,22 +1,27 @@
-"""Reading files into one table."""
+"""Parsing files into one table."""
 
-import codecs
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import functools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
-from evostats.io.tables.delimited import Cells, alike, delimited, open_text, spreadsheet
+from evostats.io.tables import arrays, binary, json_files, prose
+from evostats.io.tables.delimited import Cells, Content, alike, delimited
+from evostats.io.tables.header import is_value, unnamed
+from evostats.io.tables.limits import require_columns
+from evostats.io.tables.nested import frame_of
 from evostats.io.tables.numbers import Notation, typed
-from evostats.io.tables.roles import flattened
-from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import VAGUE_FITNESS, letters, role_of
+from evostats.io.tables.options import Options
+from evostats.io.tables.table import Provenance, Table
+from evostats.io.tables.vocabulary import VAGUE_FITNESS, letters, role_of, suggests_fitness
+from evostats.io.tables.workbooks import sheet_cells
 from evostats.log.names import AXES, listing
 from evostats.tracking import track
 
@@ -25,83 +30,103 @@ _SUFFIXES = {
     "xlsx": ".xlsx .xlsm .xls .ods",
     "parquet": ".parquet .pq",
     "jsonl": ".jsonl .ndjson",
-    "pickle": ".pkl .pickle .joblib",
+    "json": ".json",
+    "npy": ".npy",
+    "npz": ".npz",
+    "mat": ".mat",
 }
-KINDS = ("csv", "tsv", "xlsx", "parquet", "jsonl")
+KINDS = ("tsv", *_SUFFIXES)
 _VERBATIM = ("algorithm", "problem", "experiment", "run", "individual", "genome", "target_genome")
 _ESSENTIAL = ("algorithm", "problem", *AXES, "fitness", "min_fitness", "max_fitness")
 
 
 @dataclass(frozen=True)
-class Source:
-    """What the caller said about the files."""
+class File:
+    """A file on disk, its name in messages, and the sheet of it that is meant."""
 
-    kind: str | None = None
-    encoding: str = "utf-8"
+    path: Path
+    name: str
     sheet: str | int | None = None
-    notation: Notation = field(default_factory=Notation)
-    columns: Mapping[str, Any] = field(default_factory=dict)
-
-    def role(self, name: str) -> str | None:
-        """Return the role that the caller gave a column, else its usual one."""
-        return next((r for r, n in self.columns.items() if n == name), None) or role_of(name)
-
-    def kind_of_column(self, name: str) -> str:
-        """Tell the parser whether a column is an "axis", other "verbatim" text, or neither."""
-        return "axis" if self.role(name) in AXES else "verbatim" * self.verbatim(name)
-
-    def verbatim(self, name: str) -> bool:
-        """Tell whether a column's spelling matters, as that of a label or a bit string does."""
-        return self.role(name) in _VERBATIM
-
-
-def codec(encoding: str) -> str:
-    """Return the standard name of an encoding."""
-    try:
-        return codecs.lookup(encoding).name.removesuffix("-sig")
-    except LookupError as error:
-        raise ValueError(f"encoding={encoding!r} is not known.") from error
-
-
-def _suffix(path: Path) -> str:
-    packed = path.suffix in (".gz", ".bz2", ".zst")
-    return Path(path.stem if packed else path.name).suffix.lower()
 
 
 def kind_of(path: Path) -> str | None:
     """Tell from its name what kind of table a file holds."""
-    return next((k for k, names in _SUFFIXES.items() if _suffix(path) in names.split()), None)
+    suffix = path.suffix.lower()
+    return next((kind for kind, names in _SUFFIXES.items() if suffix in names.split()), None)
 
 
-def read_table(path: Path, source: Source | None = None) -> pd.DataFrame:
+def read_table(path: Path) -> pd.DataFrame:
     """Return a file's rows under their headers, with text as categories."""
-    return read_tables([path], source or Source())[0].frame
+    return read_tables([File(path, str(path))], Options()).frame
 
 
-def read_tables(paths: Sequence[Path], source: Source) -> tuple[Table, NDArray[np.intp]]:
-    """Stack the rows of several files, and count the rows of each."""
-    first, parts = _load(paths[0], source), list[Cells | pd.DataFrame]()
-    if paths[1:] and isinstance(first, Cells) and first.delimiter:
-        parts += alike(paths, first, source.encoding) or []
-    parts = parts or [first, *(_load(path, source) for path in track(paths[1:], "Reading files"))]
-    headers = [[*p.text.column_names] if isinstance(p, Cells) else [*p.columns] for p in parts]
-    headers = _harmonised(paths, headers, source)
-    semicolons = any(isinstance(part, Cells) and part.delimiter == ";" for part in parts)
-    notation = replace(source.notation, semicolons=semicolons)
-    verbatim = set(filter(source.verbatim, {name for names in headers for name in names}))
-    pieces = [
-        part.text.rename_columns(names) if isinstance(part, Cells) else part.set_axis(names, axis=1)
-        for part, names in zip(parts, headers, strict=True)
+def read_tables(files: Sequence[File], options: Options) -> Table:
+    """Stack the rows of several files."""
+    first, parts = _parsed(files[0], options), list[Cells | pd.DataFrame]()
+    if files[1:] and isinstance(first, Cells) and first.delimiter:
+        parts += alike([file.path for file in files], first, options.encoding) or []
+    parts = parts or [
+        first,
+        *(_parsed(file, options) for file in track(files[1:], "Reading files")),
     ]
-    if all(isinstance(part, Cells) for part in parts):
+    parts = [_without(part, options.skip) for part in parts] if options.skip else parts
+    names = [file.name for file in files]
+    headers = _harmonised(names, list(map(_headers, parts)), options)
+    texts = [part for part in parts if isinstance(part, Cells)]
+    notation = Notation(options.decimal, options.missing)
+    notation = replace(notation, semicolons=any(part.delimiter == ";" for part in texts))
+    verbatim = {name for own in headers for name in own if _role(name, options) in _VERBATIM}
+    pieces = [
+        part.text.rename_columns(own) if isinstance(part, Cells) else part.set_axis(own, axis=1)
+        for part, own in zip(parts, headers, strict=True)
+    ]
+    if len(texts) == len(parts):
         frame, notation = typed(_stacked(pieces), verbatim, notation)
     else:
         frames = [typed(p, verbatim, notation)[0] if isinstance(p, pa.Table) else p for p in pieces]
         frame = pd.concat(frames, ignore_index=True)
     lines = [part.lines if isinstance(part, Cells) else None for part in parts]
-    counts = np.array([len(piece) for piece in pieces])
-    name = str(paths[0]) + (f" (and {len(paths) - 1} more)" if len(paths) > 1 else "")
-    return Table(frame, name, _locator(paths, lines, counts), notation), counts
+    provenance = Provenance(names, [len(piece) for piece in pieces], lines)
+    name = names[0] + (f" (and {len(names) - 1} more)" if names[1:] else "")
+    has_header = (
+        first.has_header if isinstance(first, Cells) else not _by_position(files[0], options)
+    )
+    return Table(frame, name, notation, provenance, has_header)
+
+
+def first_row(file: File, options: Options) -> dict[str, str]:
+    """Return a file's headers, each with the text of its first cell."""
+    part = _parsed(file, options)
+    row = part.text.slice(0, 1).to_pylist()[0] if isinstance(part, Cells) else dict(part.iloc[0])
+    return {name: str(cell) if np.isscalar(cell) else "" for name, cell in row.items()}
+
+
+def _headers(part: Cells | pd.DataFrame) -> list[str]:
+    return list(part.text.column_names if isinstance(part, Cells) else part.columns)
+
+
+def _role(name: str, options: Options) -> str | None:
+    """Return the role that the caller gave a column, else its usual one."""
+    stated = (
+        role for role, given in options.columns.items() if isinstance(given, str) and given == name
+    )
+    return next(stated, None) or role_of(name)
+
+
+def _content(name: str, options: Options) -> Content:
+    role = _role(name, options)
+    return "axis" if role in AXES else "verbatim" if role in _VERBATIM else "values"
+
+
+def _without(part: Cells | pd.DataFrame, skip: Sequence[str]) -> Cells | pd.DataFrame:
+    """Leave out the rows that have one of these texts in a cell."""
+    if isinstance(part, pd.DataFrame):
+        return part[~part.select_dtypes(exclude="number").astype(str).isin(skip).any(axis=1)]
+    found = (
+        pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(skip)) for cells in part.text.columns
+    )
+    kept = ~np.asarray(functools.reduce(pc.or_, found))
+    return replace(part, text=part.text.filter(kept), lines=np.asarray(part.lines)[kept].tolist())
 
 
 def _stacked(tables: list[Any]) -> Any:
@@ -117,36 +142,30 @@ def _stacked(tables: list[Any]) -> Any:
     return pa.concat_tables(tables, promote_options="default")
 
 
-def _locator(
-    paths: Sequence[Path], lines: Sequence[Sequence[int] | None], counts: NDArray[np.intp]
-) -> Callable[[int], str]:
-    def locate(row: int) -> str:
-        file = int(np.searchsorted(counts.cumsum(), row, side="right"))
-        row, numbers = row - int(counts[:file].sum()), lines[file]
-        return f"{paths[file]}, " + (
-            f"row {row + 1}" if numbers is None else f"line {numbers[row]}"
-        )
-
-    return locate
-
-
-def _harmonised(paths: Sequence[Path], headers: list[list[str]], source: Source) -> list[list[str]]:
+def _harmonised(
+    paths: Sequence[str], headers: list[list[str]], options: Options
+) -> list[list[str]]:
     """Give a column one name in all files, or its values would be missing from some runs."""
+    if len(headers) == 1:
+        return headers
     spelling: dict[str, str] = {}
     renamed: dict[tuple[str, ...], list[str]] = {}
     for names in dict.fromkeys(map(tuple, headers)):
-        keys = [source.role(name) or letters(name) for name in names]
-        keys = [k if keys.count(k) == 1 else f" {n}" for k, n in zip(keys, names, strict=True)]
-        usual = [spelling.setdefault(key, name) for key, name in zip(keys, names, strict=True)]
+        keys = [_role(name, options) or letters(name) for name in names]
+        counts = Counter(keys)
+        usual = [
+            spelling.setdefault(key, name) if counts[key] == 1 else name
+            for key, name in zip(keys, names, strict=True)
+        ]
         renamed[names] = usual if len(set(usual)) == len(usual) else list(names)
     everything = dict.fromkeys(name for names in renamed.values() for name in names)
-    needed = [name for name in everything if source.role(name) in _ESSENTIAL]
-    if not any(source.role(name) == "fitness" for name in needed):
-        needed += [name for name in everything if letters(name) in VAGUE_FITNESS]
+    needed = [name for name in everything if _role(name, options) in _ESSENTIAL]
+    if not any(_role(name, options) == "fitness" for name in needed):
+        needed += [n for n in everything if letters(n) in VAGUE_FITNESS or suggests_fitness(n)]
     for names, usual in renamed.items():
         lacking = [name for name in needed if name not in usual]
-        if not set(usual) & set(next(iter(renamed.values()))):
-            lacking = [name for name in everything if name not in usual]
+        if set(usual).isdisjoint(next(iter(renamed.values()))):
+            lacking = [name for name in everything if name not in set(usual)]
         if lacking:
             raise ValueError(
                 f"{paths[headers.index(list(names))]} lacks {listing(lacking)}, which other files "
@@ -156,27 +175,20 @@ def _harmonised(paths: Sequence[Path], headers: list[list[str]], source: Source)
     return [renamed[tuple(names)] for names in headers]
 
 
-def _load(path: Path, source: Source) -> Cells | pd.DataFrame:
-    kind = source.kind or kind_of(path) or ("jsonl" if _suffix(path) == ".json" else "csv")
-    if kind == "pickle":
-        raise ValueError(
-            f"{path} is a pickle, and loading one can run any code. If you trust it, load it "
-            "yourself and pass its table to evostats.from_dataframe."
-        )
+def _parsed(file: File, options: Options) -> Cells | pd.DataFrame:
+    """Parse one file: into cells of text, or into a frame where its values have types."""
+    path, kind = file.path, options.format or kind_of(file.path) or "csv"
     try:
+        binary.refuse_unreadable(path, as_text=kind in ("csv", "tsv", "json", "jsonl"))
+        if options.line:
+            return prose.line_cells(path, options)
+        if kind in ("csv", "tsv"):
+            return _text_cells(path, options)
         if kind == "xlsx":
-            return spreadsheet(path, source.sheet)
-        if kind == "parquet":
-            frame = flattened(pd.read_parquet(path))
-        elif kind == "jsonl":
-            frame = _json_lines(path, source.encoding)
-        else:
-            return delimited(path, source.encoding, source.notation, source.kind_of_column)
-    except UnicodeError as error:
-        raise ValueError(
-            f"{path} is not {source.encoding} text. Save it as UTF-8, or name its encoding, as in "
-            'encoding="cp1252" or encoding="utf-16".'
-        ) from error
+            return sheet_cells(path, file.sheet, options)
+        frame = _frame(file, kind, options)
+    except UnicodeError:
+        binary.refuse_undecodable(path, options.encoding)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error
     if frame.empty:
@@ -184,31 +196,59 @@ def _load(path: Path, source: Source) -> Cells | pd.DataFrame:
     return frame
 
 
-def _json_lines(path: Path, encoding: str) -> pd.DataFrame:
-    import pyarrow.json
-
+def _text_cells(path: Path, options: Options) -> Cells:
+    """Split a text file into cells, unless it is a printed log."""
     try:
-        table = pyarrow.json.read_json(pa.input_stream(str(path))).flatten()
-        table.validate(full=True)
-        frame: pd.DataFrame = table.to_pandas()
-        labels = frame[[name for name in frame if role_of(str(name)) in _VERBATIM]]
-        # Arrow makes dates of some text, and floats of long seeds.
-        if encoding == "utf-8" and not any(dtype.kind in "fM" for dtype in labels.dtypes):
-            return frame
-    except pa.ArrowInvalid:
-        pass
-    with open_text(path, encoding) as file:
-        text = file.read()
-    records = []
-    for number, line in enumerate([text] if text.lstrip()[:1] == "[" else text.split("\n"), 1):
-        try:
-            record = json.loads(line.strip() or "[]")
-        except json.JSONDecodeError as error:
-            raise ValueError(
-                f"{path}, line {number + error.lineno - 1} is not a whole JSON object: "
-                f"{error.msg}. JSON Lines has one object on each line."
-            ) from error
-        records += record if isinstance(record, list) else [record]
-    if not all(isinstance(record, dict) for record in records):
-        raise ValueError(f"{path} must hold one JSON object for each row.")
-    return pd.json_normalize(records)
+        cells = delimited(path, options, functools.partial(_content, options=options))
+    except UnicodeError:
+        raise
+    except ValueError:
+        if not options.format:
+            prose.ask_if_prose(path, options)
+        raise
+    names = cells.text.column_names
+    known = sum(bool(role_of(name)) for name in names)
+    is_table = known > (cells.delimiter == " ") and not any(map(is_value, names))
+    if not options.format and not options.columns and not is_table:
+        prose.ask_if_prose(path, options)
+    return cells
+
+
+def _frame(file: File, kind: str, options: Options) -> pd.DataFrame:
+    path = file.path
+    if kind == "parquet":
+        return flattened(pd.read_parquet(path), file.name)
+    if kind == "jsonl" and (frame := json_files.uniform_lines(path, options.encoding)) is not None:
+        return frame
+    if kind in ("json", "jsonl"):
+        content = json_files.json_content(path, options.encoding)
+    else:
+        content = arrays.matlab_content(path) if kind == "mat" else arrays.numpy_content(path)
+    if _by_position(file, options) and content.ndim == 2:
+        require_columns(content.shape[1], file.name)
+        return pd.DataFrame(content, columns=unnamed(content.shape[1]))
+    return frame_of(content, options, file.name, path.stem)
+
+
+def _by_position(file: File, options: Options) -> bool:
+    """Tell whether ``columns=`` takes an array for a table."""
+    positions = any(isinstance(given, int) for given in options.columns.values())
+    return positions and (options.format or kind_of(file.path)) == "npy"
+
+
+def flattened(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return the frame with text headers, and with any labels in its index as columns."""
+    require_columns(frame.shape[1], name)
+    headers = [
+        "_".join(str(part) for part in one if part != "") if isinstance(one, tuple) else str(one)
+        for one in frame.columns
+    ]
+    frame = frame.set_axis([header.strip() for header in headers], axis=1)
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise ValueError(f"{name} has several columns named {listing(repeated)}. Rename them.")
+    for level, label in reversed(list(enumerate(frame.index.names))):
+        labels = frame.index.get_level_values(level)
+        if str(label) not in frame and (label is not None or labels.dtype.kind not in "iu"):
+            frame.insert(0, f"Unnamed: {level}" if label is None else str(label), labels)
+    return frame.reset_index(drop=True)

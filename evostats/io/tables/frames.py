@@ -2,13 +2,15 @@
 
 import functools
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from evostats.io.tables.options import DecimalMark, Options, Rows
+from evostats.io.tables.questions import OpenQuestionError, tried
 from evostats.log.alive import alive
 from evostats.log.names import AXES, Log, as_dataset
 from evostats.log.sense import Sense
@@ -19,8 +21,12 @@ def from_dataframe(
     *,
     sense: Sense | None = None,
     columns: Mapping[str, Any] | None = None,
-    rows: str | None = None,
+    rows: Rows | None = None,
     across: str | None = None,
+    variable: str | None = None,
+    dims: Sequence[str] = (),
+    decimal: DecimalMark | None = None,
+    missing: str | Sequence[str] = (),
 ) -> xr.Dataset:
     """Build a log from a table with one row per individual, generation or run, or a wide one.
 
@@ -34,11 +40,20 @@ def from_dataframe(
     columns : mapping, optional
         The log's names and the columns that hold them, as in ``{"fitness": "Score"}``, where the
         usual names do not tell. A list gives several objectives, several genes, or one label from
-        several columns. None keeps every column from that role. Any other name makes a factor.
-    rows : {"run", "generation", "individual", "problem"}, optional
+        several columns. None keeps every column from that role. Any other name makes a factor,
+        or with None says that the column of that name is no factor.
+    rows : {"run", "generation", "individual", "problem", "algorithm"}, optional
         What rows are that only their order tells apart.
     across : str, optional
         What the headers of a wide table label, such as ``"run"`` or ``"algorithm"``.
+    variable : str, optional
+        The column whose lists hold the fitness.
+    dims : sequence of str, optional
+        What the levels of those lists are, such as ``("run", "generation")``.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are still text.
+    missing : str or sequence of str, optional
+        Further cell texts that stand for no value, such as ``"failed"``.
 
     Returns
     -------
@@ -54,8 +69,9 @@ def from_dataframe(
            [ 4., nan]])
     """
     from evostats.io.tables.build import build
+    from evostats.io.tables.files import flattened
     from evostats.io.tables.numbers import Notation
-    from evostats.io.tables.roles import flattened
+    from evostats.io.tables.plan import layout_of, prepared
     from evostats.io.tables.table import Table
 
     if not isinstance(frame, pd.DataFrame):
@@ -63,8 +79,28 @@ def from_dataframe(
             f"Expected a pandas DataFrame, got {type(frame).__name__}. Convert it with "
             "pandas.DataFrame(...) or its to_pandas(), or use evostats.read for a file."
         )
-    table = Table(flattened(frame), "The table", "Row {} (from 0)".format, Notation())
-    return build(table, sense, columns, rows, across)
+    flat = flattened(frame, "The table")
+
+    def attempt(options: Options) -> xr.Dataset:
+        if options.skip:
+            raise ValueError("Only a file's rows can be skipped.")
+        table = Table(flat, "The table", Notation(options.decimal, options.missing))
+        return build(layout_of(prepared(table, options), options))
+
+    options = Options.checked(
+        sense=sense,
+        columns=columns,
+        rows=rows,
+        across=across,
+        variable=variable,
+        dims=dims,
+        decimal=decimal,
+        missing=missing,
+    )
+    try:
+        return attempt(options)
+    except OpenQuestionError as error:
+        raise OpenQuestionError(tried(error.question, options, attempt, "from_dataframe")) from None
 
 
 def to_dataframe(log: Log) -> pd.DataFrame:

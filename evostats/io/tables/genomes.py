@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evostats.io.tables.keys import Codes
 from evostats.io.tables.numbers import MISSING
+from evostats.io.tables.questions import answer
 from evostats.io.tables.table import Table
 from evostats.log.padding import require_memory
 
@@ -17,8 +18,9 @@ from evostats.log.padding import require_memory
 _WRAPPING = r"array\('\w',|,\s*dtype=[\w.]+|\b(np\.\w+|array|tensor|Individual)\(|[\[\](){}'\"]"
 _LOST_ZEROS = (
     "is a bit string that was stored as a number, which loses leading zeros or digits. Keep the "
-    "column as text (with pandas, dtype=str), or leave it out with columns={'genome': None}."
+    "column as text (with pandas, dtype=str)."
 )
+_NO_GENOME = answer("the genes are not needed", columns={"genome": None})
 
 
 def _text(cells: pd.Series) -> Any:
@@ -102,20 +104,20 @@ def genome(table: Table, columns: list[str], cell: Codes) -> NDArray[Any] | None
     if cells.dtype.kind == "f":
         values = table.numbers(column)
         if (values[~np.isnan(values)] >= 1e15).mean() > 0.5 if cells.notna().any() else False:
-            table.refuse(np.nanargmax(values), column, _LOST_ZEROS)
+            table.refuse(np.nanargmax(values), column, _LOST_ZEROS, _NO_GENOME)
         cells = cells.map(lambda number: repr(number).removesuffix(".0"), "ignore")
     text = _text(cells)
     lengths = np.asarray(pc.utf8_length(text))
     if not lengths.any():
         return None
     if (rounded := _matches(text, r"^1([.,][01]+)?[eE]\+\d\d+$")).any():
-        table.refuse(rounded.argmax(), column, _LOST_ZEROS)
+        table.refuse(rounded.argmax(), column, _LOST_ZEROS, _NO_GENOME)
     longest = pd.Series(lengths).groupby(cell).transform("max").to_numpy()
     short = (lengths > 0) & (lengths < longest)
     bits = _matches(text, "^[01]*$")
     if bits.all():
         if short.any() and not _matches(text, "^0.").any():
-            table.refuse(short.argmax(), column, _LOST_ZEROS)
+            table.refuse(short.argmax(), column, _LOST_ZEROS, _NO_GENOME)
         joined = pc.binary_join(
             pa.LargeListArray.from_arrays([0, len(text)], text), pa.scalar("", text.type)
         )[0]

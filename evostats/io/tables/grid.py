@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.io.tables.keys import Key, flat_codes, is_constant
+from evostats.io.tables.keys import Key, Keys, flat_codes, groups, is_constant, ranks
 from evostats.log.names import AXES
 from evostats.log.padding import require_memory
 
@@ -73,10 +73,10 @@ class Grid:
 
     def occupied(self, dims: tuple[str, ...]) -> NDArray[np.bool_]:
         """Tell which places have a row."""
-        mask = np.full(len(self.place(dims)), self.in_order)
+        mask = np.full([len(self.keys[dim]) for dim in dims], self.in_order)
         if not self.in_order:
-            mask[self.place(dims).codes] = True
-        return mask.reshape([len(self.keys[dim]) for dim in dims])
+            mask.reshape(-1)[self.place(dims).codes] = True
+        return mask
 
     def require_room(self, values: Collection[NDArray[Any]]) -> None:
         """Refuse a grid that cannot fit in memory, and name the dimension that is to blame."""
@@ -84,12 +84,13 @@ class Grid:
         widest = max(sizes, key=lambda dim: sizes[dim])
         cause = (
             f"The table has only {self.rows:,} rows, but {sizes[widest]:,} different values of "
-            f"{widest!r}. If that column holds times or ids, which differ from run to run, pass "
-            f"columns={{{widest!r}: None}} or name the right column."
+            f"{widest!r}. If that column holds times or ids, which differ from run to run, give "
+            "its role to the right column, or to None, in columns=."
         )
         if math.prod(sizes.values()) < 4 * self.rows:
             cause = "Read it in parts."
-        require_memory(sizes, 1 + sum(max(8, v.nbytes // self.rows) for v in values), cause)
+        per_row = sum(max(8, column.nbytes // self.rows) for column in values)
+        require_memory(sizes, 1 + max(8, per_row), cause)
 
 
 def ordered(keys: dict[str, Key], rows: int) -> Grid:
@@ -97,6 +98,29 @@ def ordered(keys: dict[str, Key], rows: int) -> Grid:
     keys = {"run": Key(np.zeros(rows, np.intp), np.arange(1))} | keys
     dims = [dim for dim in keys if dim not in AXES] + [axis for axis in AXES if axis in keys]
     return Grid({dim: keys[dim] for dim in dims}, rows)
+
+
+def slots(keys: Keys, rows: int) -> tuple[dict[str, Key], dict[str, Key]]:
+    """Renumber runs and individuals whose ids would widen the array. Return the ids as well."""
+    keys, ids = dict(keys), {}
+    for axis, inner in (("run", AXES), ("individual", ("individual",))):
+        if axis in keys and not _first_has_all(keys, axis, inner):
+            owner = groups((key for dim, key in keys.items() if dim not in inner), rows)
+            if np.bincount(owner.codes).max() >= len(keys[axis]) and axis == "individual":
+                continue
+            slot = ranks(keys[axis], owner)
+            if len(slot) < len(keys[axis]):
+                ids[f"{axis}_id"], keys[axis] = keys[axis], slot
+    return keys, ids
+
+
+def _first_has_all(keys: Keys, axis: str, inner: tuple[str, ...]) -> bool:
+    """Tell cheaply whether the first row's population or cell has every label of an axis."""
+    rows = slice(4 * len(keys[axis])) if axis == "individual" else slice(None, None, 61)
+    own = np.ones(len(keys[axis].codes[rows]), bool)
+    for key in (key for dim, key in keys.items() if dim not in inner):
+        own &= key.codes[rows] == key.codes[0]
+    return len(np.unique(keys[axis].codes[rows][own])) == len(keys[axis])
 
 
 def plain_values(cells: pd.Series) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Finding the delimiter and the header among a file's first lines."""
 
 import csv
+import itertools
 import re
 import statistics
 import threading
@@ -16,6 +17,7 @@ Row = list[str]
 _NUMBER = re.compile(r"[\[(]?[-+\N{MINUS SIGN}]?([.,]?\d[\d.,]*(e[-+]?\d+)?|inf|nan),?[\])]?", re.I)
 _COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
 _RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
+_NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
 _CSV_LIMIT = threading.Lock()
 
 
@@ -79,12 +81,18 @@ def is_filler(row: Row, names: Row) -> bool:
     if not cells or _COMMENT.match(cells[0]) or cells == filled(names):
         return True
     if len(cells) == 1 < len(names) and cells[0][0] == "#":
-        return not _is_value(cells[0]) and not cells[0][1:].isdigit()
+        return not is_value(cells[0]) and not cells[0][1:].isdigit()
     return all(map(_RULE.fullmatch, cells))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
+    """Tell whether a cell holds a number, or stands for none."""
     return bool(_NUMBER.fullmatch(cell)) or cell.casefold() in MISSING
+
+
+def unnamed(width: int) -> Row:
+    """Name the columns of a file without a header."""
+    return [f"column_{k}" for k in range(width)]
 
 
 def _known(row: Row) -> int:
@@ -108,6 +116,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     if not body:
         return Header([], len(rows), False)
     width, usual = _width(body), statistics.median_high(len(filled(row)) for row in body)
+    if len(listed := _names_in_comments(rows)) == width > 1:
+        return Header(listed, rows.index(body[0]), True)
     headers: dict[int, Row] = {}
     first = None
     for i, row in enumerate(rows):
@@ -115,20 +125,25 @@ def find_header(rows: Sequence[Row]) -> Header:
             row = _uncommented(row)
         cells = filled(row)
         # R leaves out the name of the column that holds its row names.
-        if 2 * len(cells) <= usual or len(row) < width - 1 or _RULE.fullmatch("".join(cells)):
+        is_sparse = 2 * len(cells) <= usual and not (len(row) == 2 and _known(row[1:]))
+        if is_sparse or len(row) < width - 1 or _RULE.fullmatch("".join(cells)):
+            continue
+        if "..." in cells:  # a remark on the columns, which does not list them all
             continue
         if not any(map(_NUMBER.fullmatch, cells)):
-            if len(cells) <= width and (len(cells) > 1 or usual == 1):
+            if len(cells) <= width and (len(cells) > 1 or usual == 1 or not row[0]):
                 headers[i] = row
         elif not is_filler(rows[i], []) and len(cells) >= min(usual, 3):
             first = i if first is None else first
             # A setting such as "population, 100" may stand above the header of a narrow table.
-            if headers or width > 2 or _is_value(cells[0]) or i > 10:
+            if headers or width > 2 or is_value(cells[0]) or i > 10:
                 break
     if headers:
         best = max(headers, key=lambda i: (_known(headers[i]), len(headers[i]) == width))
         settings = first is not None and first < best
         if not settings or _known(headers[best]):
+            if joined := _two_levels(rows, best - 1) or _two_levels(rows, best):
+                return joined
             missing = [""] * (len(headers[best]) == width - 1 > 0)
             if missing and all(not row[-1].strip() for row in body[-3:]):
                 missing = []
@@ -136,13 +151,56 @@ def find_header(rows: Sequence[Row]) -> Header:
     first = first or 0
     cells = [cell.strip() for cell in rows[first]]
     below = [cell.strip() for cell in body[-1]]
-    over_number = any(not _is_value(a) and _is_value(b) for a, b in zip(cells, below, strict=False))
+    over_number = any(not is_value(a) and is_value(b) for a, b in zip(cells, below, strict=False))
     counting = len(cells) > 2 and cells[1:] in (
         [str(k + start) for k in range(len(cells) - 1)] for start in (0, 1)
     )
     if over_number or (cells and _known(cells[:1])) or (counting and cells[0] in ("", "0")):
         return Header(cells, first + 1, True)
-    return Header([f"column_{k}" for k in range(width)], first, False)
+    # A short row of numbers is a short run, and no title.
+    short = (i for i in range(first) if filled(rows[i]) and all(map(is_value, filled(rows[i]))))
+    return Header(unnamed(width), next(short, first), False)
+
+
+def _names_in_comments(rows: Sequence[Row]) -> Row:
+    """Find names that comments list by number, as in Avida's ``#  1: Update``."""
+    names: Row = []
+    for row in itertools.takewhile(lambda row: is_filler(row, []), rows):
+        match = _NUMBERED_NAME.fullmatch(" ".join(filled(row)))
+        if match and int(match[1]) == len(names) + 1:
+            names.append(match[2])
+    return names
+
+
+def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
+    """Join two rows of headers, such as algorithms above Mean and Std, where one is not enough."""
+    if not 0 <= top < len(rows) - 2:
+        return None
+    width = max(len(rows[top]), len(rows[top + 1]))
+    upper, lower, below = (
+        [cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[top : top + 3]
+    )
+    repeated = [
+        {cell for cell, count in Counter(filled(row)).items() if count > 1}
+        for row in (upper, lower)
+    ]
+    if not any(repeated) or any(map(_NUMBER.fullmatch, lower)) or not filled(lower):
+        return None
+    start = next(k for k in range(width) if upper[k] in repeated[0] or lower[k] in repeated[1])
+    # A merged cell holds its text in its first column only.
+    spanning = list(upper)
+    for k in range(1, width):
+        spanning[k] = spanning[k] or spanning[k - 1]
+    names = [
+        f"{spanning[k]}_{lower[k]}" if k >= start and lower[k] else lower[k] or upper[k]
+        for k in range(width)
+    ]
+    if len(set(filled(names))) < len(filled(names)):
+        return None
+    # pandas gives the names of the index a row of their own.
+    if filled(below[:start]) and not filled(below[start:]):
+        return Header(below[:start] + names[start:], top + 3, True)
+    return Header(names, top + 2, True)
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
@@ -157,6 +215,7 @@ def find_delimiter(lines: Sequence[str]) -> str:
         numeric = any(_NUMBER.fullmatch(cell.strip()) for row in body[:20] for cell in row)
         numeric &= width > 1 or not any("," in name for name in header.names)
         named = header.found and (width > 1 or numeric)
+        named &= share > 0
         return named and width > 1 and _known(header.names) > 0, named, width > 1, share + numeric
 
     present = [d for d in "\t;|, " if any(d in line for line in lines)]

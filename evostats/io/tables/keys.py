@@ -4,17 +4,14 @@ import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import SUMMARY, words
 from evostats.kernels.threads import thread_map
 from evostats.log.labels import label_array, natural_key
-from evostats.log.names import AXES
 
 Codes = NDArray[np.integer[Any]]
 
@@ -30,6 +27,9 @@ class Key:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+Keys: TypeAlias = Mapping[str, Key]
 
 
 def key_of(values: Any, *, natural: bool = False) -> Key:
@@ -52,6 +52,14 @@ def key_of(values: Any, *, natural: bool = False) -> Key:
         order = sorted(range(len(key)), key=lambda k: natural_key(key.labels[k]))
         return Key(np.append(np.argsort(order), -1)[key.codes], key.labels[order])
     return key
+
+
+def key_with_gaps(values: Any) -> Key:
+    """Index values, with the missing ones as a label of their own."""
+    key = key_of(values)
+    if key.codes.min() >= 0:
+        return key
+    return Key(np.where(key.codes < 0, len(key), key.codes), label_array([*key.labels, None]))
 
 
 def _hashable(cell: Any) -> Any:
@@ -137,56 +145,22 @@ def ranks(key: Key, group: Key) -> Key:
     return counted((np.arange(len(pairs)) - np.searchsorted(owner, owner))[pairs.codes])
 
 
-def label_key(table: Table, role: str, columns: list[str]) -> Key:
-    """Index the column that labels a dimension. Several columns make one label together."""
-    cells = table.frame[columns[0]]
-    if len(columns) > 1:
-        parts = [key_of(table.frame[name]) for name in columns]
-        parts = [Key(part.codes + 1, np.array(["", *map(str, part.labels)])) for part in parts]
-        group = groups(parts, len(cells))
-        texts = zip(*(part.labels[part.codes[first_rows(group)]] for part in parts), strict=True)
-        names = ["_".join(filter(None, text)) or None for text in texts]
-        if len(set(names)) < len(names):
-            raise ValueError(f"Joined by '_', different values of {columns} give the same label.")
-        cells = pd.Series(np.array(names, object)[group.codes])
-    elif role == "generation" and cells.dtype.kind == "O":
-        if pd.api.types.infer_dtype(cells.iloc[:1].tolist()) in ("date", "datetime"):
-            cells = pd.to_datetime(cells)
-        else:
-            cells = pd.Series(table.numbers(columns[0]))
-    key = key_of(cells, natural=role in ("run", "individual"))
-    if key.labels.dtype.kind == "O" and (blank := key.labels == "").any():
-        key = Key(np.where(blank[key.codes], -1, key.codes), key.labels)
-    if key.codes.min() < 0 and _none_is_a_label(key, cells, role):
-        labels = key.labels.tolist()
-        if key.labels.dtype.kind == "f" and not (key.labels % 1).any():
-            labels = [int(label) for label in labels]  # pandas made floats of them, beside NaN
-        return Key(np.where(key.codes < 0, len(key), key.codes), label_array([*labels, None]))
-    if key.codes.min() < 0:
-        fix = "Fill it in, or delete the row."
-        if role not in ("algorithm", "problem", "run", "generation", "individual"):
-            fix = f'Fill it in, or pass columns={{"algorithm": ["algorithm", {columns[0]!r}]}}.'
-        table.refuse(key.codes.argmin(), columns[0], f"leaves the row without its {role}. {fix}")
-    if key.labels.dtype.kind == "f" and role in ("run", "generation", "individual"):
-        whole = (np.abs(key.labels) < 2**53).all() and not (key.labels % 1).any()
-        return Key(key.codes, key.labels.astype(np.int64)) if whole else key
-    if key.labels.dtype.kind == "O":
-        if slip := misspelt(key):
-            table.refuse(slip[0], columns[0], slip[1])
-        if (row := _summary_row(key, role)) is not None:
-            why = (
-                f"looks like a summary of other rows, and no {role}. Delete the row, or rename it."
-            )
-            table.refuse(row, columns[0], why)
-    return key
+def trend(values: NDArray[Any], group: Key) -> float:
+    """Return the rank correlation of values with their order within each group, from -1 to 1."""
+    rows = pd.DataFrame({"value": values, "order": np.arange(len(values)), "group": group.codes})
+    grouped = rows.iloc[:_STRETCH].dropna().groupby("group")
+    ranked = grouped.rank().sub((grouped["order"].transform("size") + 1) / 2, axis=0)
+    scale = math.sqrt(np.square(ranked.to_numpy()).sum(axis=0).prod())
+    return float((ranked["value"] * ranked["order"]).sum() / scale) if scale else 0.0
 
 
-def _none_is_a_label(key: Key, cells: pd.Series, role: str) -> bool:
-    """Tell a level such as ``crossover=None`` from cells that someone left empty."""
-    if role in AXES or (role in ("algorithm", "problem") and cells.dtype != object):
-        return False
-    gaps, *rows = np.bincount(key.codes + 1)
-    return bool(rows) and bool(2 * gaps > min(rows))
+def steps(values: NDArray[Any], group: Key) -> NDArray[Any]:
+    """Return the sign of each change from one row of a group to its next."""
+    order = np.argsort(group.codes, kind="stable")
+    earlier, later = values[order][:-1], values[order][1:]
+    signs = (later > earlier).astype(int) - (later < earlier)
+    within: NDArray[Any] = signs[np.diff(group.codes[order]) == 0]
+    return within
 
 
 def misspelt(key: Key) -> tuple[int, str] | None:
@@ -202,22 +176,3 @@ def misspelt(key: Key) -> tuple[int, str] | None:
             why = f"is nearly {usual!r}. Spell them alike or, if they differ, name them apart."
             return int(np.argmax(key.codes == alike[rows.argmin()])), why
     return None
-
-
-def _summary_row(key: Key, role: str) -> int | None:
-    summaries = [k for k, label in enumerate(key.labels) if SUMMARY.fullmatch(words(str(label)))]
-    if summaries and role == "run":
-        return int(np.argmax(key.codes == summaries[0]))
-    # "Sum" can be a problem's name, but then it does not end the table.
-    last = key.codes[-1]
-    if last not in summaries or len(summaries) == len(key):
-        return None
-    # "Best" or "Mean" can name a strategy, but then it has as many rows as the others.
-    rows = np.bincount(key.codes)
-    lone = rows[last] == 1 < rows.max() or "total" in words(str(key.labels[last]))
-    return int(np.argmax(key.codes == last)) if lone or role == "problem" else None
-
-
-def describe(keys: Mapping[str, Key], row: int | np.integer[Any]) -> str:
-    """Spell out a row's labels."""
-    return ", ".join(f"{dim} {key.labels[key.codes[row]]}" for dim, key in keys.items())

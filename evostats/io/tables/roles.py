@@ -1,13 +1,17 @@
-"""Which column is what."""
+"""Which column is what, by the caller's word and by the columns' names."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evostats.io.tables.table import Table
+from evostats.io.tables.nested import holds_lists
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.table import Roles, Table
 from evostats.io.tables.vocabulary import (
     GENE,
     INDEX,
@@ -15,70 +19,42 @@ from evostats.io.tables.vocabulary import (
     ROLES,
     STATISTICS,
     VAGUE_FITNESS,
+    is_evaluations,
+    is_problem,
     letters,
     role_of,
+    statistic_of,
+    suggests_fitness,
     words,
 )
 from evostats.log.names import RESERVED, listing
-from evostats.log.sense import Sense
 
-# The log's name for each role, and the columns that play it.
-Roles: TypeAlias = dict[str, list[str]]
-
-LABELS = ("algorithm", "problem", "experiment", "metric")
-
-
-def flattened(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the frame with text headers, and with any labels in its index as columns."""
-    names = [
-        "_".join(str(part) for part in name if part != "") if isinstance(name, tuple) else str(name)
-        for name in frame.columns
-    ]
-    frame = frame.set_axis([name.strip() for name in names], axis=1)
-    if not frame.columns.is_unique:
-        repeated = frame.columns[frame.columns.duplicated()].unique()
-        raise ValueError(f"Several columns are named {listing(repeated)}. Rename them.")
-    for level, name in reversed(list(enumerate(frame.index.names))):
-        labels = frame.index.get_level_values(level)
-        if str(name) not in frame and (name is not None or labels.dtype.kind not in "iu"):
-            frame.insert(0, f"Unnamed: {level}" if name is None else str(name), labels)
-    return frame.reset_index(drop=True)
+_SYNONYMS = {"method": "algorithm", "budget": "max_evaluations"}
+_OF_THE_LOG = ("alive", "method", "objective_sense", "fitness_as_stated", "last_generation")
+# The record around a list holds these for the whole list, and for none of its rows.
+_OF_ONE_ROW = ("fitness", *STATISTICS, "diversity", "distance", "genome", "violation")
+_LOOSE_CLOCKS = ("update", "step", "milestone", "checkpoint")
 
 
-def unused(table: Table, roles: Roles) -> list[str]:
-    """List the columns without a role."""
-    used = {name for names in roles.values() for name in names}
-    return [name for name in table.frame.columns if name not in used]
-
-
-def row_numbers(table: Table, roles: Roles) -> list[str]:
-    """List the unnamed columns that only count rows, as pandas and R write them."""
-    names = [name for name in unused(table, roles) if INDEX.fullmatch(words(name))]
-    counts = {name: table.frame[name].to_numpy() for name in names}
-    return [
-        name
-        for name, values in counts.items()
-        if values.dtype.kind in "iu" and ((np.diff(values, prepend=0) == 1) | (values <= 1)).all()
-    ]
-
-
-def stated_roles(table: Table, columns: Mapping[str, Any] | None) -> Roles:
+def with_stated_roles(table: Table, columns: Mapping[str, Any]) -> Table:
     """Check ``columns=``, and resolve its positions and spellings to headers."""
-    if columns is not None and not isinstance(columns, Mapping):
-        raise TypeError('columns must map names to columns, as in columns={"fitness": "Score"}.')
-    headers = list(table.frame.columns)
-    roles: Roles = {}
-    for role, given in (columns or {}).items():
-        role = {"method": "algorithm", "budget": "max_evaluations"}.get(role, role)
-        if role in (*RESERVED, "alive"):
+    headers = [n for n in table.frame.columns.tolist() if table.origins.get(n) != "path"]
+    by_words: dict[str, list[str]] = {}
+    for header in headers if columns else ():
+        by_words.setdefault(words(header), []).append(header)
+    roles: dict[str, list[str]] = {}
+    for role, given in columns.items():
+        role = _SYNONYMS.get(role, role)
+        if role in (*RESERVED, "alive") and given is not None:
             raise ValueError(f"{role!r} is a reserved name. Choose another in columns=.")
         many = np.iterable(given) and not isinstance(given, str)
         roles[role] = []
         for name in given if many else [] if given is None else [given]:
-            found = [header for header in headers if header == str(name)]
-            if isinstance(name, int | np.integer):
-                found = found or headers[name : name + 1 or None]
-            found = found or [header for header in headers if words(header) == words(str(name))]
+            found = by_words.get(words(str(name)), [])
+            if str(name) in found:
+                found = [str(name)]
+            elif isinstance(name, int | np.integer):
+                found = headers[name : name + 1 or None]
             if len(found) != 1:
                 swapped = role in headers and name in ROLES
                 fix = f" Write it as columns={{{name!r}: {role!r}}}." if swapped else ""
@@ -87,75 +63,168 @@ def stated_roles(table: Table, columns: Mapping[str, Any] | None) -> Roles:
                     f"Its columns are {listing(headers, 30)}.{fix}"
                 )
             roles[role] += found
+        if table.origin(role) in ("keys", "order") and roles[role] != table.roles[role]:
+            raise ValueError(f"Both the lists and columns= give the {role}. Leave out one of them.")
+    taken = {name for names in roles.values() for name in names}
+    earlier = {role: names for role, names in table.roles.items() if not taken & set(names)}
+    return replace(table, roles=earlier | roles)
+
+
+def without_row_numbers(table: Table) -> Table:
+    """Drop the unnamed columns that only count rows, as pandas and R write them."""
+    names = [name for name in table.unused() if INDEX.fullmatch(words(name))]
+    counts = {name: table.frame[name].to_numpy() for name in names}
+    counters = [
+        name
+        for name, values in counts.items()
+        if values.dtype.kind in "iu" and ((np.diff(values, prepend=0) == 1) | (values <= 1)).all()
+    ]
+    return replace(table, frame=table.frame.drop(columns=counters)) if counters else table
+
+
+def with_usual_roles(table: Table, options: Options) -> Table:
+    """Add the roles that columns have by their names."""
+    if isinstance(options.sense, Mapping):
+        metrics = [name for name in table.unused() if name in options.sense and name not in ROLES]
+        table = table.with_roles({name: [name] for name in metrics})
+    for find in (_named, _implied, _fitness):
+        table = table.with_roles(find(table, options))
+    if not table.has("fitness") and "metric" not in options.columns:
+        table = replace(table, roles={r: c for r, c in table.roles.items() if r != "metric"})
+    return table
+
+
+def _named(table: Table, options: Options) -> Roles:
+    claims: dict[str, list[str]] = {}
+    for name in table.unused():
+        if (role := _claim(table, name)) and _is_eligible(table, name, role):
+            claims.setdefault(role, []).append(name)
+
+    def precedence(name: str, role: str) -> tuple[bool, bool, int]:
+        usual = ROLES[role].index(letters(name)) if role_of(name) == role else len(ROLES[role])
+        return name in table.origins, name != role, usual
+
+    roles = {
+        role: [min(claims[role], key=lambda name: precedence(name, role))]
+        for role in ROLES
+        if role in claims and role not in table.roles
+    }
+    if table.has("nevals"):
+        roles.pop("evaluations", None)
+    elif table.has("evaluations") or "evaluations" in roles:
+        if role_of(roles.get("evaluations", ["evaluations"])[0]):
+            roles.pop("nevals", None)
+        elif "nevals" in roles:
+            del roles["evaluations"]
     return roles
 
 
-def usual_roles(table: Table, stated: Roles, sense: Sense | None) -> Roles:
-    """Add the roles that columns have by their names."""
-    roles = dict(stated)
-    free = unused(table, roles)
-    if isinstance(sense, Mapping):
-        roles |= {name: [name] for name in free if name in sense and name not in ROLES}
-        free = unused(table, roles)
-    for role, names in ROLES.items():
-        found = sorted(
-            (name for name in free if role_of(name) == role),
-            key=lambda name: (name != role, names.index(letters(name))),
-        )
-        if role == "individual" and found and _holds_genomes(table.frame[found[0]]):
-            role = "genome"
-        if role == "genome" and found and letters(found[0]) in ("x", "position"):
-            found = found if _holds_genomes(table.frame[found[0]]) else []
-        if role == "finished":
-            found = [name for name in found if _holds_flags(table.frame[name])]
-        if role == "violation":
-            found = [name for name in found if table.is_numeric(name)]
-        if role == "nevals" and roles.get("evaluations"):
-            continue
-        if found and role not in roles and not (role == "evaluations" and stated.get("nevals")):
-            roles[role] = found[:1]
-    free = unused(table, roles)
-    if "genome" not in roles and (genes := _numbered(free, GENE)):
+def _claim(table: Table, name: str) -> str | None:
+    """Return the role that a column's name claims, where its cells bear that out."""
+    role = role_of(name)
+    if role is None:
+        # In nested JSON, "config.seed" is the seed.
+        if (last := role_of(name.rpartition(".")[2])) in ("algorithm", "problem", "run"):
+            return last
+        return "evaluations" if is_evaluations(name) and table.is_numeric(name) else None
+    cells = table.frame[name]
+    if role == "individual" and _holds_genomes(cells):
+        return "genome"
+    if role == "genome" and letters(name) in ("x", "position"):
+        return role if _holds_genomes(cells) else None
+    if role == "finished":
+        return role if cells.dropna().isin([True, False, 0, 1]).all() else None
+    if role == "violation" or letters(name) in _LOOSE_CLOCKS:
+        return role if table.is_numeric(name) and not _is_step_function(table, name) else None
+    return role
+
+
+def _is_step_function(table: Table, name: str) -> bool:
+    """Tell De Jong's Step, among other problems, from a count of steps before them."""
+    headers = table.frame.columns.tolist()
+    if not is_problem(name) or sum(map(is_problem, headers)) < 2:
+        return False
+    cells = table.frame[name]
+    counts = cells.dtype.kind in "iu" and cells.is_monotonic_increasing
+    return not counts or any(map(is_problem, headers[: headers.index(name)]))
+
+
+def _is_eligible(table: Table, name: str, role: str) -> bool:
+    if table.origins.get(name) != "enclosing record":
+        return True
+    in_time = table.has("generation") and role in ("evaluations", "nevals")
+    return role not in _OF_ONE_ROW and not in_time
+
+
+def _implied(table: Table, options: Options) -> Roles:
+    """Find genes by their numbers, and the roles that a name has only in some company."""
+    roles, free = dict(table.roles), table.unused()
+    if "genome" not in roles and (genes := numbered_family(free, GENE)):
         roles["genome"] = genes
     for name in free:
         if letters(name) == "instance" and ("problem" not in roles or "run" not in roles):
             roles["run" if "problem" in roles else "problem"] = [name]
         elif letters(name) == "objective" and not table.is_numeric(name):
             roles.setdefault("problem", [name])
-        elif letters(name) == "id" and roles.get("generation"):
+        elif letters(name) == "id" and table.has("generation"):
             cells = table.frame[[name, *roles["generation"]]].iloc[:2].nunique()
-            if cells.tolist() == [2, 1] and not has_statistics(roles):
+            if cells.tolist() == [2, 1] and not has_statistics(table):
                 roles.setdefault("individual", [name])
-    if "fitness" not in roles and not {"min_fitness", "max_fitness"} & set(roles):
-        roles |= _vague_fitness(table, unused(table, roles), sense)
-    if not roles.get("fitness") and "metric" not in stated:
-        roles.pop("metric", None)
     return roles
 
 
-def has_statistics(roles: Roles) -> bool:
-    """Tell whether the rows summarise a population, so that none is an individual."""
-    fitness = [letters(name) for name in roles.get("fitness", ())]
-    if not fitness:
-        return any(roles.get(role) for role in STATISTICS)
-    return "best" in fitness[0] or "mejor" in fitness[0]
-
-
-def _vague_fitness(table: Table, free: list[str], sense: Sense | None) -> Roles:
-    if isinstance(sense, Sequence) and not isinstance(sense, str) and len(sense) > 1:
-        objectives = _numbered(free, OBJECTIVE)
-        if len(objectives) == len(sense):
+def _fitness(table: Table, options: Options) -> Roles:
+    """Take a column such as ``score`` or ``best_makespan``, where no other is the fitness."""
+    if {"fitness", "min_fitness", "max_fitness"} & set(table.roles):
+        return {}
+    free = [name for name in table.unused() if _is_eligible(table, name, "fitness")]
+    if options.objectives > 1:
+        objectives = numbered_family(free, OBJECTIVE) if table.has_header else free
+        if len(objectives) == options.objectives:
             return {"fitness": objectives}
     spelled = {letters(name) for name in free}
     # Beside CR, F is differential evolution's weight; beside x, y is a position.
     vague = VAGUE_FITNESS - {a for a, b in (("f", "cr"), ("y", "x")) if b in spelled}
     found = [name for name in free if letters(name) in vague]
+    if not found and isinstance(options.sense, str) and not table.has("distance"):
+        results = (name for name in free if (statistic_of(name) or ("best",))[0] == "best")
+        found = [name for name in filter(suggests_fitness, results) if table.is_numeric(name)]
+        found = [name for name in found if not holds_lists(table, name)]
     if len(found) > 1:
         found = [name for name in found if table.is_numeric(name)]
     return {"fitness": found} if len(found) == 1 else {}
 
 
-def _numbered(names: list[str], pattern: re.Pattern[str]) -> list[str]:
+def has_statistics(table: Table) -> bool:
+    """Tell whether the rows summarise a population, so that none is an individual."""
+    if not table.has("fitness"):
+        return table.has(*STATISTICS)
+    fitness = letters(table.roles["fitness"][0])
+    return "best" in fitness or "mejor" in fitness
+
+
+def require_one_origin(table: Table, options: Options) -> None:
+    """Ask about errors beside an optimum, which would be subtracted from them a second time."""
+    names = [name for role in ("fitness", *STATISTICS) for name in table.roles.get(role, ())]
+    errors = [n for n in names if {"error", "err", "regret", "gap"} & {*words(n).split("_")}]
+    if errors and table.has("optimum") and "optimum" not in options.columns:
+        optimum = table.roles["optimum"][0]
+        if np.nan_to_num(table.numbers(optimum)).any():
+            ask(
+                f"Column {errors[0]!r} of {table.name} may be measured from {optimum!r} already.",
+                answer("it is", columns={"optimum": None}),
+                answer("it is not", columns={"optimum": optimum}),
+            )
+
+
+def free_name(name: str, taken: Mapping[Any, Any]) -> str:
+    """Keep a column's name from colliding with one that has a meaning in a log."""
+    while name in RESERVED or name in ROLES or name in _OF_THE_LOG or name in taken:
+        name += "_column"
+    return name
+
+
+def numbered_family(names: list[str], pattern: re.Pattern[str]) -> list[str]:
     """Return the largest family such as x0, x1, ..., in the order of its numbers."""
     families: dict[str, list[tuple[int, str]]] = {}
     for name in names:
@@ -163,10 +232,6 @@ def _numbered(names: list[str], pattern: re.Pattern[str]) -> list[str]:
             families.setdefault(match[1], []).append((int(match[2]), name))
     largest = max([[], *families.values()], key=len)
     return [name for _, name in sorted(largest)]
-
-
-def _holds_flags(cells: pd.Series) -> bool:
-    return bool(cells.dropna().isin([True, False, 0, 1]).all())
 
 
 def _holds_genomes(cells: pd.Series) -> bool:

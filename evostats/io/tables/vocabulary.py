@@ -3,6 +3,9 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Collection
+
+from evostats.io.tables.limits import MOST_COLUMNS
 
 
 def _of_fitness(*words: str) -> str:
@@ -22,8 +25,8 @@ _NAMES = {
     "metric": "metric indicator metric_name indicator_name",
     "run": "run run_id run_no run_number run_index replicate replication repetition repeat rep "
     "execution execution_id ejecucion corrida execucao lauf seed random_seed semilla trial",
-    "generation": "generation gen n_gen generation_id generation_number iteration iter n_iter "
-    "generacion geracao iteracion iteracao epoch step",
+    "generation": "update generation gen n_gen generation_id generation_number iteration iter "
+    "n_iter generacion geracao iteracion iteracao epoch step milestone checkpoint",
     "individual": "individual individual_id individual_index ind ind_id indiv individuo individu "
     "particle particle_id member agent",
     "fitness": f"fitness fit fitness_value aptitud aptidao {_of_fitness('best', 'mejor')} "
@@ -40,7 +43,7 @@ _NAMES = {
     "num_evaluations num_evals function_evaluations fitness_evaluations eval_count nfev nfe nfes "
     "fes fevals evaluaciones evals eval",
     "nevals": "nevals",
-    "max_evaluations": "max_evaluations budget max_evals max_fes",
+    "max_evaluations": "max_evaluations budget max_evals max_fes max_nfe max_nfev",
     "optimum": "optimum known_optimum optimal_value global_optimum global_minimum f_star "
     "best_known best_known_value best_known_solution bks",
     "genome": "genome genotype chromosome genes genoma cromosoma best_genome solution "
@@ -56,38 +59,83 @@ VAGUE_FITNESS = {"objective", "objectivevalue", "obj", "score", "cost", "loss", 
 VAGUE_FITNESS |= {"finalerror", "result", "accuracy", "reward", "f", "fx", "fval", "fopt", "y"}
 STATISTICS = tuple(role for role in ROLES if role.endswith("_fitness"))
 
+LABELS = ("algorithm", "problem", "experiment", "metric")
+# In a table of means, these count the runs behind each.
+RUN_COUNTS = {"runs", "nruns", "numruns", "numberofruns", "count", "trials", "ntrials", "seeds"}
+RUN_COUNTS |= {"nseeds", "numseeds", "repetitions", "repeats", "reps", "replicates"}
+
 GENE = re.compile(r"(x|gene|genome|gen[eo]type|var|bit|locus|pos|position)_?(\d+)")
 OBJECTIVE = re.compile(r"(f|y|obj|objective|fit|fitness)_?(\d+)")
 INDEX = re.compile(r"|unnamed_\d+|index|level_0|index_level_0|row")
-_SETTING = re.compile(
-    r"d|n|k|f|cr|w|c1|c2|np|mu|lambda|p_?[mcx]|(mut|cx|ind)_?pb|n_?var|.*pop(ulation)?_?size|pop"
-    r"|(.+_)?(mutation|mut|crossover|selection|tournament|tournsize|elitism|elite|inertia|topology"
-    r"|dims?|dimensions?|dimensionality|config|configuration|variant|strategy|setting|scenario"
-    r"|treatment|condition|group|instance|operator|encoding|noise|param|params|population)(_.+)?"
-)
-_OUTCOME = re.compile(
-    r"(.+_)?(time|runtime|walltime|timestamp|elapsed|duration|seconds|secs?|ms|cpu|date|memory"
-    r"|success|successful|solved|converged|found|hit|status|state|reason|termination|message"
-    r"|notes?|comments?|feasible|valid|violation|cv|rank|age|parents?|host|hostname|node|machine"
-    r"|worker|pid|job|file|path|id|index|size|length|depth|generations|iterations|hv|hypervolume"
-    r"|igd|gd|epsilon|spread|spacing|precision|recall|auc|rmse|mse|mae|gap|entropy|variance"
-    r"|accuracy|error|loss|score|cost|fitness|seed|count|total)(_.+)?"
-)
-_ALGORITHM = re.compile(
-    r"(.+_)?(s?ga|de|[a-z]*pso|es|cma|cmaes|aco|abc|sa|gwo|woa|l?shade|jade|nsga\w*|moead?|spea2"
-    r"|random_search|hill_climb\w*|baseline|proposed|ours|alg(o|orithm)?_?[a-z\d])(_.+|\d+)?"
-)
-_PROBLEM = re.compile(
-    r"(f|p|func|function|problem|zdt|dtlz|wfg|uf)_?\d+(_.+)?"
-    r"|(sphere|rastrigin|rosenbrock|ackley|griewank|schwefel|one_?max).*"
-)
 SUMMARY = re.compile(
     r"(mean|average|avg|median|total|sum|std|stdev|sd|overall|best|worst|min|max|rank|wins"
     r"|w_t_l|promedio|media)(_(rank|ranks|ranking|dev|total))?|grand_total"
 )
 
 
-@functools.lru_cache(maxsize=4096)
+def _with_word(alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"(.+_)?({alternatives})(_.+)?")
+
+
+_PROBLEM_SIZE = re.compile(r"d|n_?vars?|(.+_)?(n?dims?|dimensions?|dimensionality|problem_size)")
+_SETTING = re.compile(
+    r"n|k|f|cr|w|c1|c2|np|mu|lambda|p_?[mcx]|(mut|cx|ind)_?pb|.*pop(ulation)?_?size|pop"
+    r"|sigma0?|alpha|beta|gamma|rho|lr|(learning|cooling)_rate|temperature|mode"
+    r"|(step|batch|swarm|archive)_?size|max_(depth|gen\w*|iter\w*)"
+    r"|.+_(prob|probability|limit|type|kind|mode|scheme)"
+    r"|(.+_)?(mutation|mut|crossover|selection|tournament|tournsize|elitism|elite|inertia|topology"
+    r"|dims?|dimensions?|dimensionality|config|configuration|variant|strategy|setting|scenario"
+    r"|treatment|condition|group|instance|operator|encoding|noise|param|params|population)(_.+)?"
+)
+_TIME = _with_word("time|runtime|walltime|timestamp|elapsed|duration|seconds|secs?|ms|cpu|tiempo")
+_BOOKKEEPING = _with_word(
+    r"date|memory|success|successful|solved|converged|found|hit|status|state|reason|termination"
+    r"|message|notes?|comments?|feasible|valid|violation|cv|rank|age|parents?|host|hostname|node"
+    r"|machine|worker|pid|job|file|path|id|index|seed"
+)
+_QUALITY = _with_word(
+    r"hv|hypervolume|igd|gd|spread|spacing|recall|auc|rmse|mse|mae|gap|entropy|variance|accuracy"
+    r"|acc|error|loss|score|cost|fitness"
+)
+_FITNESS = _with_word("best|fitness|error|cost|loss|score|objective")
+_NO_RESULT = _with_word("initial|start|first|baseline|target|optimal|known|gen|generation|iter")
+_EVALUATIONS = _with_word(
+    r"[nf]?evals?|evaluations?|n?fes|nfev?|ffes?|(function|func|fitness|objective|obj|f)_calls"
+)
+_NO_TOTAL = _with_word(
+    "to|at|per|until|hit|best|first|target|max|budget|limit|rate|std|min|error|score|loss|acc|accuracy"
+)
+_OTHER_COUNT = _with_word(r"gen\w*|iter\w*|epochs?|size|length|depth|nodes|\w*\d")
+_COST = _with_word(r"\w*eval\w*|n?calls|queries|samples|simulations|effort|work|spent|used")
+_CURVE = re.compile(
+    r"(?:^|_)(?:history|histories|hist|curves?|convergence|trace|trajectory|progress"
+    r"|(?:per|by|over)_(?:gen|generations?|iter|iterations?))(?=_|$)"
+)
+_ALGORITHM = re.compile(
+    r"(.+_)?(s?ga|de|[a-z]*pso|es|cma|cmaes|aco|abc|sa|gwo|woa|l?shade|jade|nsga\w*|moead?|spea2"
+    r"|random_search|hill_climb\w*|baseline|proposed|ours|alg(o|orithm)?_?[a-z\d])(_.+|\d+)?"
+)
+_PROBLEM = re.compile(
+    r"(f|p|func|function|problem|zdt|dtlz|wfg|uf)_?\d+(_.+)?|step"
+    r"|(sphere|rastrigin|rosenbrock|ackley|griewank|schwefel|one_?max).*"
+)
+# In "best_mean", the earlier of the two is the statistic and the other is its subject.
+_STATISTIC_WORDS = {
+    "mean": "mean|avg|average|ave|media|média|promedio",
+    "std": r"st(?:andar)?d?[\W_]*dev(?:iation)?|std|sd",
+    "median": "median|mediana",
+    "min": "min|minimum",
+    "max": "max|maximum",
+    "worst": "worst|peor",
+    "best": "best|mejor",
+}
+_STATISTIC = {
+    statistic: re.compile(rf"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))(?i:{spellings})(?![a-z\d])")
+    for statistic, spellings in _STATISTIC_WORDS.items()
+}
+
+
+@functools.lru_cache(maxsize=2 * MOST_COLUMNS)
 def words(name: str) -> str:
     """Spell a name in lower case, without accents and with "_" between its words."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
@@ -104,15 +152,75 @@ def role_of(name: str) -> str | None:
     return _ROLE_OF.get(letters(name))
 
 
+def statistic_of(name: str) -> tuple[str, str] | None:
+    """Split a name such as ``DE_mean`` or ``Std (error)`` into its statistic and its subject."""
+    for statistic, pattern in _STATISTIC.items():
+        # In "MAXSAT", only the whole is a word.
+        match = pattern.search(name)
+        if match and not (match[0].isupper() and name[match.end() :][:1].isalpha()):
+            parts = (
+                part.strip(" _.:()[]") for part in (name[: match.start()], name[match.end() :])
+            )
+            return statistic, "_".join(filter(None, parts))
+    return None
+
+
+def without_curve(name: str) -> str | None:
+    """Return what is left of a name such as ``avg_history``, or None if it names no curve."""
+    rest, count = _CURVE.subn("", words(name))
+    return rest.strip("_") if count else None
+
+
+def is_problem_size(name: str) -> bool:
+    """Tell whether a name is that of a problem's size, which no run changes."""
+    return bool(_PROBLEM_SIZE.fullmatch(words(name)))
+
+
 def is_setting(name: str) -> bool:
     """Tell whether a name is that of something an experimenter sets."""
-    return bool(_SETTING.fullmatch(words(name))) and not words(name).endswith(("time", "count"))
+    known = is_problem_size(name) or bool(_SETTING.fullmatch(words(name)))
+    return known and not words(name).endswith(("time", "count"))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Tell whether a name is that of a time, a status or an id."""
+    spelled = words(name)
+    return bool(_TIME.fullmatch(spelled) or _BOOKKEEPING.fullmatch(spelled)) and not is_setting(
+        name
+    )
 
 
 def is_outcome(name: str) -> bool:
     """Tell whether a name is that of something measured, or of bookkeeping."""
-    known = role_of(name) in (*STATISTICS, "fitness", "evaluations", "nevals", "run", "genome")
-    return known or (bool(_OUTCOME.fullmatch(words(name))) and not is_setting(name))
+    if role_of(name) in (*STATISTICS, "fitness", "evaluations", "nevals", "run", "genome"):
+        return True
+    return is_bookkeeping(name) or (bool(_QUALITY.fullmatch(words(name))) and not is_setting(name))
+
+
+def suggests_fitness(name: str) -> bool:
+    """Tell whether a name such as ``error_val`` or ``best_makespan`` has a word for a result."""
+    spelled = words(name)
+    other = is_bookkeeping(name) or is_setting(name) or may_be_cost(name)
+    return bool(_FITNESS.fullmatch(spelled)) and not other and not _NO_RESULT.fullmatch(spelled)
+
+
+def is_evaluations(name: str) -> bool:
+    """Tell whether a name such as ``function_evals`` is that of the evaluations spent."""
+    spelled = words(name)
+    other = is_bookkeeping(name) or is_setting(name) or _NO_TOTAL.fullmatch(spelled)
+    # "eval_fitness" is a fitness, and "fitness_evals" a count.
+    return bool(_EVALUATIONS.fullmatch(spelled)) and not other and not spelled.endswith("fitness")
+
+
+def may_be_cost(name: str) -> bool:
+    """Tell whether a name is that of something which runs spend."""
+    return bool(_COST.fullmatch(words(name)) or _EVALUATIONS.fullmatch(words(name)))
+
+
+def may_count_evaluations(name: str) -> bool:
+    """Tell whether a name leaves open that its column holds the evaluations spent."""
+    other = is_outcome(name) or is_setting(name) or role_of(name)
+    return not (other or _NO_TOTAL.fullmatch(words(name)) or _OTHER_COUNT.fullmatch(words(name)))
 
 
 def is_algorithm(name: str) -> bool:
@@ -123,3 +231,15 @@ def is_algorithm(name: str) -> bool:
 def is_problem(name: str) -> bool:
     """Tell whether a name is that of a benchmark problem."""
     return bool(_PROBLEM.fullmatch(words(name)))
+
+
+def dimension_of(labels: Collection[str]) -> str | None:
+    """Tell what labels such as F1 and F2, DE and PSO, or run_1 and run_2 are labels of."""
+    stems = {words(label).rstrip("0123456789_") for label in labels}
+    if len(stems) == 1 and all(label[-1:].isdigit() for label in labels):
+        (stem,) = stems
+        if role_of(stem) in (*LABELS, "run", "generation", "individual"):
+            return role_of(stem)
+    if 2 * sum(map(is_problem, labels)) > len(labels):
+        return "problem"
+    return "algorithm" if any(map(is_algorithm, labels)) else None

@@ -8,87 +8,156 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evostats.io.tables.roles import Roles, unused
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     INDEX,
     STATISTICS,
+    dimension_of,
     is_algorithm,
     is_outcome,
     is_problem,
     is_setting,
     role_of,
+    statistic_of,
     words,
 )
+from evostats.log.labels import label_array
 from evostats.log.names import AXES, RESERVED, listing
-from evostats.log.sense import Sense
 
 # For each dimension that the headers hold, every header's label.
 Headers = dict[str, dict[str, Any]]
 
 _NUMBERED = re.compile(r"(?:(.+?)[\W_]+)?([^\W\d_]+)[\W_]*(\d+)")
 _COUNTER = re.compile(r"((s|sl|sr)_)?(no|nr|num|number)|id")
-_SPREAD = re.compile(r"(^|_)(std|stdev|stddev|sd|var|variance|iqr|sem)($|_)")
 
 
-def lengthened(
-    table: Table, roles: Roles, sense: Sense | None, across: str | None
-) -> tuple[Table, Roles] | None:
-    """Return a wide table with one row for each of its cells, or None for a long table."""
-    roles, free = dict(roles), unused(table, roles)
-    headers = {} if across else _numbered(free, roles)
-    has_values = any(roles.get(role) for role in ("fitness", "distance", "genome", "individual"))
-    has_values |= bool({"min_fitness", "max_fitness"} & set(roles)) or isinstance(sense, Mapping)
-    if not headers and not across and has_values:
-        _refuse_reference(table, roles, free)
-        return None
-    if not headers:
-        names = [n for n in free if table.is_numeric(n) and not INDEX.fullmatch(words(n))]
-        names = [n for n in names if not _COUNTER.fullmatch(words(n))]
-        names = [n for n in names if not is_setting(n) or not _repeats(table.frame[n])]
-        corner = [name for name in free[:1] if name not in names and not is_setting(name)]
-        dim = across or _meaning(table, roles, names, bool(corner))
-        if dim is None:
-            return None
-        if roles.get(dim) or roles.get("fitness") or not names or dim in RESERVED:
-            raise ValueError(
-                f"across={dim!r} needs one column of numbers for each {dim}, and none that names "
-                f"the {dim} or the fitness. {table.name} has {listing(table.frame.columns)}."
-            )
-        if not across and (spreads := [n for n in names if _SPREAD.search(words(n))]):
-            raise ValueError(
-                f"{listing(spreads)} of {table.name} look like statistics, not like the results of "
-                f"one {dim} each. Delete those columns, or pass across={dim!r} if they are results."
-            )
-        rows = {"algorithm": "problem", "problem": "algorithm"}.get(dim)
-        if corner and rows and rows not in roles:
-            roles[rows] = corner
-        headers = {dim: dict(zip(names, _labels(names), strict=True))}
-    # A mean or best beside the runs is taken over them, and is no statistic of a population.
-    roles = {role: names for role, names in roles.items() if role not in (*STATISTICS, "fitness")}
-    return _melted(table, roles, headers)
+def has_numbered_headers(table: Table) -> bool:
+    """Tell whether the table has a column for each run, generation or individual."""
+    return bool(_numbered(table)) or sum(name.isdigit() for name in table.unused()) > 1
 
 
-def _refuse_reference(table: Table, roles: Roles, free: list[str]) -> None:
-    """Refuse a column such as fmin beside one for each algorithm: it is likelier the optimum."""
-    own = [
-        name for role in ("fitness", "min_fitness", "max_fitness") for name in roles.get(role, ())
-    ]
-    rivals = [n for n in free if is_algorithm(n) and table.is_numeric(n) and not is_setting(n)]
-    bare = roles.get("problem") and not any(roles.get(role) for role in ("algorithm", *AXES))
-    if bare and own and len(rivals) > 1 and "fitness" not in words(own[0]):
+def lengthened(table: Table, options: Options) -> Table:
+    """Return a wide table with one row for each of its cells, and a long table as it is."""
+    across = options.across
+    if not across and (headers := _numbered(table)):
+        return _melted(table, headers)
+    has_values = table.has("fitness", "distance", "genome", "individual")
+    has_values |= table.has("min_fitness", "max_fitness") or isinstance(options.sense, Mapping)
+    if not across and has_values:
+        _ask_about_reference(table, options)
+        return table
+    listed = bool(across and options.columns.get("fitness"))
+    names = table.roles["fitness"] if listed else _results(table)
+    dim = across or meaning_of_headers(table, names)
+    if dim is None:
+        return table
+    if table.has(dim) or (table.has("fitness") and not listed) or not names or dim in RESERVED:
         raise ValueError(
-            f"{table.name} has {own[0]!r} beside {listing(rivals)}, which look like algorithms. If "
-            f"it is the optimum, pass columns={{'optimum': {own[0]!r}}}; "
-            "if the result, name it fitness."
+            f"across={dim!r} needs one column of numbers for each {dim}, and none that names "
+            f"the {dim} or the fitness. {table.name} has {listing(table.frame.columns)}."
         )
+    if not listed and table.has_header:
+        _ask_about_counter(table, names, dim)
+    labels = header_labels(names) if table.has_header else range(len(names))
+    table = with_corner(table, names, dim)
+    return _melted(table, {dim: dict(zip(names, labels, strict=True))})
+
+
+def _results(table: Table) -> list[str]:
+    """List the columns that may each hold the results of one algorithm, problem or run."""
+    return [
+        name
+        for name in table.unused()
+        if table.is_numeric(name)
+        and name not in table.roles
+        and table.origins.get(name) != "enclosing record"
+        and not (INDEX.fullmatch(words(name)) or _COUNTER.fullmatch(words(name)))
+        and not (is_setting(name) and _repeats(table.frame[name]))
+    ]
 
 
 def _repeats(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iu" or 2 * cells.nunique() <= len(cells)
 
 
-def _labels(names: list[str]) -> list[Any]:
+def _corner(table: Table, names: list[str]) -> list[str]:
+    """Return the first column, if it labels the rows and has no role."""
+    first = table.unused()[:1]
+    return [n for n in first if n not in names and not is_setting(n) and n not in table.origins]
+
+
+def with_corner(table: Table, names: list[str], dim: str) -> Table:
+    """Take the rows beside algorithms for problems, and those beside problems for algorithms."""
+    rows = {"algorithm": "problem", "problem": "algorithm"}.get(dim)
+    corner = _corner(table, names)
+    return (
+        table.with_roles({rows: corner}) if corner and rows and rows not in table.roles else table
+    )
+
+
+def meaning_of_headers(table: Table, names: list[str]) -> str | None:
+    """Tell what the headers label, or None where they name separate quantities."""
+    if len(names) < 2 or not table.has_header:
+        return None
+    if any(is_outcome(name) and not is_algorithm(name) for name in names):
+        return None
+    if any(map(statistic_of, names)) and table.has(*AXES):
+        return None
+    if all(name.isdigit() for name in names):
+        clock = table.has("generation", "evaluations")
+        if clock != table.has("run"):
+            return "run" if clock else "generation"
+        ask(
+            f"The columns {listing(names, 4)} of {table.name} may be runs, generations or values "
+            "of a setting. For a setting, give across= its name.",
+            *(answer(f"they are {dim}s", across=dim) for dim in ("run", "generation", "problem")),
+        )
+    dim = dimension_of(names)
+    if dim == "problem" and not table.has("problem"):
+        # Within a run, f1 and f2 are more likely objectives.
+        objectives = len(names) < 5 and all(len(name) < 3 for name in names)
+        by_algorithm = table.has("algorithm") or _corner(table, names)
+        return None if objectives and (table.has(*AXES) or not by_algorithm) else dim
+    if table.has("algorithm"):
+        return None
+    by_problem = table.has("problem") or bool(_corner(table, names))
+    by_problem &= not table.has(*AXES, *STATISTICS) and not table.is_unfolded
+    return "algorithm" if by_problem or dim == "algorithm" else None
+
+
+def _ask_about_counter(table: Table, names: list[str], dim: str) -> None:
+    """Ask about a first column that counts upwards, which is seldom one more result."""
+    first, cells = names[0], table.frame[names[0]]
+    if is_algorithm(first) or is_problem(first) or first.isdigit() or table.has("generation"):
+        return
+    if len(cells) > 2 and cells.dtype.kind in "iu" and (np.diff(cells) > 0).all():
+        roles = [role for role in ("generation", "evaluations", "run", "problem") if role != dim]
+        ask(
+            f"Column {first!r} of {table.name} counts upwards, so it may be no {dim}.",
+            *(answer(f"it counts {role.rstrip('s')}s", columns={role: first}) for role in roles),
+            answer(f"it is one more {dim}", columns={"fitness": names}, across=dim),
+        )
+
+
+def _ask_about_reference(table: Table, options: Options) -> None:
+    """Ask about a column such as fmin beside one for each algorithm, which may be the optimum."""
+    values = ("fitness", "min_fitness", "max_fitness")
+    own = [name for role in values for name in table.roles.get(role, ())]
+    if not own or not table.has("problem") or table.has("algorithm", *AXES):
+        return
+    rivals = [name for name in _results(table) if is_algorithm(name)]
+    if len(rivals) > 1 and "fitness" not in words(own[0]) and "fitness" not in options.columns:
+        ask(
+            f"{table.name} has {own[0]!r} beside {listing(rivals)}, which look like algorithms.",
+            answer("it is the optimum", columns={"optimum": own[0]}),
+            answer("it is the result", columns={"fitness": own[0]}),
+        )
+
+
+def header_labels(names: list[str]) -> list[Any]:
+    """Return headers as numbers, where all of them are."""
     for kind in (int, float):
         try:
             if [str(kind(name)) for name in names] == names:
@@ -98,48 +167,36 @@ def _labels(names: list[str]) -> list[Any]:
     return names
 
 
-def _numbered(free: list[str], roles: Roles) -> Headers:
+def _numbered(table: Table) -> Headers:
     """Find headers such as run_1, DE_run_1 or gen_1."""
+    numbered = [match for match in map(_NUMBERED.fullmatch, table.unused()) if match]
     for dim in AXES:
-        matches = [m for m in map(_NUMBERED.fullmatch, free) if m and role_of(m[2]) == dim]
-        if len(matches) < 2 or roles.get(dim) or (dim != "run" and roles.get("fitness")):
+        matches = [match for match in numbered if role_of(match[2]) == dim]
+        if len(matches) < 2 or table.has(dim) or (dim != "run" and table.has("fitness")):
             continue
         headers: Headers = {dim: {m[0]: int(m[3]) for m in matches}}
         if len({m[1] for m in matches}) > 1:
             owner = "metric" if all(is_outcome(m[1] or "") for m in matches) else "algorithm"
-            if roles.get(owner) or not all(m[1] for m in matches):
+            if table.has(owner) or not all(m[1] for m in matches):
                 continue
             headers[owner] = {m[0]: m[1] for m in matches}
         return headers
     return {}
 
 
-def _meaning(table: Table, roles: Roles, names: list[str], corner: bool) -> str | None:
-    """Tell what the headers label, or None where they name separate quantities."""
-    if len(names) < 2 or any(is_outcome(name) and not is_algorithm(name) for name in names):
-        return None
-    if all(name.isdigit() for name in names):
-        clock = roles.get("generation") or roles.get("evaluations")
-        if bool(clock) != bool(roles.get("run")):
-            return "run" if clock else "generation"
-        raise ValueError(
-            f"The columns {listing(names, 4)} of {table.name} may be runs, generations or values "
-            'of a setting. Say which, as in across="run" or across="generation".'
-        )
-    if not roles.get("problem") and 2 * sum(map(is_problem, names)) > len(names):
-        # Within a run, f1 and f2 are more likely objectives.
-        objectives = len(names) < 5 and any(roles.get(axis) for axis in AXES)
-        return None if objectives and all(len(name) < 4 for name in names) else "problem"
-    if roles.get("algorithm") or any(name.startswith("column_") for name in names):
-        return None
-    by_problem = (roles.get("problem") or corner) and not any(roles.get(axis) for axis in AXES)
-    return "algorithm" if by_problem or any(map(is_algorithm, names)) else None
+def stacked(table: Table, names: list[str], headers: Headers) -> Table:
+    """Repeat the rows once for each header, with its labels and without the columns named."""
+    count, copies = len(table.frame), len(next(iter(headers.values())))
+    frame = table.frame.drop(columns=names).take(np.tile(np.arange(count), copies))
+    # A mean or best beside the runs is taken over them, and is no statistic of a population.
+    roles = {r: columns for r, columns in table.roles.items() if r not in (*STATISTICS, "fitness")}
+    table = replace(table, frame=frame, roles=roles)
+    for dim, labels in headers.items():
+        table = table.with_column(dim, np.repeat(label_array(labels.values()), count), "headers")
+    return table
 
 
-def _melted(table: Table, roles: Roles, headers: Headers) -> tuple[Table, Roles]:
-    names, count = list(next(iter(headers.values()))), len(table.frame)
-    frame = table.frame.drop(columns=names).take(np.tile(np.arange(count), len(names)))
-    added: dict[str, Any] = {"fitness": np.concatenate([table.numbers(name) for name in names])}
-    added |= {dim: np.repeat(list(labels.values()), count) for dim, labels in headers.items()}
-    frame = frame.assign(**{f"({role})": values for role, values in added.items()})
-    return replace(table, frame=frame), roles | {role: [f"({role})"] for role in added}
+def _melted(table: Table, headers: Headers) -> Table:
+    names = list(next(iter(headers.values())))
+    values = np.concatenate([table.numbers(name) for name in names])
+    return stacked(table, names, headers).with_column("fitness", values, "cells")

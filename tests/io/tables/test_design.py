@@ -45,7 +45,7 @@ def test_a_varied_setting_is_a_factor(name, axes, slowest):
     axes = axes or {"dropped": range(5)}
     frame = crossed(algorithm="AB", **(levels | axes if slowest else axes | levels))
     frame = frame.drop(columns="dropped", errors="ignore")
-    log = from_dataframe(frame, sense="min")
+    log = from_dataframe(frame, sense="min", rows=None if "run" in frame else "run")
     assert log.fitness.dims[:3] == ("algorithm", name, "run")
     assert log.fitness.size == len(frame)
     means = frame.groupby(name).fitness.mean()
@@ -73,7 +73,8 @@ def test_outcomes_and_nested_settings_are_no_factors():
 
 
 def test_budgets_are_not_pooled():
-    log = from_dataframe(crossed(method="AB", budget=[10, 99], r=range(3)).drop(columns="r"))
+    frame = crossed(method="AB", budget=[10, 99], r=range(3)).drop(columns="r")
+    log = from_dataframe(frame, rows="run")
     assert dict(log.sizes) == {"algorithm": 2, "max_evaluations": 2, "run": 3}
 
 
@@ -118,7 +119,7 @@ def test_growing_ids_do_not_widen_the_array():
 
 def test_runs_appended_without_a_label(read_text):
     text = "gen,best\n0,9\n1,8\ngen,best\n0,7\n1,6\n2,5\n"
-    with pytest.raises(ValueError, match=r'line 2 and .*line 5.*rows="run"'):
+    with pytest.raises(ValueError, match=r'(?s)line 2 and .*line 5.*rows="run"'):
         read_text(text)
     assert_array_equal(read_text(text, rows="run").fitness, [[9, 8, np.nan], [7, 6, 5]])
 
@@ -128,7 +129,7 @@ def test_a_curve_is_not_taken_for_runs(read_text):
     with pytest.raises(ValueError, match='rows="generation"'):
         read_text(text)
     assert read_text(text, rows="generation").sizes == {"run": 1, "generation": 9}
-    assert read_text("fitness\n0,5\n2,5\n1\n").fitness.values.tolist() == [0.5, 2.5, 1]
+    assert read_text("fitness\n0,5\n2,5\n1\n", rows="run").fitness.values.tolist() == [0.5, 2.5, 1]
 
 
 def test_an_unknown_counter_is_asked_about():
@@ -195,7 +196,7 @@ def test_a_row_per_evaluation(read_text):
     assert log.generation.attrs == {"counts": "records"}
     frame = crossed(gen=range(2), ind=range(3)).assign(evaluation=range(1, 7))
     assert from_dataframe(frame).evaluations.values.tolist() == [[3, 6]]
-    runs = read_text("algorithm,nfev,fitness\nA,90,1\nA,70,3\nA,80,2\n")
+    runs = read_text("algorithm,nfev,fitness\nA,90,1\nA,70,3\nA,80,2\n", rows="run")
     assert runs.evaluations.dims == ("algorithm", "run")
 
 
@@ -208,7 +209,8 @@ def test_objectives_and_metrics(read_text):
         assert log.objective_sense.values.tolist() == ["min", "max"]
     wide, senses = "problem,run,HV,IGD\nf,1,0.9,5\nf,2,0.8,6\n", {"HV": "max", "IGD": "min"}
     long = "problem,run,metric,value\nf,1,HV,0.9\nf,1,IGD,5\nf,2,HV,0.8\nf,2,IGD,6\n"
-    xr.testing.assert_identical(read_text(wide, sense=senses), read_text(long, sense=senses))
+    logs = (read_text(text, sense=senses).drop_attrs(deep=False) for text in (wide, long))
+    xr.testing.assert_identical(*logs)
     assert read_text(long, sense=senses).HV.sense == "max"
     with pytest.raises(ValueError, match=r"Which column.*'HV', 'IGD'"):
         read_text(wide)
@@ -245,7 +247,7 @@ def test_problems_by_algorithms(read_text, text):
 
 
 def test_wide_tables_that_need_a_word(read_text):
-    with pytest.raises(ValueError, match='rows="run" or rows="problem"'):
+    with pytest.raises(ValueError, match=r'(?s)rows="run".*rows="problem"'):
         read_text("DE,PSO\n1,2\n3,4\n")
     assert read_text("DE,PSO\n1,2\n3,4\n", rows="run").fitness.values.tolist() == [[1, 3], [2, 4]]
     with pytest.raises(ValueError, match="across="):
@@ -278,7 +280,7 @@ def test_the_tidy_table_reads_back(tmp_path, genes, sense):
     assert len(frame) == 10
     frame.to_csv(tmp_path / "tidy.csv")
     for back in (from_dataframe(frame, sense=sense), read(tmp_path / "tidy.csv", sense=sense)):
-        xr.testing.assert_identical(back, log)
+        xr.testing.assert_identical(back.drop_attrs(deep=False), log)
 
 
 def test_the_tidy_table_of_a_result():
@@ -326,5 +328,6 @@ def test_counters_and_optima_are_no_algorithms(read_text, header):
 
 
 def test_deviations_are_no_algorithms(read_text):
-    with pytest.raises(ValueError, match=r"'DE_std', 'PSO_std'.*statistics"):
-        read_text("Function,DE_mean,DE_std,PSO_mean,PSO_std\nF1,1,2,3,4\nF2,5,6,7,8\n")
+    log = read_text("Function,DE_mean,DE_std,PSO_mean,PSO_std\nF1,1,2,3,4\nF2,5,6,7,8\n")
+    assert log.algorithm.values.tolist() == ["DE", "PSO"]
+    assert log.fitness.squeeze().values.tolist() == [[1, 5], [3, 7]]

@@ -116,7 +116,7 @@ def test_thousands_or_decimals(read_text, cells):
     [
         (
             "Title\nrun,fitness\n\n1,2\n2,failed\n",
-            r"line 5, column 'fitness'.*missing=\['failed'\]",
+            r"(?s)line 5, column 'fitness'.*missing=\['failed'\]",
         ),
         ("run,gen,fitness\n1,0,2\n1,1", "line 3 has 2 cell"),
         ("run,fitness\n1,2\n2,3\n3,0,5\n", "line 4 has 3 cell"),
@@ -168,6 +168,5 @@ def test_sheets(tmp_path):
         book.active.append(row)
     book.create_sheet("notes").append(["text"])
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ValueError, match="sheet='Sheet'"):
-        read(tmp_path / "a.xlsx")
-    assert read(tmp_path / "a.xlsx", sheet=0).fitness.values.tolist() == [1.234, 5.678]
+    for sheet in (None, 0, "Sheet"):
+        assert read(tmp_path / "a.xlsx", sheet=sheet).fitness.values.tolist() == [1.234, 5.678]

@@ -1,0 +1,175 @@
+"""Suggesting patterns for files that only their paths tell apart."""
+
+import itertools
+import os
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evostats.io.tables.questions import Answer, answer
+from evostats.io.tables.vocabulary import dimension_of, is_setting, role_of, words
+
+_TOKEN = re.compile(r"\d+\.\d+(?![\d.])|[^_\s.-]+|.")
+_NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)([dD]?)")
+_MOST_FAMILIES = 6
+
+
+@dataclass(frozen=True)
+class _Blank:
+    """A stretch in which the paths differ: its text in each, and the word before it."""
+
+    texts: tuple[str, ...]
+    word: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return all(text.replace(".", "", 1).isdigit() for text in self.texts)
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A file's path, what it shares with alike files, and the first row of its table."""
+
+    path: Path
+    kind: Hashable
+    first_row: Mapping[str, str] = field(default_factory=dict)
+
+
+def suggestions(files: Sequence[Glance]) -> list[Answer]:
+    """Offer patterns for each family of alike files, the largest first."""
+    paths = [file.path for file in files]
+    base = Path(os.path.commonpath([path.parent for path in paths]) if _same_root(paths) else "")
+    families: dict[Hashable, list[Glance]] = {}
+    for path, file in zip(paths, files, strict=True):
+        numbers = sum(bool(_number_role(token)) for token in _TOKEN.findall(path.stem))
+        families.setdefault((file.kind, len(path.parts), path.suffix, numbers), []).append(file)
+    ranked = sorted(families.values(), key=len, reverse=True)[:_MOST_FAMILIES]
+    answers = []
+    for family in ranked:
+        if len(family) == 1:
+            answers.append(answer(f"only {family[0].path.name} is meant", path=str(family[0].path)))
+            continue
+        headers = family[0].first_row
+        taken = {role_of(name) or name for name in headers}
+        columns = {tuple(file.first_row[name] for file in family) for name in headers}
+        pieces = [
+            "*" if isinstance(piece, _Blank) and piece.texts in columns else piece
+            for piece in _pieces([file.path.relative_to(base).parts for file in family])
+        ]
+        for names in _namings([p for p in pieces if isinstance(p, _Blank)], taken):
+            spelled = iter(names)
+            pattern = "".join(p if isinstance(p, str) else next(spelled) for p in pieces)
+            labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
+            meaning = f"the paths of {len(family)} files name the {labels}"
+            meaning = meaning if labels else f"only {len(family)} files are meant"
+            answers.append(answer(meaning, path=f"{base.as_posix()}/{pattern}".removeprefix("./")))
+    return answers
+
+
+def _same_root(paths: Sequence[Path]) -> bool:
+    return len({path.anchor for path in paths}) == 1
+
+
+def _number_role(token: str) -> bool:
+    """Tell a token such as 3, run3 or f3 from a name such as NSGA2."""
+    match = _NUMBERED.fullmatch(token)
+    return bool(match and (len(match[1]) < 2 or role_of(match[1]) or is_setting(match[1])))
+
+
+def _pieces(paths: list[tuple[str, ...]]) -> list[str | _Blank]:
+    """Split paths of one depth into the text that they share and the blanks between."""
+    pieces: list[str | _Blank] = []
+    for names in zip(*paths, strict=True):
+        pieces += ["/", *_aligned([_TOKEN.findall(name) for name in names])]
+    for k, piece in enumerate(pieces):
+        if isinstance(piece, _Blank) and not piece.word:
+            before = itertools.takewhile(
+                lambda p: isinstance(p, str) and p != "/", pieces[k - 1 :: -1]
+            )
+            word = words("".join(map(str, list(before)[::-1])))
+            pieces[k] = _Blank(piece.texts, word)
+    return pieces[1:]
+
+
+def _aligned(names: list[list[str]]) -> list[str | _Blank]:
+    """Align tokens from both ends. What remains in the middle is one blank."""
+    if not any(names):
+        return []
+    if all(names):
+        for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+            tokens, others = [name[end] for name in names], [name[rest] for name in names]
+            equally_long = len(set(map(len, names))) == 1
+            if any(others) and not all(others):
+                continue
+            if len(set(tokens)) == 1 or all(map(_number_role, tokens)) or (equally_long and end):
+                parts = _token(tokens), _aligned(others)
+                return parts[0] + parts[1] if end == 0 else parts[1] + parts[0]
+        # A name of several words may stand beside one that its folder repeats.
+        last = [name[-1] for name in names]
+        if dimension_of(last) == "problem" and all(len(name) > 2 for name in names):
+            return _aligned([name[:-1] for name in names]) + _token(last)
+    return [_Blank(tuple("".join(name) for name in names))]
+
+
+def _token(tokens: list[str]) -> list[str | _Blank]:
+    if len(set(tokens)) == 1:
+        return [tokens[0]]
+    parts = [match.groups() for match in map(_NUMBERED.fullmatch, tokens) if match]
+    if len(parts) == len(tokens) and len({(word, unit) for word, _, unit in parts}) == 1:
+        word, _, unit = parts[0]
+        if (
+            unit
+            or role_of(word) in ("run", "generation")
+            or (is_setting(word) and word not in "fF")
+        ):
+            return [
+                word,
+                _Blank(tuple(number for _, number, _ in parts), "dim" if unit else ""),
+                unit,
+            ]
+    return [_Blank(tuple(tokens))]
+
+
+def _plain_name(blank: _Blank) -> str | None:
+    if not blank.is_number:
+        return dimension_of(list(set(blank.texts)))
+    word = blank.word.rpartition("_")[2]
+    if role_of(word) in ("run", "generation", "problem", "algorithm"):
+        return role_of(word)
+    return {"d": "dim", "f": "problem"}.get(word, word) if is_setting(word) else None
+
+
+def _namings(blanks: list[_Blank], taken: set[str]) -> list[list[str]]:
+    """Name the blanks in the likeliest way, and in the next likeliest."""
+    namings = []
+    for factors, counter in (
+        (["algorithm", "problem"], "run"),
+        (["problem", "algorithm"], "setting"),
+    ):
+        plain = [_plain_name(blank) for blank in blanks]
+        used, names = set[str | None](), list[str]()
+        for k, blank in enumerate(blanks):
+            earlier = [j for j in range(k) if blanks[j].texts == blank.texts]
+            if earlier:
+                names.append(names[earlier[0]])
+                continue
+            is_last_number = blank.is_number and not any(b.is_number for b in blanks[k + 1 :])
+            usual = [counter] if is_last_number and _may_count(blank, counter) else factors
+            if blank.is_number and usual == factors:
+                usual = ["problem", "setting"]
+            spare = (f"setting_{n}" for n in itertools.count(2))
+            free = (
+                n
+                for n in itertools.chain(usual, ["setting"], spare)
+                if n not in {*used, *plain, *taken}
+            )
+            name = plain[k] if plain[k] and plain[k] not in used else next(free)
+            used.add(name)
+            names.append("*" if name in taken else f"{{{name}}}")
+        namings.append(names)
+    return [list(names) for names in dict.fromkeys(map(tuple, namings))]
+
+
+def _may_count(blank: _Blank, counter: str) -> bool:
+    return counter != "run" or all(text.isdigit() for text in blank.texts)

@@ -1,0 +1,195 @@
+"""From the arguments of `read` to a plan and its log."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from types import TracebackType
+from typing import Any, NoReturn, Self
+
+import xarray as xr
+
+from evostats.io import describing, gathering, patterns, storage
+from evostats.io.archives import Unpacker
+from evostats.io.formats import FORMATS
+from evostats.io.inspection import Plan
+from evostats.io.paths import UnexplainedPathsError
+from evostats.io.selection import part_of
+from evostats.io.sources import Source, find
+from evostats.io.tables import files
+from evostats.io.tables.build import build
+from evostats.io.tables.options import Options
+from evostats.io.tables.plan import layout_of, prepared, with_named_roles
+from evostats.io.tables.questions import OpenQuestionError, Question, answer, ask, tried
+from evostats.io.tables.table import Table
+from evostats.log.padding import finish
+from evostats.log.sense import Sense, sense_of, with_sense
+from evostats.tracking import track
+
+
+class Reader:
+    """Reads files, and keeps what it unpacked until it is closed."""
+
+    def __init__(self) -> None:
+        self._unpacker = Unpacker()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error is not None and [type(part) for part in error.args] == [str]:
+            error.args = (self._unpacker.in_user_terms(error.args[0]),)
+        self._unpacker.close()
+
+    def log(self, options: Options) -> xr.Dataset:
+        """Read the log, or raise a question with the calls that settle it."""
+        try:
+            log = self._attempt(options)[1]
+        except OpenQuestionError as error:
+            raise OpenQuestionError(self._with_calls(error.question, options)) from None
+        if options.chunks is None or any(variable.chunks for variable in log.variables.values()):
+            return log
+        return log.chunk(storage.chunk_lengths(log, options.chunks))
+
+    def plan(self, options: Options) -> Plan:
+        """Return the plan; or as much of it as names tell, with the question that is open."""
+        try:
+            plan, log = self._attempt(options)
+            return plan if plan.row else describing.with_design_of(plan, log)
+        except OpenQuestionError as error:
+            question = self._with_calls(error.question, options)
+        sources = self._sources(options)
+        plan = Plan(_name(sources), _format(sources, options), questions=(question,))
+        with contextlib.suppress(ValueError):  # the question may be about parsing
+            if not any(source.format for source in sources):
+                table = _parsed(sources, options)
+                plan = describing.with_roles(plan, table, with_named_roles(table, options))
+        return plan
+
+    def _with_calls(self, question: Question, options: Options) -> Question:
+        question = tried(question, options, self._attempt)
+        return replace(question, doubt=self._unpacker.in_user_terms(question.doubt))
+
+    def _sources(self, options: Options) -> list[Source]:
+        return gathering.selected(find(options, self._unpacker), options.select)
+
+    def _attempt(self, options: Options) -> tuple[Plan, xr.Dataset]:
+        sources = self._sources(options)
+        plan = Plan(_name(sources), _format(sources, options))
+        if any(source.format for source in sources):
+            return plan, _whole_logs(sources, options)
+        table = _parsed(sources, options)
+        layout = layout_of(table, options)
+        plan = describing.with_layout(describing.with_roles(plan, table, layout.table), layout)
+        log = part_of(build(layout), options.variables, options.select)
+        return plan, log.assign_attrs(reading=plan.summary)
+
+
+def _name(sources: Sequence[Source]) -> str:
+    return sources[0].file.name + (f" (and {len(sources) - 1} more)" if sources[1:] else "")
+
+
+def _format(sources: Sequence[Source], options: Options) -> str:
+    if options.line:
+        return "printed log"
+    kinds = (s.format or options.format or files.kind_of(s.path) or "csv" for s in sources)
+    return ", ".join(dict.fromkeys(kinds))
+
+
+def _parsed(sources: Sequence[Source], options: Options) -> Table:
+    """Parse the files into one table, with the labels of their paths."""
+    try:
+        table = files.read_tables([source.file for source in sources], options)
+    except ValueError as error:
+        _offer_patterns(error, sources, options, only_parts=True)
+    table = prepared(table, options)
+    try:
+        return gathering.labelled_table(table, sources, options)
+    except ValueError as error:
+        _offer_patterns(error, sources, options)
+
+
+def _offer_patterns(
+    error: ValueError, sources: Sequence[Source], options: Options, only_parts: bool = False
+) -> NoReturn:
+    """Add to an error about several files the patterns that would label them, or a part of them."""
+    if len({source.path for source in sources}) == 1:
+        raise error
+    glances = [_glance(source, options) for source in track(sources, "Comparing files")]
+    if only_parts and len({glance.kind for glance in glances}) == 1:
+        raise error
+    answers = patterns.suggestions(glances)
+    question = error.question if isinstance(error, OpenQuestionError) else Question(str(error))
+    ask(question.doubt, *question.answers, *answers)
+
+
+def _glance(source: Source, options: Options) -> patterns.Glance:
+    if source.format:
+        return patterns.Glance(source.shown, source.format)
+    try:
+        first = files.first_row(source.file, options)
+    except ValueError:
+        return patterns.Glance(source.shown, None)
+    return patterns.Glance(source.shown, tuple(first), first)
+
+
+def _whole_logs(sources: Sequence[Source], options: Options) -> xr.Dataset:
+    """Read and join the logs that tools wrote, or that `save` did."""
+    tool = next(source for source in sources if source.format)
+    if plain := next((source for source in sources if not source.format), None):
+        mixed = (
+            f"{tool.shown} is in the format {tool.format!r}, but {plain.shown} is a plain table."
+        )
+        _offer_patterns(ValueError(f"{mixed} Choose one kind."), sources, options)
+    if surplus := options.only_for_tables():
+        ask(
+            f"{tool.shown} is in the format {tool.format!r}, which takes no {surplus[0]}=.",
+            answer("it is in that format", **dict.fromkeys(surplus)),
+            answer("it is a plain table", format="csv"),
+        )
+    logs = [_whole_log(source, options) for source in track(sources, "Reading files")]
+    try:
+        log = gathering.joined(logs, sources) if logs[1:] or sources[0].fields else logs[0]
+    except UnexplainedPathsError as error:
+        _offer_patterns(error, sources, options)
+    log = part_of(log, options.variables, options.select)
+    is_unpacked = any(source.path != source.shown for source in sources)
+    return log.load() if is_unpacked or (options.chunks is None and log.chunks) else log
+
+
+def _whole_log(source: Source, options: Options) -> xr.Dataset:
+    if source.format in FORMATS:
+        log = FORMATS[source.format].read(source.path, sense=options.sense)
+    else:
+        # Dask loads only the part that is asked for.
+        in_part = (options.select or options.variables) and find_spec("dask")
+        log = storage.open_stored(source.path, options.chunks or ("auto" if in_part else None))
+    return _with_stated_sense(log, options.sense, source.shown)
+
+
+def _with_stated_sense(log: xr.Dataset, sense: Sense | None, path: Path) -> xr.Dataset:
+    """Add the senses that the caller stated and the file did not."""
+    if sense is None:
+        return log
+    before, after = _senses(log), _senses(with_sense(log, sense))
+    for name, own in before.items():
+        if after.get(name, own) != own:
+            raise ValueError(
+                f"{path} states that the sense of {name} is {own!r}, not {after[name]!r}. Leave "
+                "out sense= or, if the file is wrong, call with_sense on the log."
+            )
+    if after == before:
+        return log
+    if isinstance(sense, Mapping):
+        sense = {name: value for name, value in sense.items() if name not in before}
+    return finish(log, sense)
+
+
+def _senses(log: xr.Dataset) -> dict[str, Any]:
+    senses: dict[str, Any] = {str(name): sense_of(values) for name, values in log.data_vars.items()}
+    if "objective_sense" in log.coords:
+        senses["each objective"] = log["objective_sense"].values.tolist()
+    return {name: sense for name, sense in senses.items() if sense is not None}

@@ -1,0 +1,81 @@
+"""Which column is the fitness, where no name says so."""
+
+from collections.abc import Mapping
+
+from evostats.io.tables.nested import holds_lists
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import Answer, answer, ask
+from evostats.io.tables.roles import numbered_family
+from evostats.io.tables.table import Table
+from evostats.io.tables.vocabulary import (
+    OBJECTIVE,
+    STATISTICS,
+    is_bookkeeping,
+    is_outcome,
+    is_setting,
+    role_of,
+    statistic_of,
+    suggests_fitness,
+)
+from evostats.log.names import listing
+from evostats.log.sense import senses_of
+
+_MOST_OFFERED = 6
+
+
+def with_fitness(table: Table, options: Options) -> Table:
+    """Take the only column of numbers for the fitness where a sense calls for one, or ask."""
+    if options.sense is None or isinstance(options.sense, Mapping):
+        return table
+    best = f"{senses_of(options.sense)[0]}_fitness"
+    if table.has("fitness", "distance", "target_genome", best) or "fitness" in table.roles:
+        return table
+    names = [name for name in table.unused() if table.is_numeric(name) and not role_of(name)]
+    lists = [name for name in table.unused() if holds_lists(table, name)]
+    names = [name for name in names if name not in lists]
+    names = [name for name in names if not is_setting(name)] or names
+    measured = [name for role in (*STATISTICS, "diversity") for name in table.roles.get(role, ())]
+    if len(names + measured) < 2 and not lists and not table.has("min_fitness", "max_fitness"):
+        return table.with_roles({"fitness": names}) if names else table
+    results = [name for name in names + measured if not is_bookkeeping(name)] or names + measured
+    offered = sorted(results, key=lambda name: _unlikeliness(table, name))[:_MOST_OFFERED]
+    each = [answer(f"{name!r} is the fitness", columns={"fitness": name}) for name in offered]
+    each += [answer(f"{name!r} lists the fitness", variable=name) for name in lists[:2]]
+    across, objectives = _across(table, results), _objectives(table, results, options)
+    ask(
+        f"Which column of {table.name} is the fitness: {listing(names + measured + lists)}? "
+        "Several objectives take a list of columns, and separate metrics a mapping of senses.",
+        *objectives,
+        *(across + each if _are_alike(results) else each + across),
+    )
+
+
+def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
+    is_spread = (statistic_of(name) or ("",))[0] in ("std", "worst")
+    is_float = table.frame[name].dtype.kind == "f"
+    return is_spread, not suggests_fitness(name), not is_outcome(name), not is_float
+
+
+def _are_alike(names: list[str]) -> bool:
+    """Tell whether the names all end in one word, as those of several algorithms' errors do."""
+    return len({name.rpartition("_")[2] for name in names}) == 1
+
+
+def _across(table: Table, names: list[str]) -> list[Answer]:
+    """Offer the columns as those of several algorithms or problems, unless they are quantities."""
+    if len(names) < 2 or (any(map(is_outcome, names)) and not _are_alike(names)):
+        return []
+    if len({(statistic_of(name) or ("",))[0] for name in names}) > 1:
+        return []
+    everything = len(names) == sum(map(table.is_numeric, table.unused()))
+    columns = {} if everything or len(names) > 12 else {"fitness": names}
+    dims = [dim for dim in ("algorithm", "problem", "run") if not table.has(dim)]
+    return [answer(f"each column is one {dim}", across=dim, columns=columns) for dim in dims[:2]]
+
+
+def _objectives(table: Table, names: list[str], options: Options) -> list[Answer]:
+    if options.objectives != len(names):
+        names = numbered_family(names, OBJECTIVE)
+    if not 1 < len(names) < 6:
+        return []
+    return [answer(f"{listing(names)} are objectives", columns={"fitness": names})]

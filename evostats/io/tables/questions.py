@@ -1,0 +1,118 @@
+"""What the reader cannot tell, and the calls that settle it."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from evostats.io.tables.options import Options
+
+_MOST_TRIALS = 48
+_MOST_CALLS = 10
+_MOST_FOLLOW_UPS = 4
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One thing that a file may mean, the arguments that say so, and the call with them."""
+
+    meaning: str
+    arguments: Mapping[str, Any]
+    call: str = ""
+
+    def __str__(self) -> str:
+        return f"  If {self.meaning}:\n    {self.call or _keywords(self.arguments)}"
+
+
+@dataclass(frozen=True)
+class Question:
+    """A doubt about a file, with its possible answers."""
+
+    doubt: str
+    answers: tuple[Answer, ...] = ()
+
+    def __str__(self) -> str:
+        return "\n".join([self.doubt, *map(str, self.answers)])
+
+
+class OpenQuestionError(ValueError):
+    """A file cannot be read until a question about it is answered."""
+
+    @property
+    def question(self) -> Question:
+        """The question, with its answers."""
+        question: Question = self.args[0]
+        return question
+
+
+def answer(meaning: str, **arguments: Any) -> Answer:
+    """Pair a meaning with the arguments of `read` that state it."""
+    return Answer(meaning, arguments)
+
+
+def ask(doubt: str, *answers: Answer) -> NoReturn:
+    """Stop reading, and offer answers with the likeliest first."""
+    raise OpenQuestionError(Question(doubt, answers))
+
+
+def tried(
+    question: Question,
+    options: Options,
+    attempt: Callable[[Options], object],
+    function: str = "read",
+) -> Question:
+    """Keep the answers with which ``attempt`` succeeds, and spell out their calls.
+
+    An answer that leads to a further question is extended by that one's answers, so that
+    one call settles everything. Where none works, the doubt goes on to say what stops the first.
+    """
+    seen, faults = [options], list[str]()
+
+    def working(question: Question, before: Options, meanings: list[str]) -> Iterator[Answer]:
+        share = max(2, _MOST_CALLS // max(len(question.answers), 1))
+        for one in question.answers:
+            after, path = before.extended(one.arguments), [*meanings, one.meaning]
+            if len(seen) > _MOST_TRIALS or repr(after) in map(repr, seen):
+                continue
+            seen.append(after)
+            try:
+                attempt(after)
+            except OpenQuestionError as error:
+                faults.append(f"If {path[0]}: {error.question.doubt}")
+                if len(path) <= _MOST_FOLLOW_UPS:
+                    further = working(error.question, after, path)
+                    yield from (found for _, found in zip(range(share), further, strict=False))
+            except (ValueError, OSError, MemoryError) as error:
+                faults.append(f"If {path[0]}: {error}")
+            else:
+                yield Answer(", and ".join(path), after.given(), _call(function, after))
+
+    found = zip(range(_MOST_CALLS), working(question, options, []), strict=False)
+    answers = tuple(one for _, one in found)
+    if answers or not faults:
+        return Question(question.doubt, answers)
+    return Question(f"{question.doubt} That is not all. {faults[0]}")
+
+
+def _call(function: str, options: Options) -> str:
+    arguments = options.given()
+    first = _spelled(arguments.pop("path")) if "path" in arguments else "frame"
+    return f"evostats.{function}({', '.join(filter(None, [first, _keywords(arguments)]))})"
+
+
+def _keywords(arguments: Mapping[str, Any]) -> str:
+    spelled = []
+    for name, value in arguments.items():
+        if isinstance(value, tuple) and name != "dims":
+            value = value[0] if name == "line" and len(value) == 1 else list(value)
+        spelled.append(f"{name}={_spelled(value)}")
+    return ", ".join(spelled)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, list | tuple) and any(isinstance(part, os.PathLike) for part in value):
+        value = list(map(os.fspath, value))
+    plain = isinstance(value, str) and '"' not in value and repr(value)[1:-1] == value
+    return f'"{value}"' if plain else repr(value)

@@ -1,0 +1,270 @@
+"""What one row of a table stands for."""
+
+from dataclasses import replace
+from typing import Any, NoReturn, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evostats.io.tables.keys import (
+    Key,
+    Keys,
+    counted,
+    groups,
+    is_constant,
+    is_contiguous,
+    key_of,
+    key_with_gaps,
+    positions,
+    steps,
+    trend,
+)
+from evostats.io.tables.labels import label_key
+from evostats.io.tables.nested import holds_lists
+from evostats.io.tables.options import Options, Rows
+from evostats.io.tables.questions import Answer, answer, ask
+from evostats.io.tables.roles import has_statistics
+from evostats.io.tables.table import Table
+from evostats.io.tables.vocabulary import is_bookkeeping, is_outcome, letters
+from evostats.log.names import AXES, listing
+
+_CLEAR_TREND = 0.7
+
+
+def _group(table: Table, keys: Keys, *without: str) -> Key:
+    return groups((key for dim, key in keys.items() if dim not in without), len(table.frame))
+
+
+def _values(table: Table) -> NDArray[Any]:
+    """Return the numbers by which progress shows, or NaN where there are none."""
+    roles = ("fitness", "distance", "min_fitness", "max_fitness", "mean_fitness")
+    names = next((table.roles[role] for role in roles if table.has(role)), [])
+    if len(names) != 1 or table.frame[names[0]].dtype.kind not in "iuf":
+        return np.full(len(table.frame), np.nan)
+    return table.numbers(names[0])
+
+
+def improves(table: Table, group: Key, options: Options) -> bool:
+    """Tell whether the values get better from row to row within each group, as on a curve."""
+    values = _values(table)
+    signs = steps(values, group)
+    directions = {"min": [-1], "max": [1]}.get(str(options.sense), [-1, 1])
+    if any((signs == way).any() and not (signs == -way).any() for way in directions):
+        return True
+    correlation = trend(values, group)
+    return len(signs) >= 8 and any(way * correlation > _CLEAR_TREND for way in directions)
+
+
+def evaluation_clock(table: Table, keys: Keys, options: Options) -> Key | None:
+    """Index the rows by their evaluations, where those are the table's only clock."""
+    if "generation" in keys or not table.has("evaluations") or options.rows == "generation":
+        return None
+    run = _group(table, keys, "individual")
+    spent = key_of(table.numbers(table.roles["evaluations"][0]))
+    if is_constant(spent.codes, run):
+        return None
+    if "run" not in keys:  # each row may be a run, with what it cost
+        signs = steps(spent.codes, run)
+        if (signs >= 0).mean() < 0.8 or (signs > 0).sum() <= 2 * (signs < 0).sum():
+            return None
+        if options.rows == "run" and not (signs < 0).any():
+            return None
+        if (signs > 0).sum() < 6 * len(run) and not improves(table, run, options):
+            return None
+    if spent.codes.min() < 0:
+        return label_key(table, "evaluations", table.roles["evaluations"])
+    return spent
+
+
+def with_dims(table: Table, options: Options) -> tuple[Table, Options]:
+    """Apply ``dims=`` to a flat table: it names the blocks, the rows, and the headers."""
+    if not options.dims or table.is_unfolded:
+        return table, options
+    dims, names = list(options.dims), table.unused()
+    count = 2 if len(names) > 1 and not table.has("fitness") else 1
+    blocks = table.provenance.blocks()
+    if len(dims) not in (count, count + (blocks is not None)) or options.rows or options.across:
+        parts = ["blocks"] * (blocks is not None) + ["rows", "columns"][:count]
+        raise ValueError(
+            f"dims={options.dims} does not fit {table.name}. Give one name for each of its "
+            f"{listing(parts)}, and neither rows= nor across=."
+        )
+    if blocks is not None and len(dims) > count:
+        table = table.with_column(dims.pop(0), blocks[table.frame.index], "blank lines")
+    if dims[1:] == ["objective"]:
+        table, dims = table.with_roles({"fitness": names}), dims[:1]
+    return table, replace(options, rows=cast(Rows, dims[0]), across=(*dims, None)[1])
+
+
+def with_fronts(table: Table, options: Options) -> tuple[Table, Options]:
+    """Take lines of objectives for the points of fronts, with blank lines between the runs."""
+    if len(table.roles.get("fitness", ())) < 2 or options.across or options.dims:
+        return table, options
+    if not table.has_header and not table.has("generation", "individual") and not options.rows:
+        options = replace(options, rows="individual")
+    are_fronts = options.rows == "individual" and not table.has("run", "generation")
+    if are_fronts and (blocks := table.provenance.blocks()) is not None:
+        table = table.with_column("run", blocks[table.frame.index], "blank lines")
+    return table, options
+
+
+def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
+    """Add the dimension that tells apart rows with the same labels, or ask what they are."""
+    rows: str | None = options.rows
+    if rows and rows in keys and table.origin(rows) != "order":
+        raise ValueError(f"rows={rows!r} numbers the rows, but {table.name} names each {rows}.")
+    place = _group(table, keys)
+    if len(place) == len(table.frame):
+        return keys
+    dim = rows if rows not in keys else None
+    dim = dim or _plain_meaning(table, keys, place, options)
+    if dim is None:
+        ask_about_repeats(table, keys, options)
+    _ask_about_blocks(table, place, dim, options)
+    if dim == "run" and "generation" in keys and not is_contiguous(place):
+        # A run begins wherever the generations start again.
+        cell = _group(table, keys, *AXES)
+        restarts = pd.Series(keys["generation"].codes).groupby(cell.codes).diff() < 0
+        runs = counted(restarts.astype(int).groupby(cell.codes).cumsum().to_numpy())
+        return with_numbered_rows(table, {**keys, "run": runs}, replace(options, rows=None))
+    return {**keys, dim: counted(positions(place))}
+
+
+def _plain_meaning(table: Table, keys: Keys, place: Key, options: Options) -> str | None:
+    """Tell what repeated rows are, where that is plain. They are never runs unasked."""
+    if "individual" in keys or table.is_summary:
+        return None
+    sizes = np.bincount(place.codes)
+    if "generation" in keys:
+        crowded = (sizes > 1).mean() > 0.5 and is_contiguous(place)
+        if not crowded or has_statistics(table) or table.origin("fitness") == "cells":
+            return None
+        if options.line:  # lines that the pattern passed over may have parted them
+            return None
+        doubled = len(sizes) > 1 and sizes.max() == 2 and _are_copies(table, place)
+        return None if doubled else "individual"
+    if "run" not in keys:
+        return None
+    is_curve = improves(table, place, options)
+    if table.origin("run") == "headers":
+        return "generation" if is_curve else None
+    # Few rows fall in order by chance.
+    is_log = has_statistics(table) or table.has("nevals") or (is_curve and sum(sizes - 1) >= 6)
+    return "generation" if is_log and np.median(sizes) > 2 and is_contiguous(place) else None
+
+
+def _are_copies(table: Table, place: Key) -> bool:
+    values = _values(table)
+    return not np.isnan(values).all() and is_constant(values, place)
+
+
+def _ask_about_blocks(table: Table, place: Key, dim: str, options: Options) -> None:
+    """Ask before rows are numbered on past blank lines, in a file of nothing but numbers."""
+    if table.has_header or options.dims or table.has("generation"):
+        return
+    blocks = table.provenance.blocks()
+    if blocks is None or is_constant(blocks[table.frame.index], place):
+        return
+    inner = (dim, options.across) if options.across else (dim,)
+    unset = {"rows": None, "across": None}
+    ask(
+        f"Blank lines or comments part the rows of {table.name} into blocks.",
+        *(
+            answer(f"each block is one {block}", dims=(block, *inner), **unset)
+            for block in ("run", "generation", "problem")
+            if block not in inner and not table.has(block)
+        ),
+        answer("the blocks mean nothing", dims=inner, **unset),
+    )
+
+
+def ask_about_repeats(table: Table, keys: Keys, options: Options) -> NoReturn:
+    """Name two rows that claim the same place, and offer what would tell them apart."""
+    place = _group(table, keys)
+    repeated = pd.Series(place.codes).duplicated().to_numpy()
+    second = int(np.argmax(repeated))
+    first = int(np.argmax(place.codes == place.codes[second]))
+    labels = ", ".join(f"{dim} {key.labels[key.codes[first]]}" for dim, key in keys.items())
+    rows = f"duplicate rows for {labels}" if keys else "rows without any label"
+    doubt = f"{table.where(first)} and {table.where(second)} are {rows}."
+    answers = _by_columns(table, keys, place)
+    # A few repeats are a slip, and so are runs that were saved twice.
+    if repeated.mean() > 0.2 and not ("run" in keys and _are_copies(table, place)):
+        by_order = _by_order(table, keys, place, options)
+        answers = answers + by_order
+        if by_order:
+            ask(f"{doubt} Say what tells them apart, with columns= or rows=.", *answers)
+    ask(f"{doubt} If one repeats the other, delete it.", *answers)
+
+
+def _by_columns(table: Table, keys: Keys, place: Key) -> list[Answer]:
+    """Offer the roles that a column may have which tells all rows apart."""
+    answers: list[Answer] = []
+    for name in table.unused():
+        cells = table.frame[name]
+        measured = is_outcome(name) and not is_bookkeeping(name)
+        if measured or holds_lists(table, name) or table.origins.get(name) == "cells" or answers:
+            continue
+        if cells.dtype.kind == "f" and (not table.has_header or cells.round(3).ne(cells).any()):
+            continue
+        key = key_with_gaps(cells)
+        if len(groups((place, key), len(cells))) < len(cells):
+            continue
+        is_text = not table.is_numeric(name)
+        if is_text:
+            roles = ["run"] if is_bookkeeping(name) else ["algorithm", "problem", "run"]
+        else:
+            rising = (steps(key.codes, place) > 0).all()
+            roles = ["generation", "run"] if rising else ["run"] if cells.dtype.kind != "f" else []
+        roles = [role for role in roles if role not in keys]
+        answers += [answer(f"{name!r} is the {role}", columns={role: name}) for role in roles]
+        if is_text or len(key) <= len(cells) / 2 or len(key) <= 12:
+            answers.append(answer(f"{name!r} is a setting", columns={name: name}))
+    return answers
+
+
+def _by_order(table: Table, keys: Keys, place: Key, options: Options) -> list[Answer]:
+    """Offer what the rows may be if only their order tells them apart, the likeliest first."""
+    if options.rows:
+        return []
+    if "generation" in keys:
+        dims = ["run", "individual"] if is_contiguous(place) else ["run"]
+    elif len(table.roles.get("fitness", ())) > 1:
+        dims = ["individual", "run", "generation"]
+    elif improves(table, place, replace(options, sense=None)):
+        # Runs form a trend only where they were sorted, or are few.
+        signs = steps(_values(table), place)
+        is_sorted = (signs >= 0).all() or (signs <= 0).all()
+        dims = ["generation", "run"] if is_sorted else ["generation"]
+    else:
+        dims = ["run", "generation", "individual"]
+    if has_statistics(table) and "individual" in dims:
+        dims.remove("individual")
+    if "generation" not in keys and table.origin("fitness") == "cells":
+        dims = [dim for dim in dims if dim != "individual"] + ["problem"]
+    return [answer(f"the rows are {dim}s", rows=dim) for dim in dims if dim not in keys]
+
+
+def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
+    """Ask about a counter that may number repetitions, where nothing else names the runs."""
+    if "run" in keys or "individual" in keys or options.rows:
+        return
+    role = "generation" if table.has("generation") else "experiment"
+    if not table.has(role) or role in options.columns or table.origin(role):
+        return
+    (name,), values = table.roles[role], _values(table)
+    if len(keys[role]) < 8 or keys[role].labels.dtype.kind not in "iu":
+        return
+    if role == "generation":
+        others = _group(table, keys, role)
+        signs = steps(values, others)
+        wanders = min((signs > 0).mean(), (signs < 0).mean()) > 0.2
+        if not letters(name).startswith("iter") or not wanders or abs(trend(values, others)) > 0.5:
+            return
+    if len(_group(table, keys)) == len(table.frame):
+        ask(
+            f"Column {name!r} of {table.name} may number independent runs.",
+            answer("it does", columns={"run": name}),
+            answer(f"it is the {role}", columns={role: name}),
+        )

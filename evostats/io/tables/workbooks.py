@@ -1,0 +1,92 @@
+"""The cells of a workbook's sheet, still as text."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evostats.io.tables.arrays import require_zip_expansion
+from evostats.io.tables.delimited import HEAD, Cells, gathered
+from evostats.io.tables.header import find_header
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.vocabulary import dimension_of, words
+from evostats.log.names import listing
+
+_NOTES = re.compile(r"read_?me|notes?|info|about|legend|description|meta_?data|settings|parameters")
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    require_zip_expansion(path)
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            yield book
+    except CalamineError as error:
+        raise ValueError(f"{path} is damaged, or is no workbook: {error}") from error
+
+
+def data_sheets(path: Path) -> list[str]:
+    """List the sheets that hold more than notes."""
+    with _opened(path) as book:
+        return _data_sheets(book)
+
+
+def _data_sheets(book: Any) -> list[str]:
+    if len(book.sheet_names) == 1:
+        return list(book.sheet_names)
+    heads = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD)
+        for name in book.sheet_names
+    }
+    filled = [name for name, rows in heads.items() if rows]
+    numeric = [name for name in filled if sum(map(_has_number, heads[name])) > 1] or filled
+    return [name for name in numeric if not _NOTES.fullmatch(words(name))] or numeric
+
+
+def _has_number(row: list[Any]) -> bool:
+    return any(re.fullmatch(r"[-+]?\d[^a-df-z]*", str(cell), re.IGNORECASE) for cell in row)
+
+
+def sheet_cells(path: Path, sheet: str | int | None, options: Options) -> Cells:
+    """Read one sheet of a workbook. A formula gives the value that was saved with it."""
+    has_merges = path.suffix.lower() != ".ods"
+    with _opened(path) as book:
+        chosen = book.get_sheet_by_name(_chosen(book, path, sheet), load_merged_cells=has_merges)
+    rows = [list(map(_cell, row)) for row in chosen.to_python(skip_empty_area=False)]
+    header = find_header(rows[:HEAD])
+    # A label that is merged down several rows belongs to each of them.
+    for (top, column), (bottom, _) in (chosen.merged_cell_ranges if has_merges else None) or ():
+        for row in rows[top + 1 : bottom + 1] if top >= header.skip else ():
+            row[column : column + 1] = rows[top][column : column + 1]
+    return gathered(path, header, list(enumerate(rows, 1))[header.skip :], "", options)
+
+
+def _chosen(book: Any, path: Path, sheet: str | int | None) -> str:
+    named = dict(enumerate(book.sheet_names)).get(sheet) if isinstance(sheet, int) else sheet
+    if named in book.sheet_names:
+        return str(named)
+    choices = _data_sheets(book) or book.sheet_names[:1]
+    if sheet is None and len(choices) == 1:
+        return choices[0]
+    likely = dimension_of(choices)
+    dims = [likely] if likely in ("algorithm", "problem") else ["algorithm", "problem"]
+    together = [answer(f"each sheet is one {dim}", sheet=f"{{{dim}}}") for dim in dims]
+    if likely == "run":
+        together = [answer("each sheet is one run", sheet="{run}")]
+    ask(
+        f"{path} has the sheets {listing(choices)}. Choose one, or say what they are.",
+        *(together if choices[1:] else []),
+        *(answer(f"{name!r} holds the results", sheet=name) for name in choices[:5]),
+    )
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    text = repr(value).removesuffix(".0")
+    # The exponent keeps a true number from being taken for text with a thousands separator.
+    return f"{text}e0" if 1 < abs(value) < 1000 and text[-4:-3] == "." else text

@@ -1,0 +1,226 @@
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+from numpy.testing import assert_array_equal
+
+from evostats.io import from_dataframe, inspect, read
+
+CURVES = np.array([[9.0, 6, 4, 3], [9, 8, 6, 5], [7, 7, 2, 1]])
+SAVERS = {
+    "a.npy": lambda name, values: np.save(name, values),
+    "a.npz": lambda name, values: np.savez_compressed(name, best=values, seed=7),
+    "a.mat": lambda name, values: scipy.io.savemat(name, {"best": values, "note": "first try"}),
+    "struct.mat": lambda name, values: scipy.io.savemat(name, {"out": {"best": values, "D": 2}}),
+    "a.json": lambda name, values: pd.Series(values.tolist()).to_json(name, orient="values"),
+    "a.txt": lambda name, values: np.savetxt(name, values),
+}
+
+
+@pytest.fixture
+def read_json(read_text):
+    return lambda content, **options: read_text(json.dumps(content, indent=1), "a.json", **options)
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_an_array_asks_for_its_dimensions(follow, name):
+    SAVERS[name](name, CURVES)
+    first = next(iter(follow(name, "shape 3 x 4|has no header").values()))
+    assert_array_equal(first.fitness.transpose("run", "generation"), CURVES)
+    SAVERS[name](name, CURVES.T)
+    assert_array_equal(read(name, dims=("generation", "run")).fitness, CURVES)
+
+
+@pytest.mark.parametrize("shape", [(5,), (2, 3, 4), (2, 3, 4, 5), (2, 2, 2, 2, 2)])
+def test_every_offered_naming_keeps_the_values(follow, shape):
+    values = np.random.default_rng(0).random(shape)
+    np.save("a.npy", values)
+    logs = follow("a.npy", "What are their dimensions")
+    assert len(logs) > 2
+    for meaning, log in logs.items():
+        dims = re.findall(r"\d (\w+)s\b", meaning)
+        assert_array_equal(log.fitness.squeeze().transpose(*dims), values)
+
+
+def test_arrays_in_many_files(write):
+    for name, runs in (("DE", CURVES), ("PSO", CURVES[:2, :3] + 1)):
+        np.save(f"{name}.npy", runs)
+    log = read("{algorithm}.npy", sense="min", dims=("run", "generation"))
+    assert log.fitness.count(["run", "generation"]).values.tolist() == [12, 6]
+    assert log.fitness.sel(algorithm="PSO", run=1, generation=2) == 7
+    with pytest.raises(ValueError, match="Both the path and columns= or dims= name the algorithm"):
+        read("{algorithm}.npy", dims=("algorithm", "generation"))
+
+
+def test_a_name_or_positions_say_what_an_array_is(write):
+    np.save("fitness_history.npy", CURVES[0])
+    assert_array_equal(read("fitness_history.npy").fitness, CURVES[:1])
+    np.save("pairs.npy", [[0, 9.5], [10, 2.5]])
+    log = read("pairs.npy", columns={"generation": 0, "fitness": 1})
+    assert log.fitness.sel(generation=10).item() == 2.5
+    np.save("records.npy", np.array([(1, 2.5), (2, 3.5)], [("run", int), ("fitness", float)]))
+    assert read("records.npy").fitness.values.tolist() == [2.5, 3.5]
+
+
+def test_several_arrays_in_one_file(follow):
+    np.savez("a.npz", DE=CURVES, PSO=CURVES[:2] + 1)
+    log = read("a.npz", dims=("run", "generation"))
+    assert_array_equal(log.fitness.sel(algorithm="PSO")[:2], CURVES[:2] + 1)
+    assert_array_equal(read("a.npz", variable="DE", dims=("run", "generation")).fitness, CURVES)
+    np.savez("b.npz", train_curves=CURVES, test_history=CURVES[0])
+    logs = follow("b.npz", "holds several lists")
+    assert_array_equal(logs["'test_history' holds the fitness"].fitness, CURVES[:1])
+    np.savez("c.npz", best=CURVES, mean=CURVES + 1, generations=[0, 5, 10, 15], weights=np.eye(7))
+    log = read("c.npz", dims=("run", "generation"))
+    assert_array_equal(log.mean_fitness.sel(generation=10), CURVES[:, 2] + 1)
+    assert inspect("c.npz", dims=("run", "generation")).left_out == ("weights",)
+
+
+def as_records(curve):
+    return [{"gen": k, "best": value} for k, value in enumerate(curve)]
+
+
+FIRST, SECOND = CURVES[:2].tolist()
+BY_ALGORITHM = {
+    "records": [{"algorithm": "DE", "history": FIRST}, {"algorithm": "PSO", "history": SECOND}],
+    "with results": [
+        {"algorithm": name, "best_fitness": curve[-1], "convergence": curve, "best_x": [0, 1]}
+        for name, curve in (("DE", FIRST), ("PSO", SECOND))
+    ],
+    "keys": {"DE": {"history": FIRST}, "PSO": {"history": SECOND}},
+    "wrapped": {
+        "date": "today",
+        "results": [
+            {"config": {"algorithm": name}, "log": as_records(curve)}
+            for name, curve in (("DE", FIRST), ("PSO", SECOND))
+        ],
+    },
+    "bare records": {
+        name: {"history": [{"best": value} for value in curve]}
+        for name, curve in (("DE", FIRST), ("PSO", SECOND))
+    },
+    "columns": {
+        "algorithm": ["DE"] * 4 + ["PSO"] * 4,
+        "gen": [0, 1, 2, 3] * 2,
+        "best": FIRST + SECOND,
+    },
+}
+TIDY = pd.DataFrame(BY_ALGORITHM["columns"])
+BY_ALGORITHM |= {
+    f"pandas {orient}": json.loads(TIDY.to_json(orient=orient))
+    for orient in ("columns", "split", "records", "index")
+}
+
+
+@pytest.mark.parametrize("form", BY_ALGORITHM)
+def test_nested_json(read_json, form):
+    log = read_json(BY_ALGORITHM[form])
+    assert_array_equal(log.fitness.sel(algorithm=["DE", "PSO"], run=0), CURVES[:2])
+
+
+def test_runs_within_keys(read_json, follow_text):
+    runs = {"runs": [{"history": curve} for curve in CURVES.tolist()]}
+    log = read_json({"F1": {"GA": runs}, "F2": {"GA": runs}})
+    assert_array_equal(log.fitness.sel(problem="F2", algorithm="GA"), CURVES)
+    log = read_json({"run_1": {"history": FIRST}, "run_2": {"history": SECOND[:2]}})
+    assert_array_equal(log.fitness.sel(run=2), [9, 8, np.nan, np.nan])
+    logs = follow_text(
+        json.dumps({"ant": FIRST, "bee": SECOND}), r"2 \('ant', 'bee'\) x 4", "a.json"
+    )
+    assert_array_equal(logs["they are 2 algorithms of 4 runs"].fitness, CURVES[:2])
+    logs = follow_text(json.dumps([{"history": FIRST}, {"history": SECOND}]), "2 x 4", "a.json")
+    assert_array_equal(logs["they are 2 runs of 4 generations"].fitness, CURVES[:2])
+
+
+def test_populations_within_generations(read_json):
+    members = [{"fitness": 2.5, "genome": [0, 1]}, {"fitness": 1.5, "genome": [1, 1]}]
+    log = read_json([{"gen": k, "population": members} for k in (0, 1)])
+    assert log.fitness.values.tolist() == [[[2.5, 1.5]] * 2]
+    assert log.genome.values[0, 1].tolist() == [[0, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("extra", [{"best_fitness": 0.5}, {"best_fitness": 3.0, "nfev": 400}])
+def test_a_curve_does_not_replace_another_result_or_a_cost(read_json, extra):
+    log = read_json([{"run": 1, "history": FIRST} | extra])
+    assert log.fitness.values.tolist() == [extra["best_fitness"]]
+
+
+def test_lists_in_cells(follow, follow_text, read_text):
+    frame = pd.DataFrame({"run": [1, 2, 3], "fitness": CURVES.tolist()})
+    assert_array_equal(follow(frame, "shape 4")["they are 4 generations"].fitness, CURVES)
+    history = frame.rename(columns={"fitness": "history"})
+    assert_array_equal(from_dataframe(history).fitness, CURVES)
+    assert_array_equal(read_text(history.to_csv(index=False)).fitness, CURVES)
+    assert_array_equal(
+        read_text(history.to_json(orient="records", lines=True), "a.jsonl").fitness, CURVES
+    )
+    text = 'algorithm,time,outcomes\nA,3.5,"[1, 2, 3]"\nB,4.5,"[4, 5]"\n'
+    log = follow_text(text, "Which column")["'outcomes' lists the fitness, and they are 3 runs"]
+    assert_array_equal(log.fitness, [[1, 2, 3], [4, 5, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("content", "dims", "message"),
+    [
+        ([[1, 2]], ("algorithm", "run", "generation"), "does not fit them"),
+        ([[1, 2]], ("run", "gene"), "'gene' is a reserved name"),
+        ([[1, 2]], ("objective", "run"), "must be the last"),
+        ([[1, 2], [3]], ("individual", "objective"), "do not all have 2 objectives"),
+        ([{"run": 1, "best": [1, 2]}], ("run",), "names the run, and so does a column"),
+    ],
+)
+def test_dims_that_do_not_fit(read_json, content, dims, message):
+    with pytest.raises(ValueError, match=message):
+        read_json(content, dims=dims)
+
+
+def test_columns_that_contradict_the_lists(read_json):
+    with pytest.raises(ValueError, match="Both the lists and columns= give the generation"):
+        read_json([{"n": 1, "history": FIRST}], columns={"generation": "n"})
+
+
+FRONTS = "1 3\n3 1\n\n2 3\n3 2\n\n1 4\n2 3\n3 2\n"
+
+
+@pytest.mark.parametrize(
+    "text", [FRONTS, FRONTS.replace("\n", "\r\r\n"), FRONTS.replace("\n\n", "\n# next\n")]
+)
+def test_blank_lines_part_fronts(read_text, follow_text, text):
+    asked = next(iter(follow_text(text, "has no header").values()))
+    for log in (asked, read_text(text, sense=["min", "min"])):
+        assert log.evo.hypervolume([5, 5]).values.tolist() == [12, 8, 9]
+
+
+def test_a_blank_line_after_every_row_is_still_one_run(read_text):
+    log = read_text("1 3\r\r\n2 2\r\r\n3 1\r\r\n", sense=["min", "min"])
+    assert log.fitness.values.tolist() == [[[1, 3], [2, 2], [3, 1]]]
+
+
+def test_blocks_of_one_column(follow_text):
+    logs = follow_text(
+        "9\n6\n4\n\n8\n7\n", "part the rows of log.csv into blocks", rows="generation"
+    )
+    assert_array_equal(logs["each block is one run"].fitness, [[9, 6, 4], [8, 7, np.nan]])
+    assert logs["the blocks mean nothing"].fitness.values.tolist() == [[9, 6, 4, 8, 7]]
+
+
+def test_files_without_a_header(follow_text):
+    logs = follow_text("0 9.5\n1 2.5\n2 1.5\n3 1.0\n", "has no header")
+    curve = logs["column 0 counts generations and column 1 is the fitness"]
+    assert curve.fitness.values.tolist() == [[9.5, 2.5, 1.5, 1]]
+    logs = follow_text("9\n9 6 4\n8 7 5\n7 6\n3 2 1\n", "has 1 cell")
+    ragged = logs["a row is one run, and lists its generations"]
+    assert ragged.fitness.count("generation").values.tolist() == [1, 3, 3, 2, 3]
+    logs = follow_text("F1 1.5 6.5 1.0 3.0 1.2\nF2 5.5 2.5 1.0 3.0 1.9\n", "has no header")
+    runs = logs["a row is one problem, a column is one run"]
+    assert runs.fitness.values.tolist() == [[1.5, 6.5, 1], [5.5, 2.5, 1]]
+
+
+def test_names_in_comments(read_text):
+    log = read_text(
+        "# Avida\n#  1: Update\n#  2: Generation\n#  3: Fitness\n\n0 0 1.5 \n100 7.5 2.5 \n"
+    )
+    assert log.fitness.sel(generation=100).item() == 2.5

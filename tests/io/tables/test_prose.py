@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+BEST = (9.5, 4.5, 2.5)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Generation {k}: best = {best}",
+        "Generation {k}: best = {best}, mean = 12.0",
+        "2024-05-01 12:30:0{k},123 INFO Gen {k}/100 | Best Fitness: {best} | took 0.{k}s",
+        "[iter {k:4}] loss={best:e} sigma=0.5",
+        "Iteration {k} best cost {best}",
+        "gen={k}, best_fitness={best}, best_solution=[0, 1, 1]",
+    ],
+)
+@pytest.mark.parametrize("above", ["", "Starting the search\nPopulation: 20\n"])
+def test_a_printed_log_gets_its_pattern(follow_text, line, above):
+    text = above + "".join(line.format(k=k, best=best) + "\n" for k, best in enumerate(BEST, 1))
+    (log,) = follow_text(text, "is a printed log", "log.txt").values()
+    assert log.fitness.sel(generation=[1, 2, 3]).values.tolist() == [list(BEST)]
+
+
+def test_earlier_lines_label_later_ones(follow_text, read_text):
+    text = "== Run 1 ==\nGen 0: best=9,5\nGen 1: best=2,5\n== Run 2 ==\nGen 0: best=7,5\nDone\n"
+    expected = [[9.5, 2.5], [7.5, np.nan]]
+    log = read_text(text, line=["Run {run}", "Gen {generation}: best = {fitness}"])
+    assert_array_equal(log.fitness, expected)
+    offered = next(iter(follow_text(text, "is a printed log").values()))
+    assert_array_equal(offered.fitness.sel(run=[1, 2]), expected)
+
+
+def test_placeholders_take_whole_values(read_text):
+    text = "L-SHADE on f1: -1.5e-3.\nDE on f1: np.float64(2.5), done\nPSO on f1: inf\n"
+    log = read_text(text, line=r"{algorithm} on {problem:f\d+}: {fitness}")
+    assert log.algorithm.values.tolist() == ["L-SHADE", "DE", "PSO"]
+    assert log.fitness.values.ravel().tolist() == [-0.0015, 2.5, np.inf]
+
+
+def test_patterns_that_do_not_fit(read_text, follow_text):
+    text = "Gen 1: best = 9.5\nGen 2: best = 2.5\n"
+    (log,) = follow_text(text, "No line of log.csv is like", line="Step {generation}").values()
+    assert log.fitness.values.tolist() == [[9.5, 2.5]]
+    with pytest.raises(ValueError, match="needs a placeholder"):
+        read_text(text, line="Gen")
+    with pytest.raises(ValueError, match="is not valid"):
+        read_text(text, line="{fitness:(}")
+
+
+def test_a_table_with_remarks_is_no_printed_log(read_text):
+    log = read_text("run,fitness,note\n1,2.5,gen=5 best=3\n2,3.5,gen=6 best=4\n")
+    assert log.fitness.values.tolist() == [2.5, 3.5]
