@@ -8,8 +8,9 @@ import xarray as xr
 
 from evostats.io.inspection import Plan
 from evostats.io.tables.plan import Layout
+from evostats.io.tables.summaries import role_in_summary
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import INDEX, words
+from evostats.io.tables.vocabulary import INDEX, statistic_of, words
 from evostats.log.alive import alive
 from evostats.log.names import AXES, factors
 
@@ -27,12 +28,18 @@ def with_roles(plan: Plan, parsed: Table, decided: Table) -> Plan:
     for name in parsed.frame.columns.tolist():
         if name in remaining or (decided.is_unfolded and parsed.origins.get(name) == "cells"):
             columns[name] = role_of_column.get(name)
-            derived.pop(role_of_column.get(name, ""), None)
         elif name not in parsed.origins and not INDEX.fullmatch(words(name)):
-            columns[name] = "fitness"
-    if "fitness" in columns.values():
-        derived.pop("fitness", None)
+            columns[name] = _role_of_reshaped(parsed, name, decided.is_summary)
+    derived = {role: origin for role, origin in derived.items() if role not in columns.values()}
     return replace(plan, columns=columns, derived=derived, left_out=decided.left_out)
+
+
+def _role_of_reshaped(table: Table, name: str, is_summary: bool) -> str:
+    if not is_summary:
+        return "fitness"
+    if not table.is_numeric(name):
+        return "statistic"
+    return role_in_summary((statistic_of(name) or ("mean",))[0])
 
 
 def with_layout(plan: Plan, layout: Layout) -> Plan:

@@ -116,7 +116,12 @@ def _fitness(table: Table, names: list[str]) -> NDArray[Any]:
         several = objectives is not None and objectives.shape[1] > 1
         # One value in brackets is a spelling of a number, and "(3.0)" may be a negative one.
         bracketed = all(isinstance(cell, str) for cell in sample) and not several
-        if objectives is not None and objectives.dtype.kind != "U" and not bracketed:
+        if (
+            objectives is not None
+            and objectives.size
+            and objectives.dtype.kind != "U"
+            and not bracketed
+        ):
             return (objectives if several else objectives[:, 0]).astype(float)
     numbers = table.numbers(names[0])
     return numbers if numbers.dtype in (np.float32, np.float64) else numbers.astype(float)

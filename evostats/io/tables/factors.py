@@ -33,6 +33,7 @@ from evostats.io.tables.vocabulary import (
     is_setting,
     may_be_cost,
     may_count_evaluations,
+    may_identify_problem,
     words,
 )
 from evostats.log.names import AXES, listing
@@ -85,7 +86,7 @@ def hidden_factors(
     Returns each new dimension with its column, and the columns that remain in doubt.
     """
     free = [name for name in table.unused() if name not in table.roles]
-    names = [name for name in free if not is_outcome(name)]
+    names = [name for name in free if not is_outcome(name) or may_identify_problem(name)]
     names.sort(key=lambda name: (not is_setting(name), table.frame[name].dtype.kind != "O"))
     budget = table.roles.get("max_evaluations", [])
     has_values = table.has("fitness", "distance") or has_statistics(table)
@@ -96,6 +97,8 @@ def hidden_factors(
             continue
         key = key_with_gaps(table.frame[name])
         use = _use(design, name, key, name in budget) if len(key) > 1 else None
+        if use and may_identify_problem(name):
+            use = "perhaps a factor" if "run" in keys and use != "perhaps a counter" else None
         if use == "factor":
             dim = "max_evaluations" if name in budget else _dimension(table, name, key, found)
             found[dim] = name
@@ -154,7 +157,8 @@ def _between_runs(design: _Design, name: str, key: Key) -> Use | None:
         # An adapted step size ends at many digits, and one that was set has few.
         is_round = all(len(f"{label}".strip("0.")) <= 3 for label in key.labels)
         return "perhaps a factor" if is_round else None
-    if runs.min() == runs.max() >= 3:
+    # Half of the runs may succeed by chance, but not the first half.
+    if runs.min() == runs.max() >= 3 and (key.labels.dtype != bool or is_contiguous(level)):
         return "factor"
     return "perhaps a factor" if _looks_designed(level) else None
 
@@ -162,7 +166,7 @@ def _between_runs(design: _Design, name: str, key: Key) -> Use | None:
 def _looks_designed(level: Key) -> bool:
     """Tell whether each level has several runs, which are about equally many or stand together."""
     runs = np.bincount(level.codes)
-    return bool(runs.min() >= 2 and (2 * runs.min() > runs.max() or is_contiguous(level)))
+    return bool(runs.min() >= 2 and (runs.min() > 0.7 * runs.max() or is_contiguous(level)))
 
 
 def _beside_cost(design: _Design, name: str, key: Key) -> Use | None:

@@ -10,12 +10,15 @@ from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     OBJECTIVE,
     STATISTICS,
+    is_algorithm,
     is_bookkeeping,
     is_outcome,
+    is_quantity,
     is_setting,
     role_of,
     statistic_of,
     suggests_fitness,
+    words,
 )
 from evostats.log.names import listing
 from evostats.log.sense import senses_of
@@ -32,16 +35,19 @@ def with_fitness(table: Table, options: Options) -> Table:
         return table
     names = [name for name in table.unused() if table.is_numeric(name) and not role_of(name)]
     lists = [name for name in table.unused() if holds_lists(table, name)]
-    names = [name for name in names if name not in lists]
+    names = [name for name in names if name not in lists and table.frame[name].count()]
     names = [name for name in names if not is_setting(name)] or names
     measured = [name for role in (*STATISTICS, "diversity") for name in table.roles.get(role, ())]
     if len(names + measured) < 2 and not lists and not table.has("min_fitness", "max_fitness"):
         return table.with_roles({"fitness": names}) if names else table
     results = [name for name in names + measured if not is_bookkeeping(name)] or names + measured
-    offered = sorted(results, key=lambda name: _unlikeliness(table, name))[:_MOST_OFFERED]
+    offered = [name for name in results if _statistic(name) not in ("std", "worst")] or results
+    offered = sorted(offered, key=lambda name: _unlikeliness(table, name))[:_MOST_OFFERED]
     each = [answer(f"{name!r} is the fitness", columns={"fitness": name}) for name in offered]
     each += [answer(f"{name!r} lists the fitness", variable=name) for name in lists[:2]]
     across, objectives = _across(table, results), _objectives(table, results, options)
+    if across and sum(map(is_algorithm, results)) > 1 and not _are_alike(results):
+        each = []
     ask(
         f"Which column of {table.name} is the fitness: {listing(names + measured + lists)}? "
         "Several objectives take a list of columns, and separate metrics a mapping of senses.",
@@ -50,27 +56,40 @@ def with_fitness(table: Table, options: Options) -> Table:
     )
 
 
+def _statistic(name: str) -> str | None:
+    return (statistic_of(name) or (None,))[0]
+
+
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
-    is_spread = (statistic_of(name) or ("",))[0] in ("std", "worst")
     is_float = table.frame[name].dtype.kind == "f"
-    return is_spread, not suggests_fitness(name), not is_outcome(name), not is_float
+    return not suggests_fitness(name), not is_outcome(name), not is_float
 
 
 def _are_alike(names: list[str]) -> bool:
     """Tell whether the names all end in one word, as those of several algorithms' errors do."""
-    return len({name.rpartition("_")[2] for name in names}) == 1
+    return len({words(name).rpartition("_")[2] for name in names}) == 1
 
 
 def _across(table: Table, names: list[str]) -> list[Answer]:
-    """Offer the columns as those of several algorithms or problems, unless they are quantities."""
-    if len(names) < 2 or (any(map(is_outcome, names)) and not _are_alike(names)):
-        return []
-    if len({(statistic_of(name) or ("",))[0] for name in names}) > 1:
-        return []
-    everything = len(names) == sum(map(table.is_numeric, table.unused()))
-    columns = {} if everything or len(names) > 12 else {"fitness": names}
-    dims = [dim for dim in ("algorithm", "problem", "run") if not table.has(dim)]
-    return [answer(f"each column is one {dim}", across=dim, columns=columns) for dim in dims[:2]]
+    """Offer sets of columns that hold one quantity, as those of several algorithms or problems."""
+    sets = [[name for name in names if not is_quantity(name)]]
+    for statistic in ("mean", "median", "best", "min", "max", None):
+        alike = [name for name in names if _statistic(name) == statistic]
+        if statistic and any(map(is_algorithm, alike)):
+            sets.append(alike)
+        for ending in dict.fromkeys(words(name).rpartition("_")[2] for name in alike):
+            if suggests_fitness(ending):
+                sets.append([name for name in alike if words(name).endswith(f"_{ending}")])
+    numeric = list(filter(table.is_numeric, table.unused()))
+    dims = [dim for dim in ("algorithm", "problem", "run") if not table.has(dim)][:2]
+    return [
+        answer(f"each column is one {dim}", across=dim)
+        if columns == numeric
+        else answer(f"{listing(columns, 4)} are {dim}s", across=dim, columns={"fitness": columns})
+        for columns in sets
+        for dim in (dims[:1] if any(map(is_algorithm, columns)) else dims)
+        if len(columns) > 1
+    ]
 
 
 def _objectives(table: Table, names: list[str], options: Options) -> list[Answer]:

@@ -49,6 +49,7 @@ def prepared(table: Table, options: Options) -> Table:
 def with_named_roles(table: Table, options: Options) -> Table:
     """Give a prepared table's columns the roles that their names tell."""
     table = roles.with_usual_roles(roles.without_row_numbers(table), options)
+    table = rows.without_final_generation(table, options)
     labels = [name for role in LABELS for name in table.roles.get(role, ())]
     return filled_down(table, labels + list(filter(is_problem_size, table.unused())))
 
@@ -60,12 +61,12 @@ def layout_of(table: Table, options: Options) -> Layout:
     table, options = rows.with_fronts(table, options)
     table = summaries.summarised(table, options) or lengthened(table, options)
     table = _selected(table, options)
-    summaries.ask_about_best_of_runs(table, options)
 
     keys = _label_keys(table, _dimensions(table, options), options)
     hidden, doubts = factors.hidden_factors(table, keys, options)
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
+    summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(table, options)
     factors.ask_about_doubts(table, keys, doubts, options)
     rows.ask_about_iterations(table, keys, options)

@@ -111,6 +111,15 @@ def _pattern(line: str) -> str | None:
     parts, names, position, signs = list[str](), list[str](), 0, 0
     for field in _FIELD.finditer(line):
         name = _name(field[1], names) if ":" not in field[3] else None
+        is_counted = names in (["run"], ["generation"]) and field.start() == position
+        if (
+            name is None
+            and is_counted
+            and not field[1]
+            and field[2].strip()
+            and ":" not in field[3]
+        ):
+            name = "fitness"  # as in "Run 3: 2.5"
         if name is None and not parts:
             continue
         start = position if parts else field.start()

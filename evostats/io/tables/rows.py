@@ -26,7 +26,7 @@ from evostats.io.tables.options import Options, Rows
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import has_statistics
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import is_bookkeeping, is_outcome, letters
+from evostats.io.tables.vocabulary import LABELS, is_bookkeeping, is_outcome, letters
 from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
@@ -75,6 +75,22 @@ def evaluation_clock(table: Table, keys: Keys, options: Options) -> Key | None:
     if spent.codes.min() < 0:
         return label_key(table, "evaluations", table.roles["evaluations"])
     return spent
+
+
+def without_final_generation(table: Table, options: Options) -> Table:
+    """Take a generation for a result, where each run has one row that says when it ended."""
+    names = [name for role in (*LABELS, "run") for name in table.roles.get(role, ())]
+    if not names or not table.has("generation") or "generation" in options.columns:
+        return table
+    if table.has("individual") or table.origin("generation"):
+        return table
+    # The first rows settle it for a log of curves, however large.
+    for frame in (table.frame.iloc[:1000], table.frame):
+        if frame.duplicated(names).any():
+            return table
+    if table.frame[table.roles["generation"][0]].nunique() < 3:
+        return table
+    return table.with_roles({"generation": []})
 
 
 def with_dims(table: Table, options: Options) -> tuple[Table, Options]:
@@ -204,12 +220,14 @@ def _by_columns(table: Table, keys: Keys, place: Key) -> list[Answer]:
     for name in table.unused():
         cells = table.frame[name]
         measured = is_outcome(name) and not is_bookkeeping(name)
-        if measured or holds_lists(table, name) or table.origins.get(name) == "cells" or answers:
+        if holds_lists(table, name) or table.origins.get(name) == "cells" or answers:
             continue
         if cells.dtype.kind == "f" and (not table.has_header or cells.round(3).ne(cells).any()):
             continue
         key = key_with_gaps(cells)
-        if len(groups((place, key), len(cells))) < len(cells):
+        if len(groups((place, key), len(cells))) < len(cells) or (
+            measured and 4 * len(key) > len(cells)
+        ):
             continue
         is_text = not table.is_numeric(name)
         if is_text:
@@ -260,11 +278,19 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
         others = _group(table, keys, role)
         signs = steps(values, others)
         wanders = min((signs > 0).mean(), (signs < 0).mean()) > 0.2
-        if not letters(name).startswith("iter") or not wanders or abs(trend(values, others)) > 0.5:
+        is_shuffled = (steps(keys[role].codes, others) < 0).mean() > 0.2
+        is_scattered = is_shuffled and len(keys[role]) > 0.8 * len(values) and len(others) > 1
+        if (
+            not (letters(name).startswith("iter") or is_scattered)
+            or not wanders
+            or abs(trend(values, others)) > 0.5
+        ):
             return
+    is_regular = np.ptp(np.diff(keys[role].labels)) == 0
     if len(_group(table, keys)) == len(table.frame):
         ask(
             f"Column {name!r} of {table.name} may number independent runs.",
             answer("it does", columns={"run": name}),
+            *([] if is_regular else [answer("it is where each ended", columns={role: None})]),
             answer(f"it is the {role}", columns={role: name}),
         )

@@ -24,6 +24,7 @@ from evostats.io.tables.vocabulary import (
     dimension_of,
     is_bookkeeping,
     is_outcome,
+    is_quantity,
     is_setting,
     letters,
     may_be_cost,
@@ -102,8 +103,14 @@ def _place(table: Table, columns: list[str]) -> Key:
 def _has_one_row_each(table: Table, subjects: list[Subject]) -> bool:
     """Tell means of runs from the means of a population, whose rows have nothing to label them."""
     sources = {name for subject in subjects for name in subject.sources}
-    columns = [name for name in _label_columns(table) if name not in sources]
+    unknown = [name for name in table.unused() if not is_quantity(name)]
+    few_values = [name for name in unknown if _has_few_values(table.frame[name])]
+    columns = [name for name in _label_columns(table) + few_values if name not in sources]
     return len(_place(table, columns)) == len(table.frame)
+
+
+def _has_few_values(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "iuf" and 2 * cells.nunique() <= len(cells)
 
 
 def _in_headers(table: Table) -> list[Subject]:
@@ -114,6 +121,10 @@ def _in_headers(table: Table) -> list[Subject]:
         if name not in other and (parts := statistic_of(name)) and table.is_numeric(name):
             subject = "" if letters(parts[1]) in _OF_THE_FITNESS else parts[1]
             families.setdefault(subject, {}).setdefault(parts[0], name)
+    for subject, columns in families.items():
+        # Beside GA_std, GA is the mean.
+        if "std" in columns and subject in table.frame and table.is_numeric(subject):
+            columns.setdefault("mean", subject)
     bare = families.get("", {})
     with_means = {name: columns for name, columns in families.items() if "mean" in columns}
     # A bare Std goes with Mean_Error.
@@ -155,6 +166,7 @@ def _in_cells(table: Table) -> list[Subject]:
 
 def _in_rows(table: Table) -> tuple[Table, list[Subject]] | None:
     """Find a column that names each row's statistic, and leave one row for each group of rows."""
+    table = _with_statistics_apart(table)
     texts = [name for name, dtype in table.frame.dtypes.items() if dtype.kind == "O"]
     column = next((str(name) for name in texts if _names_statistics(table.frame[name])), None)
     if column is None:
@@ -181,6 +193,19 @@ def _in_rows(table: Table) -> tuple[Table, list[Subject]] | None:
     return (replace(table, frame=frame), subjects) if subjects else None
 
 
+def _with_statistics_apart(table: Table) -> Table:
+    """Split a first column of labels such as "GA mean" and "GA std" in two."""
+    name, cells = table.frame.columns[0], table.frame.iloc[:, 0]
+    if cells.dtype.kind != "O" or not statistic_of(str(cells.iloc[0])):
+        return table
+    parts = [statistic_of(str(cell)) or ("", "") for cell in cells]
+    if not all(subject for _, subject in parts) or any(map(_statistic, map(str, cells))):
+        return table
+    statistics, subjects = zip(*parts, strict=True)
+    table = replace(table, frame=table.frame.assign(**{name: subjects}))
+    return table.with_column("statistic", statistics, "cells")
+
+
 def _statistic(label: str) -> str | None:
     if letters(label) in RUN_COUNTS:
         return "runs"
@@ -203,7 +228,7 @@ def _rests_on_means(table: Table, results: list[Subject]) -> bool:
     """Tell whether the means are the table's results, and no remark beside other results."""
     sources = {name for subject in results for name in subject.sources}
     fitness = table.roles.get("fitness", [])
-    if not results or any(not statistic_of(name) for name in fitness):
+    if not results or any(not statistic_of(name) and name not in sources for name in fitness):
         return False
     if any(len(subject.values) > 1 for subject in results) or table.has("n_runs"):
         return True
@@ -252,7 +277,8 @@ def _as_columns(table: Table, subjects: list[Subject], chosen: list[Subject]) ->
     return replace(table, frame=table.frame.assign(**columns))
 
 
-def _role(statistic: str) -> str:
+def role_in_summary(statistic: str) -> str:
+    """Return the log's name for a statistic of several runs."""
     named = {"mean": "fitness", "runs": "n_runs", "best": "best_fitness"}
     usual = f"{statistic}_fitness"
     return named.get(statistic, usual if usual in STATISTICS else f"fitness_{statistic}")
@@ -262,10 +288,10 @@ def _with_means(table: Table, subject: Subject) -> Table:
     roles = {r: names for r, names in table.roles.items() if r not in (*STATISTICS, "fitness")}
     if subject.column != subject.name:
         columns = zip(subject.values, subject.sources, strict=True)
-        return replace(table, roles=roles | {_role(s): [name] for s, name in columns})
-    table = replace(table, frame=table.frame.drop(columns=subject.column), roles=roles)
+        return replace(table, roles=roles | {role_in_summary(s): [name] for s, name in columns})
+    table = replace(table, frame=table.frame.drop(columns=subject.sources), roles=roles)
     for statistic, values in subject.values.items():
-        table = table.with_column(_role(statistic), values, "cells")
+        table = table.with_column(role_in_summary(statistic), values, "cells")
     return table
 
 
@@ -279,7 +305,7 @@ def _side_by_side(table: Table, subjects: list[Subject], dim: str) -> Table:
     table = wide.stacked(wide.with_corner(table, sources, dim), sources, {dim: labels})
     for statistic in dict.fromkeys(s for subject in subjects for s in subject.values):
         values = np.concatenate([subject.values.get(statistic, gap) for subject in subjects])
-        table = table.with_column(_role(statistic), values, "cells")
+        table = table.with_column(role_in_summary(statistic), values, "cells")
     return table
 
 
@@ -288,7 +314,7 @@ def ask_about_best_of_runs(table: Table, options: Options) -> None:
     if table.has(*AXES) or table.is_summary or options.rows or "fitness" in options.columns:
         return
     best = table.roles.get("fitness") or table.roles.get(f"{options.sense}_fitness")
-    if not best or not statistic_of(best[0]) or not table.has(*LABELS):
+    if not best or not statistic_of(best[0]) or len(table.frame) == 1:
         return
     counted = any(letters(name) in RUN_COUNTS for name in table.unused())
     several = counted or table.has("mean_fitness", "median_fitness", "worst_fitness", "std_fitness")

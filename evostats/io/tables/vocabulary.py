@@ -91,7 +91,12 @@ _TIME = _with_word("time|runtime|walltime|timestamp|elapsed|duration|seconds|sec
 _BOOKKEEPING = _with_word(
     r"date|memory|success|successful|solved|converged|found|hit|status|state|reason|termination"
     r"|message|notes?|comments?|feasible|valid|violation|cv|rank|age|parents?|host|hostname|node"
-    r"|machine|worker|pid|job|file|path|id|index|seed"
+    r"|machine|worker|pid|job|seed|optimal"
+)
+_IDENTIFIER = _with_word("file|filename|path|id|index")
+_QUANTITY = _with_word(
+    "nodes|edges|vertices|cities|jobs|machines|items|capacity|lb|ub|bound|opt|size|length|makespan"
+    "|distance|profit|weight|iterations|generations|iqr|sem|var|ci|p_?value"
 )
 _QUALITY = _with_word(
     r"hv|hypervolume|igd|gd|spread|spacing|recall|auc|rmse|mse|mae|gap|entropy|variance|accuracy"
@@ -121,13 +126,14 @@ _PROBLEM = re.compile(
 )
 # In "best_mean", the earlier of the two is the statistic and the other is its subject.
 _STATISTIC_WORDS = {
-    "mean": "mean|avg|average|ave|media|média|promedio",
-    "std": r"st(?:andar)?d?[\W_]*dev(?:iation)?|std|sd",
+    "mean": "mean|avg|average|ave|m[eé]dia|promedio|moyenne|mittelwert",
+    "std": r"st(?:andar)?d?[\W_]*dev(?:iation)?|std|sd|desvio[\W_]*padr[aã]o|desviaci[oó]n"
+    r"|[eé]cart[\W_]*type",
     "median": "median|mediana",
     "min": "min|minimum",
     "max": "max|maximum",
-    "worst": "worst|peor",
-    "best": "best|mejor",
+    "worst": "worst|peor|pior|pire",
+    "best": "best|mejor|melhor|meilleur",
 }
 _STATISTIC = {
     statistic: re.compile(rf"(?:(?<![^\W_])|(?<=[a-z])(?=[A-Z]))(?i:{spellings})(?![a-z\d])")
@@ -185,9 +191,21 @@ def is_setting(name: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """Tell whether a name is that of a time, a status or an id."""
     spelled = words(name)
-    return bool(_TIME.fullmatch(spelled) or _BOOKKEEPING.fullmatch(spelled)) and not is_setting(
-        name
-    )
+    known = any(pattern.fullmatch(spelled) for pattern in (_TIME, _BOOKKEEPING, _IDENTIFIER))
+    return known and not is_setting(name)
+
+
+def may_identify_problem(name: str) -> bool:
+    """Tell a name such as ``file`` or ``graph_id`` from ``worker_id`` or ``run_id``."""
+    spelled = words(name)
+    other = role_of(name) or _TIME.fullmatch(spelled) or _BOOKKEEPING.fullmatch(spelled)
+    return bool(_IDENTIFIER.fullmatch(spelled)) and not other and not is_setting(name)
+
+
+def is_quantity(name: str) -> bool:
+    """Tell whether a header has a word for something measured, unlike an algorithm's name."""
+    measured = is_bookkeeping(name) or (is_outcome(name) and not is_algorithm(name))
+    return measured or bool(statistic_of(name) or _QUANTITY.fullmatch(words(name)))
 
 
 def is_outcome(name: str) -> bool:

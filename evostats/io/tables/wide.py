@@ -18,6 +18,7 @@ from evostats.io.tables.vocabulary import (
     is_algorithm,
     is_outcome,
     is_problem,
+    is_quantity,
     is_setting,
     role_of,
     statistic_of,
@@ -60,7 +61,7 @@ def lengthened(table: Table, options: Options) -> Table:
         )
     if not listed and table.has_header:
         _ask_about_counter(table, names, dim)
-    labels = header_labels(names) if table.has_header else range(len(names))
+    labels = header_labels(_subjects(names)) if table.has_header else range(len(names))
     table = with_corner(table, names, dim)
     return _melted(table, {dim: dict(zip(names, labels, strict=True))})
 
@@ -101,9 +102,7 @@ def meaning_of_headers(table: Table, names: list[str]) -> str | None:
     """Tell what the headers label, or None where they name separate quantities."""
     if len(names) < 2 or not table.has_header:
         return None
-    if any(is_outcome(name) and not is_algorithm(name) for name in names):
-        return None
-    if any(map(statistic_of, names)) and table.has(*AXES):
+    if not all(map(is_problem, names)) and any(map(is_quantity, names)):
         return None
     if all(name.isdigit() for name in names):
         clock = table.has("generation", "evaluations")
@@ -124,6 +123,7 @@ def meaning_of_headers(table: Table, names: list[str]) -> str | None:
         return None
     by_problem = table.has("problem") or bool(_corner(table, names))
     by_problem &= not table.has(*AXES, *STATISTICS) and not table.is_unfolded
+    by_problem &= not all(name.islower() for name in names)
     return "algorithm" if by_problem or dim == "algorithm" else None
 
 
@@ -154,6 +154,13 @@ def _ask_about_reference(table: Table, options: Options) -> None:
             answer("it is the optimum", columns={"optimum": own[0]}),
             answer("it is the result", columns={"fitness": own[0]}),
         )
+
+
+def _subjects(names: list[str]) -> list[str]:
+    """Return GA and PSO for "Best GA" and "Best PSO"."""
+    parts = [part for part in map(statistic_of, names) if part and part[1]]
+    alike = len(parts) == len(names) and len({statistic for statistic, _ in parts}) == 1
+    return [subject for _, subject in parts] if alike else names
 
 
 def header_labels(names: list[str]) -> list[Any]:

@@ -141,7 +141,7 @@ def test_an_unknown_counter_is_asked_about():
 
 def test_timestamps_taken_for_generations():
     rows = np.arange(300_000)
-    frame = pd.DataFrame({"run": rows, "generation": rows * 977 + 10**12, "fitness": 1.0})
+    frame = pd.DataFrame({"run": rows // 2, "generation": rows * 977 + 10**12, "fitness": 1.0})
     with pytest.raises(MemoryError, match=r"GB.*times or ids"):
         from_dataframe(frame)
 

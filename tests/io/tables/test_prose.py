@@ -13,6 +13,7 @@ BEST = (9.5, 4.5, 2.5)
         "2024-05-01 12:30:0{k},123 INFO Gen {k}/100 | Best Fitness: {best} | took 0.{k}s",
         "[iter {k:4}] loss={best:e} sigma=0.5",
         "Iteration {k} best cost {best}",
+        "Iteration {k}: {best}",
         "gen={k}, best_fitness={best}, best_solution=[0, 1, 1]",
     ],
 )

@@ -153,6 +153,36 @@ def test_which_column_is_the_fitness(follow_text):
     assert logs["'avg' is the fitness"].fitness.values.tolist() == [[1.5, 0.5]]
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["GA,GA_time,PSO,PSO_time", "GA,LB,PSO,UB", "Best GA,Std GA,Best PSO,Std PSO"],
+)
+def test_other_quantities_are_no_algorithms(follow_text, header):
+    logs = follow_text(f"problem,{header}\nf,1,2,3,4\ng,5,6,7,8\n", "Which column")
+    first = next(iter(logs.values())).fitness
+    assert first.sel(algorithm=["GA", "PSO"], run=0).values.tolist() == [[1, 5], [3, 7]]
+
+
+def test_the_sizes_of_an_instance_are_no_algorithms(follow_text):
+    logs = follow_text("instance,nodes,edges,makespan\na,10,20,3.5\nb,20,50,4.5\n", "Which column")
+    assert next(iter(logs)) == "'makespan' is the fitness"
+
+
+@pytest.mark.parametrize("name", ["file", "graph_id"])
+def test_an_id_that_may_name_problems(follow, name):
+    frame = crossed(**{name: [1, 2]}, seed=range(4)).assign(seed=range(8))
+    assert follow(frame, "may have been varied")[f"{name!r} is set"].sizes == {name: 2, "run": 4}
+
+
+def test_the_generation_at_which_a_run_ended(follow):
+    frame = crossed(algorithm="AB", run=range(6))
+    frame["iteration"] = np.random.default_rng(1).permutation(100)[:12]
+    assert from_dataframe(frame, sense="min").fitness.dims == ("algorithm", "run")
+    logs = follow(frame.drop(columns="run"), "may number independent runs")
+    ended = logs["it is where each ended, and the rows are runs"]
+    assert_array_equal(ended.fitness.values.ravel(), frame.error)
+
+
 def test_which_metric_has_the_sense(follow_text):
     logs = follow_text("run,metric,value\n1,HV,0.5\n1,IGD,2.5\n", "has the metrics 'HV', 'IGD'")
     assert logs["it applies to 'IGD'"].IGD.attrs["sense"] == "min"

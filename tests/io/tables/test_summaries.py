@@ -26,6 +26,10 @@ FORMS = {
     "long rows": "algorithm,problem,statistic,value\nDE,F1,mean,1.5\nDE,F2,mean,3.5\n"
     "PSO,F1,mean,2.5\nPSO,F2,mean,4.5\nDE,F1,std,0.1\nDE,F2,std,0.3\nPSO,F1,std,0.2\n"
     "PSO,F2,std,0.4\n",
+    "bare means": "Func,DE,DE_std,PSO,PSO_std\nF1,1.5,0.1,2.5,0.2\nF2,3.5,0.3,4.5,0.4\n",
+    "joined labels": ",F1,F2\nDE mean,1.5,3.5\nDE std,0.1,0.3\nPSO mean,2.5,4.5\nPSO std,0.2,0.4\n",
+    "french": "Algorithme,Fonction,Meilleur,Moyenne,Écart-type\n"
+    "DE,F1,1,1.5,0.1\nDE,F2,1,3.5,0.3\nPSO,F1,0,2.5,0.2\nPSO,F2,0,4.5,0.4\n",
     "plus minus": "function,DE,PSO\nF1,1.5 ± 0.1,2.5±0.2\nF2,3.5 +/- 0.3,4.5 ± 0.4\n",
     "european": "function;DE;PSO\nF1;1,5 ± 0,1;2,5 ± 0,2\nF2;3,5 ± 0,3;4,5 ± 0,4\n",
     "brackets": "Problem,DE,PSO\nF1,1.5e+0 (1.0e-1) +,2.5e+0 (2.0e-1)\n"
@@ -80,6 +84,11 @@ def test_means_alone(read_text, header):
     log = read_text(f"{header},mean\n{first},1.5\n{second},2.5\n")
     assert log.fitness.sel({header or "algorithm": second}).item() == 2.5
     assert log.fitness.attrs["score"] == "mean_of_runs"
+
+
+def test_means_at_each_value_of_an_unknown_setting(read_text):
+    log = read_text("algorithm,knob,best,mean\nA,0.1,1,5\nA,0.3,2,6\nB,0.1,3,7\nB,0.3,4,8\n")
+    assert log.fitness.sel(knob=0.3, run=0).values.tolist() == [6, 8]
 
 
 def test_means_of_several_quantities(follow_text, read_text):
