@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evostats.io.tables.numbers import MISSING
-from evostats.io.tables.vocabulary import VAGUE_FITNESS, letters, role_of
+from evostats.io.tables.vocabulary import LABELS, VAGUE_FITNESS, letters, role_of
 
 Row = list[str]
 
@@ -191,8 +191,9 @@ def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
     spanning = list(upper)
     for k in range(1, width):
         spanning[k] = spanning[k] or spanning[k - 1]
+    spanned = [k >= start and role_of(cell) not in LABELS for k, cell in enumerate(lower)]
     names = [
-        f"{spanning[k]}_{lower[k]}" if k >= start and lower[k] else lower[k] or upper[k]
+        f"{spanning[k]}_{lower[k]}" if spanned[k] and lower[k] else lower[k] or upper[k]
         for k in range(width)
     ]
     if len(set(filled(names))) < len(filled(names)):

@@ -170,9 +170,10 @@ def misspelt(key: Key) -> tuple[int, str] | None:
         plain = unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".")
         spellings.setdefault(plain, []).append(k)
     for alike in (found for found in spellings.values() if len(found) > 1):
-        rows = np.bincount(key.codes)[alike]
-        if 2 * rows.min() <= rows.max():
-            usual = key.labels[alike[rows.argmax()]]
+        counts = np.bincount(key.codes)
+        rarest, *_, commonest = sorted(alike, key=lambda k: counts[k])
+        if 2 * counts[rarest] <= counts.max():
+            usual = key.labels[commonest]
             why = f"is nearly {usual!r}. Spell them alike or, if they differ, name them apart."
-            return int(np.argmax(key.codes == alike[rows.argmin()])), why
+            return int(np.argmax(key.codes == rarest)), why
     return None

@@ -30,6 +30,7 @@ _FIELD = re.compile(
     r"((?:[^\W\d][\w.]*[ ]?){0,3})([\s:=#]*)"
     rf"(?<![\w.])(\d+:\d\d[\d:.]*|{_NUMBER}|\[[-+\d][^\[\]]*\])"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LINES_LOOKED_AT = 2000
 _LONGEST_LINE = 400
 
@@ -59,7 +60,7 @@ def line_cells(path: Path, options: Options) -> Cells:
     with open_text(path, options.encoding) as file:
         for number, text in enumerate(file, 1):
             for regex in regexes:
-                if match := regex.search(text):
+                if match := regex.search(_COLOUR.sub("", text)):
                     current |= match.groupdict()
             if match:
                 rows.append(list(current.values()))
@@ -80,7 +81,10 @@ def ask_if_prose(path: Path, options: Options) -> None:
 
 def _beginning(path: Path, options: Options) -> list[str]:
     with open_text(path, options.encoding) as file:
-        return [line[:_LONGEST_LINE] for line in itertools.islice(file, _LINES_LOOKED_AT)]
+        return [
+            _COLOUR.sub("", line[:_LONGEST_LINE])
+            for line in itertools.islice(file, _LINES_LOOKED_AT)
+        ]
 
 
 def _answers(lines: Sequence[str]) -> list[Answer]:

@@ -181,8 +181,11 @@ def _in_rows(table: Table) -> tuple[Table, list[Subject]] | None:
     first = np.sort(first_rows(place))
     position = np.argsort(place.codes[first])[place.codes]
     statistics = [_statistic(str(label)) or str(label) for label in kind.labels]
-    if len(set(statistics)) < len(statistics):
-        return None
+    rows = np.bincount(kind.codes)
+    is_mean = np.array(statistics) == "mean"
+    if len(set(statistics)) < len(statistics) or rows[is_mean].sum() + rows.min() == len(place):
+        row = np.argmax(kind.codes == rows.argmin())
+        table.refuse(row, column, "is not how the other rows name their statistic. Spell it alike.")
     subjects = []
     for name in table.frame.columns.drop([column, *labels]).tolist():
         if table.is_numeric(name) and role_of(name) in (None, "fitness"):

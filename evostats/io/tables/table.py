@@ -154,7 +154,8 @@ class Table:
         """Offer to take words for missing values, or to skip a tally such as 5/2/3 at the end."""
         if only or len(texts) > _MOST_MARKERS:
             return []
-        if not any(character.isdigit() for text in texts for character in text):
+        # A spreadsheet's #DIV/0! holds no value, but "4*" does.
+        if all(text.startswith("#") or not any(map(str.isdigit, text)) for text in texts):
             return [answer("it stands for no value", missing=texts)]
         labels = self.frame.iloc[rows, 0].tolist()
         at_end = rows[0] >= len(self.frame) - _MOST_MARKERS

@@ -121,6 +121,12 @@ def test_nested_json(read_json, form):
     assert_array_equal(log.fitness.sel(algorithm=["DE", "PSO"], run=0), CURVES[:2])
 
 
+def test_a_label_that_one_of_two_runs_misspells(read_json):
+    names = ["DE", "de", "PSO", "PSO"]
+    with pytest.raises(ValueError, match="'DE' is nearly 'de'"):
+        read_json([{"algorithm": n, "seed": k, "history": FIRST} for k, n in enumerate(names)])
+
+
 def test_runs_within_keys(read_json, follow_text):
     runs = {"runs": [{"history": curve} for curve in CURVES.tolist()]}
     log = read_json({"F1": {"GA": runs}, "F2": {"GA": runs}})

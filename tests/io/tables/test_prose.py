@@ -14,6 +14,7 @@ BEST = (9.5, 4.5, 2.5)
         "[iter {k:4}] loss={best:e} sigma=0.5",
         "Iteration {k} best cost {best}",
         "Iteration {k}: {best}",
+        "\x1b[32mGeneration {k}\x1b[0m: best = \x1b[1m{best}\x1b[0m",
         "gen={k}, best_fitness={best}, best_solution=[0, 1, 1]",
     ],
 )

@@ -216,7 +216,7 @@ def test_headers_with_spaces(read_text):
 @pytest.mark.parametrize(
     ("text", "doubt", "meaning", "fitness"),
     [
-        ("run,fitness\n1,2\n2,failed\n3,crashed\n", "not a number", "it stands for no value", [2]),
+        ("run,fitness\n1,2\n2,failed\n3,#DIV/0!\n", "not a number", "it stands for no value", [2]),
         ("run;fitness\n1;1.234\n", "or thousands", "the decimal mark is a comma", [1234]),
         ("run;fitness\n1;1.234\n", "or thousands", "the decimal mark is a point", [1.234]),
         (

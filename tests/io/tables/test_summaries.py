@@ -17,6 +17,8 @@ FORMS = {
     "headers": "Function,DE_mean,DE_std,Mean (PSO),Std (PSO)\n"
     "F1,1.5,0.1,2.5,0.2\nF2,3.5,0.3,4.5,0.4\n",
     "two levels": ",DE,,PSO,\nFunction,Mean,Std,Mean,Std\nF1,1.5,0.1,2.5,0.2\nF2,3.5,0.3,4.5,0.4\n",
+    "labels last": "DE,,PSO,,\nMean,Std,Mean,Std,Function\n"
+    "1.5,0.1,2.5,0.2,F1\n3.5,0.3,4.5,0.4,F2\n",
     "pandas": ",mean,mean,std,std\nalgorithm,DE,PSO,DE,PSO\nfunction,,,,\n"
     "F1,1.5,2.5,0.1,0.2\nF2,3.5,4.5,0.3,0.4\n",
     "rows": "Function,Metric,DE,PSO\nF1,Mean,1.5,2.5\nF1,Std,0.1,0.2\n"
@@ -131,6 +133,12 @@ def test_other_means_make_no_summary(read_text, text):
     fitness = read_text(text).fitness
     assert np.ravel(fitness).tolist() == [1.5, 2.5]
     assert "score" not in fitness.attrs
+
+
+@pytest.mark.parametrize("slip", ["MEAN", "Maen"])
+def test_a_misspelt_statistic(read_text, slip):
+    with pytest.raises(ValueError, match=f"line 6, column 'Metric': '{slip}' is not how"):
+        read_text(FORMS["rows"] + f"F3,{slip},1,2\nF3,Std,3,4\n")
 
 
 def test_a_rank_in_brackets_is_no_deviation(read_text):
