@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from evostats.io.tables.roles import with_usual_roles
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import LABELS, ROLES, is_setting, role_of
 from evostats.log.combine import combine
+from evostats.log.labels import label_array
 from evostats.log.names import AXES, RESERVED, factors, listing
 
 
@@ -131,7 +133,7 @@ def joined(logs: Sequence[xr.Dataset], sources: Sequence[Source]) -> xr.Dataset:
                     "one. Use * or another name in place of that placeholder."
                 )
             log = log if dim in log.dims else _expanded(log, dim)
-            parts[i] = log.assign_coords({dim: pd.Index([label]).to_numpy()})
+            parts[i] = log.assign_coords({dim: label_array([label])})
     dims = factors(parts[0])
     for path, log in zip(paths, parts, strict=True):
         if set(factors(log)) != set(dims):
@@ -163,6 +165,6 @@ def _nested(parts: list[xr.Dataset], dims: list[str]) -> xr.Dataset:
             by_label.setdefault(label, []).append(
                 part.isel({dim: k}).drop_vars(dim, errors="ignore")
             )
-    numeric = not any(isinstance(label, str) for label in by_label)
+    numeric = all(isinstance(label, Real) for label in by_label)
     order = sorted(by_label) if numeric else by_label
     return combine({label: _nested(by_label[label], dims[1:]) for label in order}, dim=dim)

@@ -105,10 +105,6 @@ def _aligned(names: list[list[str]]) -> list[str | _Blank]:
             if len(set(tokens)) == 1 or all(map(_number_role, tokens)) or (equally_long and end):
                 parts = _token(tokens), _aligned(others)
                 return parts[0] + parts[1] if end == 0 else parts[1] + parts[0]
-        # A name of several words may stand beside one that its folder repeats.
-        last = [name[-1] for name in names]
-        if dimension_of(last) == "problem" and all(len(name) > 2 for name in names):
-            return _aligned([name[:-1] for name in names]) + _token(last)
     return [_Blank(tuple("".join(name) for name in names))]
 
 

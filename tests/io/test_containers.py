@@ -145,6 +145,7 @@ def test_members_and_layers_are_limited(write, monkeypatch):
         ("a.mat", b"no more than words" * 9, "is damaged, or is no MAT-file"),
         ("a.xlsx", b"no more than words", "is damaged, or is no workbook"),
         ("a.parquet", b"no more than words", "Cannot read a.parquet"),
+        ("a.csv", "run,fitness\n1,2\0\n", "a binary file of a kind"),
         ("a.csv", "run,fitness\nrun,fitness\n" * 60, "has no rows"),
     ],
     ids=lambda value: str(value)[:16],
@@ -153,6 +154,12 @@ def test_files_that_cannot_be_read_are_named(write, name, content, message):
     write({name: content})
     with pytest.raises(ValueError, match=message):
         read(name)
+
+
+def test_an_empty_workbook(write):
+    pd.DataFrame(columns=["run", "fitness"]).to_excel("a.xlsx", index=False)
+    with pytest.raises(ValueError, match="has no rows of data"):
+        read("a.xlsx")
 
 
 def test_objects_in_an_array_are_not_loaded(write):

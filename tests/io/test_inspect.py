@@ -99,6 +99,34 @@ def test_a_folder_of_several_kinds(write, follow):
     assert logs["only job.0.stat is meant"].fitness.values.tolist() == [[2, 7]]
 
 
+def test_a_file_that_is_no_table_among_tables(write, follow):
+    write({f"out/run_{k}.csv": CURVE.format(k) for k in (1, 2)} | {"out/errors.txt": ""})
+    (log,) = follow("out", r"errors\.txt has no rows").values()
+    assert log.fitness.values[:, 1].tolist() == [1, 2]
+    write({f"bad/run_{k}.csv": "" for k in (1, 2)})
+    assert follow([Path("bad")], r"run_1\.csv has no rows") == {}
+
+
+def test_a_column_makes_way_for_the_path(write):
+    write({f"{name}.csv": "algorithm,run,fitness\nv2,1,2.5\n" for name in ("DE", "PSO")})
+    log = read("{algorithm}.csv")
+    assert log.algorithm.values.tolist() == ["DE", "PSO"]
+    assert log.algorithm_column.values.tolist() == [["v2"], ["v2"]]
+
+
+def test_a_sense_is_added_to_those_that_a_file_states(write):
+    runs = evostats.from_arrays([1, 2], sense="min")
+    save(runs.assign(reward=("run", [3.0, 4.0])), "a.nc")
+    log = read("a.nc", sense={"fitness": "min", "reward": "max"})
+    assert (log.fitness.attrs["sense"], log.reward.attrs["sense"]) == ("min", "max")
+
+
+def test_paths_of_several_depths_of_numbers(write, follow):
+    write(dict.fromkeys(["DE/1/2.csv", "DE/2/2.csv", "PSO/log.csv"], CURVE.format(1)))
+    logs = follow("{algorithm}/**/*.csv", "Only their paths tell")
+    assert logs["the paths of 2 files name the run"].sizes["run"] == 2
+
+
 def test_numbers_that_are_no_runs(write, follow):
     write({f"sizes/out_{d}.csv": CURVE.format(d) for d in (10, 30, 50)})
     logs = follow("sizes", "Only their paths tell")

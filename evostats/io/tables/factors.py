@@ -21,7 +21,7 @@ from evostats.io.tables.keys import (
     steps,
 )
 from evostats.io.tables.options import Options
-from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import free_name, has_statistics
 from evostats.io.tables.rows import evaluation_clock, improves
 from evostats.io.tables.table import Table
@@ -192,7 +192,10 @@ def _between_repeated_rows(design: _Design, name: str, key: Key, is_budget: bool
     table, rows = design.table, len(key.codes)
     is_label = is_budget or is_setting(name) or not table.is_numeric(name)
     if 2 * len(key) > rows:
-        one_row_each = is_budget or is_problem_size(name) or (is_label and table.is_summary)
+        names_rows = name == table.frame.columns[0] and not table.is_numeric(name)
+        names_rows &= table.has_header and not table.has(*AXES, "genome")
+        one_row_each = is_budget or is_problem_size(name) or names_rows
+        one_row_each |= is_label and table.is_summary
         return "factor" if one_row_each else None
     level, start = groups((design.cell, key), rows), np.ones(rows, bool)
     if design.time is not None:
@@ -242,7 +245,7 @@ def ask_about_doubts(table: Table, keys: Keys, doubts: dict[str, Use], options: 
     ask(
         f"{listing(names)} of {table.name} may have been varied on purpose. If so, the runs at "
         "different values must not be pooled.",
-        answer(f"{listing(names)} {are} set", columns={name: name for name in names}),
+        _as_set(names),
         answer(f"{listing(names)} {are} measured", columns=dict.fromkeys(names)),
         *(answer(f"only {n!r} is set", columns=c) for n, c in zip(names, each, strict=False)),
     )
@@ -253,15 +256,23 @@ def _ask_about_counter(design: _Design, names: list[str]) -> NoReturn:
     if improves(table, design.run, design.options):
         roles = ["generation", "evaluations", "run"]
     roles = [role for role in roles if not table.has(role)]
+    counts = [
+        answer(f"{name!r} counts {role.rstrip('s')}s", columns={role: name}) for role in roles
+    ]
+    settings = [_as_set(names), _as_set([name])]
+    # A counter begins at 0 or 1, or the values improve along it.
+    likely = len(counts) if table.frame[name].min() in (0, 1) else int("evaluations" in roles)
     ask(
         f"Column {name!r} of {table.name} tells rows apart. What does it count?",
-        *(answer(f"{name!r} counts {role.rstrip('s')}s", columns={role: name}) for role in roles),
-        answer(
-            f"{listing(names)} {'are' if names[1:] else 'is'} set",
-            columns={one: one for one in names},
-        ),
-        answer(f"{name!r} is a setting", columns={name: name}),
+        *counts[:likely],
+        *settings,
+        *counts[likely:],
     )
+
+
+def _as_set(names: list[str]) -> Answer:
+    are = "are" if names[1:] else "is"
+    return answer(f"{listing(names)} {are} set", columns={name: name for name in names})
 
 
 def ask_about_costs(table: Table, keys: Keys, options: Options) -> None:

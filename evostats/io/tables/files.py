@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evostats.io.tables import arrays, binary, json_files, prose
+from evostats.io.tables.containers import frame_of
 from evostats.io.tables.delimited import Cells, Content, alike, delimited
 from evostats.io.tables.header import is_value, unnamed
 from evostats.io.tables.limits import require_columns
-from evostats.io.tables.nested import frame_of
 from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
 from evostats.io.tables.table import Provenance, Table

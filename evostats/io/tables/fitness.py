@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evostats.io.tables.nested import holds_lists
+from evostats.io.tables.containers import holds_lists
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import numbered_family
@@ -15,6 +15,7 @@ from evostats.io.tables.vocabulary import (
     is_outcome,
     is_quantity,
     is_setting,
+    may_be_objective,
     role_of,
     statistic_of,
     suggests_fitness,
@@ -41,6 +42,8 @@ def with_fitness(table: Table, options: Options) -> Table:
     if len(names + measured) < 2 and not lists and not table.has("min_fitness", "max_fitness"):
         return table.with_roles({"fitness": names}) if names else table
     results = [name for name in names + measured if not is_bookkeeping(name)] or names + measured
+    if len(table.frame) > 2:
+        results = [name for name in results if table.frame[name].nunique() > 1] or results
     offered = [name for name in results if _statistic(name) not in ("std", "worst")] or results
     offered = sorted(offered, key=lambda name: _unlikeliness(table, name))[:_MOST_OFFERED]
     each = [answer(f"{name!r} is the fitness", columns={"fitness": name}) for name in offered]
@@ -61,8 +64,14 @@ def _statistic(name: str) -> str | None:
 
 
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
-    is_float = table.frame[name].dtype.kind == "f"
-    return not suggests_fitness(name), not is_outcome(name), not is_float
+    cells = table.frame[name].iloc[:5000]
+    likely = suggests_fitness(name), may_be_objective(name), is_outcome(name)
+    is_varied = 4 * cells.nunique() > len(cells)
+    return (
+        *(not sign for sign in likely),
+        not is_varied,
+        cells.dtype.kind != "f",
+    )
 
 
 def _are_alike(names: list[str]) -> bool:

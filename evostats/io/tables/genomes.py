@@ -103,7 +103,7 @@ def genome(table: Table, columns: list[str], cell: Codes) -> NDArray[Any] | None
     cells = table.frame[column]
     if cells.dtype.kind == "f":
         values = table.numbers(column)
-        if (values[~np.isnan(values)] >= 1e15).mean() > 0.5 if cells.notna().any() else False:
+        if 2 * np.count_nonzero(values >= 1e15) > cells.count():
             table.refuse(np.nanargmax(values), column, _LOST_ZEROS, _NO_GENOME)
         cells = cells.map(lambda number: repr(number).removesuffix(".0"), "ignore")
     text = _text(cells)

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from evostats.io.tables.options import Options
 
-_MOST_TRIALS = 48
+_MOST_TRIALS = 64
 _MOST_CALLS = 10
 _MOST_FOLLOW_UPS = 4
 
@@ -68,11 +68,14 @@ def tried(
     """
     seen, faults = [options], list[str]()
 
-    def working(question: Question, before: Options, meanings: list[str]) -> Iterator[Answer]:
+    def working(
+        question: Question, before: Options, meanings: list[str], trials: int
+    ) -> Iterator[Answer]:
+        limit = len(seen) + trials
         share = max(2, _MOST_CALLS // max(len(question.answers), 1))
-        for one in question.answers:
+        for k, one in enumerate(question.answers):
             after, path = before.extended(one.arguments), [*meanings, one.meaning]
-            if len(seen) > _MOST_TRIALS or repr(after) in map(repr, seen):
+            if len(seen) >= limit or repr(after) in map(repr, seen):
                 continue
             seen.append(after)
             try:
@@ -80,14 +83,17 @@ def tried(
             except OpenQuestionError as error:
                 faults.append(f"If {path[0]}: {error.question.doubt}")
                 if len(path) <= _MOST_FOLLOW_UPS:
-                    further = working(error.question, after, path)
+                    # An unlikely answer must leave trials for those after it.
+                    left = limit - len(seen)
+                    own = max(left // (len(question.answers) - k), min(left, _MOST_FOLLOW_UPS))
+                    further = working(error.question, after, path, own)
                     yield from (found for _, found in zip(range(share), further, strict=False))
             except (ValueError, OSError, MemoryError) as error:
                 faults.append(f"If {path[0]}: {error}")
             else:
                 yield Answer(", and ".join(path), after.given(), _call(function, after))
 
-    found = zip(range(_MOST_CALLS), working(question, options, []), strict=False)
+    found = zip(range(_MOST_CALLS), working(question, options, [], _MOST_TRIALS), strict=False)
     answers = tuple(one for _, one in found)
     if answers or not faults:
         return Question(question.doubt, answers)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evostats.io.tables.nested import holds_lists
+from evostats.io.tables.containers import holds_lists
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.table import Roles, Table

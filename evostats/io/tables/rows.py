@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evostats.io.tables.containers import holds_lists
 from evostats.io.tables.keys import (
     Key,
     Keys,
@@ -21,7 +22,6 @@ from evostats.io.tables.keys import (
     trend,
 )
 from evostats.io.tables.labels import label_key
-from evostats.io.tables.nested import holds_lists
 from evostats.io.tables.options import Options, Rows
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import has_statistics
@@ -141,7 +141,11 @@ def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
     if dim == "run" and "generation" in keys and not is_contiguous(place):
         # A run begins wherever the generations start again.
         cell = _group(table, keys, *AXES)
-        restarts = pd.Series(keys["generation"].codes).groupby(cell.codes).diff() < 0
+        generations = pd.Series(keys["generation"].codes)
+        change = generations.groupby(cell.codes).diff()
+        restarts = change < 0
+        if (change == 0).mean() < 0.1:  # no populations, but runs that ended as they began
+            restarts |= (change == 0) & (generations == 0)
         runs = counted(restarts.astype(int).groupby(cell.codes).cumsum().to_numpy())
         return with_numbered_rows(table, {**keys, "run": runs}, replace(options, rows=None))
     return {**keys, dim: counted(positions(place))}

@@ -41,6 +41,7 @@ _MARK = r"\s*\(?[-+=*~\N{ALMOST EQUAL TO}\N{MINUS SIGN}\N{DAGGER}]*\)?"
 _PAIR = re.compile(
     rf"({_NUMBER})\s*(?:{_PLUS_MINUS}\s*({_NUMBER})|\({_PLUS_MINUS}?\s*({_NUMBER})\)){_MARK}"
 )
+_MOST_OFFERED = 4
 _OF_THE_FITNESS = ("", "fitness", "fit", "f", "value")
 
 
@@ -113,10 +114,16 @@ def _has_few_values(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf" and 2 * cells.nunique() <= len(cells)
 
 
+def _of_other_roles(table: Table) -> set[str]:
+    """List the columns that hold a label, a cost or the like, and so no results."""
+    roles = [role for role in table.roles if role in ROLES and "fitness" not in role]
+    return {name for role in roles for name in table.roles[role]}
+
+
 def _in_headers(table: Table) -> list[Subject]:
     """Find columns such as mean and std, or DE_mean and DE_std."""
     families: dict[str, dict[str, str]] = {}
-    other = {n for r in table.roles if r in ROLES and "fitness" not in r for n in table.roles[r]}
+    other = _of_other_roles(table)
     for name in table.frame.columns.tolist():
         if name not in other and (parts := statistic_of(name)) and table.is_numeric(name):
             subject = "" if letters(parts[1]) in _OF_THE_FITNESS else parts[1]
@@ -186,9 +193,9 @@ def _in_rows(table: Table) -> tuple[Table, list[Subject]] | None:
     if len(set(statistics)) < len(statistics) or rows[is_mean].sum() + rows.min() == len(place):
         row = np.argmax(kind.codes == rows.argmin())
         table.refuse(row, column, "is not how the other rows name their statistic. Spell it alike.")
-    subjects = []
+    subjects, other = [], _of_other_roles(table)
     for name in table.frame.columns.drop([column, *labels]).tolist():
-        if table.is_numeric(name) and role_of(name) in (None, "fitness"):
+        if table.is_numeric(name) and name not in other:
             values = np.full((len(kind), len(place)), np.nan)
             values[kind.codes, position] = table.numbers(name)
             subjects.append(Subject(name, name, [name], dict(zip(statistics, values, strict=True))))
@@ -258,13 +265,14 @@ def _the_fitness(table: Table, options: Options, subjects: list[Subject]) -> lis
     if options.sense is None:
         return []
     each = [answer(f"{s.column!r} is the fitness", columns={"fitness": s.column}) for s in subjects]
-    dims = [dim for dim in ("algorithm", "problem") if not table.has(dim)]
-    across = [answer(f"they are {dim}s", across=dim) for dim in dims]
+    likely_dim = dimension_of([subject.name for subject in subjects])
+    dims = [likely_dim] if likely_dim else ["algorithm", "problem"]
+    across = [answer(f"they are {dim}s", across=dim) for dim in dims if not table.has(dim)]
     measured = all(is_outcome(subject.name) for subject in subjects) and len(likely) < 2
     ask(
         f"{table.name} has means of {listing(subject.name for subject in subjects)}. "
         "Which is the fitness?",
-        *(each if measured else across + each),
+        *(each if measured else across + each[:_MOST_OFFERED]),
     )
 
 

@@ -93,7 +93,7 @@ _BOOKKEEPING = _with_word(
     r"|message|notes?|comments?|feasible|valid|violation|cv|rank|age|parents?|host|hostname|node"
     r"|machine|worker|pid|job|seed|optimal"
 )
-_IDENTIFIER = _with_word("file|filename|path|id|index")
+_IDENTIFIER = re.compile(r"(.+_)?(file|file_?name|path|id|index)")
 _QUANTITY = _with_word(
     "nodes|edges|vertices|cities|jobs|machines|items|capacity|lb|ub|bound|opt|size|length|makespan"
     "|distance|profit|weight|iterations|generations|iqr|sem|var|ci|p_?value"
@@ -103,6 +103,7 @@ _QUALITY = _with_word(
     r"|acc|error|loss|score|cost|fitness"
 )
 _FITNESS = _with_word("best|fitness|error|cost|loss|score|objective")
+_OPTIMISED = _with_word("err|result|value|length|distance|makespan|profit|coverage|reward|energy")
 _NO_RESULT = _with_word("initial|start|first|baseline|target|optimal|known|gen|generation|iter")
 _EVALUATIONS = _with_word(
     r"[nf]?evals?|evaluations?|n?fes|nfev?|ffes?|(function|func|fitness|objective|obj|f)_calls"
@@ -222,6 +223,11 @@ def suggests_fitness(name: str) -> bool:
     return bool(_FITNESS.fullmatch(spelled)) and not other and not _NO_RESULT.fullmatch(spelled)
 
 
+def may_be_objective(name: str) -> bool:
+    """Tell whether a name has a word for something that is commonly optimised."""
+    return bool(_OPTIMISED.fullmatch(words(name)))
+
+
 def is_evaluations(name: str) -> bool:
     """Tell whether a name such as ``function_evals`` is that of the evaluations spent."""
     spelled = words(name)
@@ -258,6 +264,7 @@ def dimension_of(labels: Collection[str]) -> str | None:
         (stem,) = stems
         if role_of(stem) in (*LABELS, "run", "generation", "individual"):
             return role_of(stem)
-    if 2 * sum(map(is_problem, labels)) > len(labels):
+    problems, algorithms = sum(map(is_problem, labels)), sum(map(is_algorithm, labels))
+    if 2 * problems > len(labels) or problems > max(2, 2 * algorithms):
         return "problem"
-    return "algorithm" if any(map(is_algorithm, labels)) else None
+    return "algorithm" if algorithms > problems and 8 * algorithms >= len(labels) else None

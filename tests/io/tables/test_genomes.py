@@ -51,6 +51,11 @@ def test_a_gene_that_a_problem_lacks(read_text):
     assert_array_equal(log.genome[:, 0], [[0, 1, 1], [1, 0, np.nan]])
 
 
+def test_bits_that_became_floats(follow):
+    frame = pd.DataFrame({"gen": 0, "genome": [1.101e20, 1.011e20], "fitness": [1, 2]})
+    assert "genome" not in follow(frame, "leading zeros")["the genes are not needed"]
+
+
 def test_words_and_programs(read_text):
     assert read_text(table(["ACG", "TTA"])).genome.values.tolist() == [[[[*"ACG"], [*"TTA"]]]]
     log = read_text(table(['"add(x, 1)"', "x"]))
@@ -64,6 +69,8 @@ def test_words_and_programs(read_text):
         (["1.10101E+29", "1.01E+28"], "leading zeros"),
         (["[1 2 ... 9]", "[1 2 ... 8]"], "shortened"),
         (['"[1, 2]"', '"[1, 2"'], "cut off"),
+        (["[1 2 3 4 5 6]", "[1 2 3 4 5 x]"], "line 3.*is not a list of numbers"),
+        (["0110"] * 10 + ["01O0"], "line 12.*is not a bit string"),
     ],
 )
 def test_damaged_genomes_are_refused(read_text, cells, message):

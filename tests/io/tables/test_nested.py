@@ -127,6 +127,30 @@ def test_a_label_that_one_of_two_runs_misspells(read_json):
         read_json([{"algorithm": n, "seed": k, "history": FIRST} for k, n in enumerate(names)])
 
 
+def test_keys_above_alike_records_are_labels(read_json):
+    content = {name: {"DE": [FIRST], "PSO": [SECOND]} for name in ("motor_pid", "tank")}
+    log = read_json(content, dims=("problem", "algorithm", "run", "generation"))
+    assert_array_equal(log.fitness.sel(problem="motor_pid", run=0), CURVES[:2])
+
+
+def test_a_variable_within_records(read_json):
+    def records(curve):
+        return [{"train": value, "test": value + 1} for value in curve]
+
+    content = {"runs": [{"epochs": records(curve)} for curve in (FIRST, SECOND)]}
+    assert_array_equal(read_json(content, variable="test").fitness, CURVES[:2] + 1)
+
+
+def test_evaluations_beside_a_list(read_json):
+    log = read_json([{"seed": 1, "evaluations": [10, 20, 30, 40], "best": FIRST}])
+    assert log.evaluations.values.tolist() == [[10, 20, 30, 40]]
+    assert log.fitness.values.tolist() == [FIRST]
+
+
+def test_a_result_beside_a_list_that_is_none(read_json):
+    assert read_json({"total_score": 913.0, "tour": [[1, 2], [3, 4]]}).fitness.item() == 913
+
+
 def test_runs_within_keys(read_json, follow_text):
     runs = {"runs": [{"history": curve} for curve in CURVES.tolist()]}
     log = read_json({"F1": {"GA": runs}, "F2": {"GA": runs}})

@@ -128,7 +128,7 @@ def test_iterations_that_may_be_runs(follow):
 
 
 def test_a_column_that_tells_the_rows_apart(follow_text):
-    logs = follow_text("Name,fitness\nant,1.5\nbee,2.5\n", "rows without any label")
+    logs = follow_text("fitness,Name\n1.5,ant\n2.5,bee\n", "rows without any label")
     assert logs["'Name' is the algorithm"].fitness.sel(algorithm="bee").item() == 2.5
     logs = follow_text("tick,fitness\n5,2.5\n20,1.5\n", "rows without any label")
     assert logs["'tick' is the generation"].fitness.sel(generation=20).item() == 1.5
@@ -181,6 +181,37 @@ def test_the_generation_at_which_a_run_ended(follow):
     logs = follow(frame.drop(columns="run"), "may number independent runs")
     ended = logs["it is where each ended, and the rows are runs"]
     assert_array_equal(ended.fitness.values.ravel(), frame.error)
+
+
+def test_likely_columns_are_offered_among_many(follow):
+    frame = crossed(**{f"knob{k}": [16, 32] for k in range(3)}, seed=[1, 2])
+    frame = frame.assign(**{f"fixed{k}": 4 for k in range(7)}).rename(
+        columns={"error": "cut_result"}
+    )
+    first = next(iter(follow(frame, "Which column").values()))
+    assert_array_equal(first.fitness.values.ravel(), frame.cut_result)
+
+
+def test_a_first_column_of_names_labels_the_rows(read_text):
+    log = read_text("Test,rounds,fitness\nsmall,21,1.5\nlarge,21,2.5\nhuge,84,3.5\nvast,84,4.5\n")
+    assert log.fitness.sel(Test="huge").item() == 3.5
+
+
+def test_an_appended_run_that_ended_at_once():
+    generations = [*range(6), 0, *range(6)]
+    log = from_dataframe(pd.DataFrame({"gen": generations, "best": 1.5}), rows="run")
+    assert log.fitness.count("generation").values.tolist() == [6, 1, 6]
+
+
+def test_rows_to_skip_in_parquet(follow):
+    pd.DataFrame({"run": ["1", "2", "Mean"], "fitness": [1, 3, 2]}).to_parquet("a.parquet")
+    (log,) = follow("a.parquet", "summary of other rows").values()
+    assert log.fitness.values.tolist() == [1, 3]
+
+
+def test_runs_that_cost_more_and_more_are_no_curve(follow):
+    frame = crossed(algorithm="AB", nfev=[70, 80, 90])
+    assert follow(frame, "duplicate")["the rows are runs"].evaluations.dims == ("algorithm", "run")
 
 
 def test_which_metric_has_the_sense(follow_text):

@@ -141,6 +141,12 @@ def test_a_misspelt_statistic(read_text, slip):
         read_text(FORMS["rows"] + f"F3,{slip},1,2\nF3,Std,3,4\n")
 
 
+def test_problems_of_which_few_are_known(read_text):
+    names = "Sphere,Ackley,Step,Kowalik,Branin,Shekel 5,De Jong,Quartic,Trid"
+    log = read_text(f",{names}\navg,1,2,3,4,5,6,7,8,9\nstd{',0.5' * 9}\n")
+    assert log.fitness.sel(problem=names.split(","), run=0).values.tolist() == [*range(1, 10)]
+
+
 def test_a_rank_in_brackets_is_no_deviation(read_text):
     with pytest.raises(ValueError, match=r"'1.5 \(1\)' is not a number"):
         read_text("problem,DE,PSO\nf,1.5 (1),2.5 (2)\ng,3.5 (2),0.5 (1)\n")
@@ -159,5 +165,8 @@ def test_a_sheet_for_each_algorithm(follow):
     logs = follow("a.xlsx", "has the sheets 'DE', 'PSO'")
     assert_array_equal(logs["each sheet is one algorithm"].fitness.squeeze(), MEANS)
     assert_array_equal(logs["'PSO' holds the results"].fitness.squeeze(), MEANS[1])
+    book["DE"].title, book["PSO"].title = "Run 1", "Run 2"
+    book.save("b.xlsx")
+    assert follow("b.xlsx", "has the sheets")["each sheet is one run"].sizes["run"] == 2
     with pytest.raises(ValueError, match=r"No sheet of a\.xlsx matches 'run\{run\}'"):
         read("a.xlsx", sheet="run{run}")

@@ -1,0 +1,168 @@
+"""Naming the levels of nested lists, which become the log's dimensions."""
+
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evostats.io.tables.keys import Key, groups, key_with_gaps, trend
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import Answer, answer, ask
+from evostats.io.tables.table import Origin, Table
+from evostats.io.tables.vocabulary import (
+    dimension_of,
+    role_of,
+)
+from evostats.io.tables.wide import header_labels
+from evostats.log.labels import label_array
+from evostats.log.names import AXES, RESERVED, listing
+
+_USUAL_DIMS = {
+    1: ["generation", "run", "individual", "objective"],
+    2: [
+        "run generation",
+        "generation run",
+        "generation individual",
+        "problem run",
+        "algorithm run",
+        "individual generation",
+        "individual objective",
+    ],
+    3: [
+        "run generation individual",
+        "algorithm run generation",
+        "problem run generation",
+        "algorithm problem run",
+        "run individual objective",
+    ],
+    4: [
+        "algorithm problem run generation",
+        "problem algorithm run generation",
+        "algorithm run generation individual",
+        "run generation individual objective",
+    ],
+}
+_MOST_OBJECTIVES = 5
+
+
+@dataclass(frozen=True)
+class Level:
+    """One level of nesting: each row's label in it, and the dimension that it plainly is."""
+
+    labels: NDArray[Any]
+    origin: Origin
+    dim: str | None = None
+
+
+def level_of_keys(keys: list[str]) -> Level:
+    """Make a level of the keys of objects."""
+    distinct = list(dict.fromkeys(keys))
+    dim, labels = dimension_of(distinct), header_labels(distinct)
+    if dim in AXES:
+        labels = [int(key[len(key.rstrip("0123456789")) :]) for key in distinct]
+    codes = pd.Index(distinct).get_indexer(pd.Index(keys))
+    return Level(label_array(labels)[codes], "keys", dim)
+
+
+def with_levels(table: Table, levels: list[Level], options: Options) -> Table:
+    """Give each level its name and its column."""
+    dims = _names(table, levels, options)
+    for dim, level in zip(dims, levels, strict=True):
+        if dim != "objective":
+            table = table.with_column(dim, level.labels, level.origin)
+    return _with_objectives(table, levels[-1]) if "objective" in dims else table
+
+
+def _names(table: Table, levels: list[Level], options: Options) -> list[str]:
+    """Name the levels: the innermost by ``dims=``, and the others by what they plainly are."""
+    given = list(options.dims)
+    outer = len(levels) - len(given)
+    dims = [level.dim for level in levels[:outer]] + given
+    repeated = {dim for dim in dims if dims.count(dim) > 1}
+    known = [dim for dim in dims if dim is not None and dim not in repeated]
+    if outer < 0 or len(known) < len(levels):
+        _ask_for_dims(table, levels, given)
+    if wrong := [dim for dim in known if dim in RESERVED and [dim] != ["objective"]]:
+        raise ValueError(f"{wrong[0]!r} is a reserved name. Choose another in dims=.")
+    if "objective" in known[:-1]:
+        raise ValueError('"objective" must be the last of dims=.')
+    taken = _roles_of_columns(table)
+    if clash := [dim for dim in given if dim in taken]:
+        raise ValueError(f"dims= names the {clash[0]}, and so does a column of {table.name}.")
+    return known
+
+
+def _roles_of_columns(table: Table) -> set[str | None]:
+    """List the roles that columns claim. One seed for a whole file numbers no runs."""
+    names = table.frame.columns.tolist()
+    return {role_of(n) for n in names if "seed" not in n or table.frame[n].nunique() > 1}
+
+
+def _ask_for_dims(table: Table, levels: list[Level], given: list[str]) -> NoReturn:
+    keys = [key_with_gaps(level.labels) for level in levels]
+    sizes = [len(key) for key in keys]
+    start = next((k for k, level in enumerate(levels) if level.dim is None), 0)
+    taken = _roles_of_columns(table)
+    choices = [
+        dims
+        for dims in _usual_dims(levels)
+        if len(set(dims)) == len(dims) and not taken & set(dims[start:])
+        if dims[-1] != "objective" or 1 < sizes[-1] <= _MOST_OBJECTIVES
+    ]
+    if table.has("fitness") and table.frame[table.roles["fitness"][0]].dtype.kind in "iuf":
+        values = table.numbers(table.roles["fitness"][0])
+        trends = [_trend_along(table, values, keys, k) for k in range(len(keys))]
+        choices.sort(key=lambda d: -trends[d.index("generation")] if "generation" in d else -0.6)
+
+    def offer(dims: list[str]) -> Answer:
+        pairs = list(zip(sizes, dims, strict=True))[start:]
+        meaning = " of ".join(f"{size} {dim}{'s' if size > 1 else ''}" for size, dim in pairs)
+        return answer(f"they are {meaning}", dims=tuple(dims[start:]))
+
+    shape = " x ".join(
+        f"{len(key)} ({listing(key.labels, 3)})" if level.origin == "keys" else str(len(key))
+        for key, level in zip(keys, levels, strict=True)
+    )
+    fault = f"dims={tuple(given)} does not fit them." if given else "What are their dimensions?"
+    ask(f"The values of {table.name} have the shape {shape}. {fault}", *map(offer, choices))
+
+
+def _usual_dims(levels: list[Level]) -> list[list[str]]:
+    """List the usual names for some levels. Keys label factors, and lists hold the rest."""
+    ordered = sum(level.origin == "order" and level.dim is None for level in levels)
+    surplus = [f"factor_{k}" for k in range(1, ordered - 3)]
+    usual = [surplus + dims.split() for dims in _USUAL_DIMS.get(min(ordered, 4), [""])]
+    named = {level.dim for level in levels}
+    factors = [dim for dim in ("algorithm", "problem") if dim not in named]
+    spare = [f"setting_{k}" for k in range(1, len(levels) + 1)]
+    counts = all(level.labels.dtype.kind in "iu" for level in levels if level.dim is None)
+    by_keys = [factors + spare, factors[::-1] + spare]
+    if counts:
+        by_keys += [["run", *spare], spare]
+    choices = []
+    for for_keys, for_lists in itertools.product(by_keys, usual):
+        names = {"keys": iter(for_keys), "order": iter(for_lists)}
+        choices.append([level.dim or next(names[level.origin]) for level in levels])
+    return [list(dims) for dims in dict.fromkeys(map(tuple, choices))]
+
+
+def _trend_along(table: Table, values: NDArray[Any], keys: list[Key], k: int) -> float:
+    rows = key_with_gaps(table.frame.index.to_numpy())
+    others = groups([rows, *keys[:k], *keys[k + 1 :]], len(values))
+    return abs(trend(values, others))
+
+
+def _with_objectives(table: Table, level: Level) -> Table:
+    """Fold the innermost level back into one column for each objective."""
+    key = key_with_gaps(level.labels)
+    if not table.has("fitness") or (np.bincount(key.codes) != len(table.frame) / len(key)).any():
+        raise ValueError(f"The points of {table.name} do not all have {len(key)} objectives.")
+    (main,) = table.roles["fitness"]
+    values = table.numbers(main)
+    columns = {f"fitness_{k}": values[key.codes == k] for k in range(len(key))}
+    frame = table.frame[key.codes == 0].drop(columns=main).assign(**columns)
+    origins: dict[str, Origin] = {**table.origins, **dict.fromkeys(columns, "cells")}
+    return replace(table, frame=frame, origins=origins).with_roles({"fitness": list(columns)})
