@@ -30,6 +30,7 @@ from evostats.io.tables.vocabulary import LABELS, is_bookkeeping, is_outcome, le
 from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
+_FEW_ROWS = 10
 
 
 def _group(table: Table, keys: Keys, *without: str) -> Key:
@@ -255,10 +256,12 @@ def _by_order(table: Table, keys: Keys, place: Key, options: Options) -> list[An
     elif len(table.roles.get("fitness", ())) > 1:
         dims = ["individual", "run", "generation"]
     elif improves(table, place, replace(options, sense=None)):
-        # Runs form a trend only where they were sorted, or are few.
+        # Runs form a trend only where they are few, or were sorted with the best first.
         signs = steps(_values(table), place)
         is_sorted = (signs >= 0).all() or (signs <= 0).all()
-        dims = ["generation", "run"] if is_sorted else ["generation"]
+        best_first = is_sorted and not improves(table, place, options) and not has_statistics(table)
+        is_few = np.bincount(place.codes).max() < _FEW_ROWS
+        dims = ["generation", "run"] if best_first or is_few else ["generation"]
     else:
         dims = ["run", "generation", "individual"]
     if has_statistics(table) and "individual" in dims:

@@ -117,6 +117,12 @@ def test_a_curve_is_never_offered_as_runs(follow_text, header, sense):
     assert_array_equal(next(iter(logs.values())).fitness, [noisy_curve()])
 
 
+def test_sorted_values_may_be_runs_only_with_the_best_first(follow):
+    frame = pd.DataFrame({"fitness": np.arange(40.0)})
+    assert list(follow(frame, "without any label", sense="max")) == ["the rows are generations"]
+    assert follow(frame, "without any label", sense="min")["the rows are runs"].sizes == {"run": 40}
+
+
 def test_iterations_that_may_be_runs(follow):
     frame = crossed(algorithm="AB", iteration=range(12))
     logs = follow(frame, "'iteration' of The table may number independent runs")
