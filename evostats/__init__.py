@@ -20,6 +20,7 @@ from evostats.io import Plan, from_dataframe, inspect, read, save, to_dataframe
 from evostats.io.recording import Recorder
 from evostats.log.arrays import from_arrays
 from evostats.log.combine import combine
+from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.sense import with_sense
 from evostats.measures.alleles import alleles, dominance_time
 from evostats.measures.budgets import ert, fixed_budget, fixed_target
@@ -35,7 +36,6 @@ from evostats.present.sentences import describe
 from evostats.present.tables import table
 from evostats.reporting import report
 from evostats.results.kinds import Kind, register_kind
-from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
 __version__ = "0.1.0"
 

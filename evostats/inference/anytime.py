@@ -152,7 +152,10 @@ def _curves(log: xr.Dataset, var: str | None, options: SampleOptions) -> tuple[S
     time = next(iter(when))
     samples = resolve(log, var, ANYTIME, **shared | when).with_last_slice(time)
     # The comparison ends where a group stopped, so no group falls short of a budget.
-    samples = replace(samples, records={k: v for k, v in samples.records.items() if k != "cost"})
+    unsaid = ("cost", "common_budget") if options.get("generation") is None else ()
+    samples = replace(
+        samples, records={k: v for k, v in samples.records.items() if k not in unsaid}
+    )
     if ends.reach is None:
         return samples, np.ones(samples.values.shape[:-1], bool)
     reach = ends.reach[..., None, :]

@@ -50,13 +50,15 @@ def running_mean(values: Array, weights: Array) -> Array:
     """Return the weighted mean so far, wherever there is a value and a weight."""
     result = np.empty(values.shape)
     for row in range(values.shape[0]):
-        total = count = 0.0
+        mean = count = 0.0
         for i in range(values.shape[1]):
             value, weight = values[row, i], weights[row, i]
             if value == value and weight > 0:
-                total += weight * value
                 count += weight
-            result[row, i] = total / count if value == value and weight == weight else np.nan
+                # Scaled to the count, so that no sum of large penalties overflows.
+                mean = mean * ((count - weight) / count) + value * (weight / count)
+            known = value == value and weight == weight and count > 0
+            result[row, i] = mean if known else np.nan
     return result
 
 

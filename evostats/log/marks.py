@@ -70,7 +70,7 @@ def verified(log: xr.Dataset) -> xr.Dataset:
     names = [
         name
         for name, variable in log.variables.items()
-        if _STATED in variable.attrs or _is_comparison(variable)
+        if _STATED in variable.attrs or (name in log.data_vars and _is_comparison(variable))
     ]
     if not (witnesses or names):
         return log
@@ -85,16 +85,25 @@ def verified(log: xr.Dataset) -> xr.Dataset:
 
 
 def _is_comparison(variable: xr.Variable) -> bool:
-    """Tell booleans that have inherited the sense of an operand from those that were given one."""
+    """Tell booleans that a comparison made from those that were given a sense, or are a mask."""
     attrs = variable.attrs
-    return variable.dtype == bool and "sense" in attrs and attrs.get("quantity") != "truth"
+    return variable.dtype == bool and attrs.get("quantity") != "truth" and "over" not in attrs
 
 
 def _checked(variable: xr.Variable, log: xr.Dataset) -> xr.Variable:
     """Return a variable with the attributes that are true of it."""
     variable = variable.copy(deep=False)
     if _STATED not in variable.attrs:
-        variable.attrs = {}
+        variable.attrs.pop("sense", None)
+        # Any witness of the same shape shows the padding, which a comparison has made False.
+        twins = (
+            twin for name, twin in log.coords.variables.items() if str(name).endswith(_WITNESS)
+        )
+        twin = next((twin for twin in twins if twin.dims == variable.dims), None)
+        if twin is None or "alive" in log or len(log.data_vars) > 1 or twin.notnull().all():
+            return variable
+        variable = variable.astype(float).where(twin.notnull())
+        variable.attrs = {"quantity": "truth"}
         return variable
     sense, _, name = variable.attrs.pop(_STATED).partition(" ")
     if _MARK in variable.encoding:
@@ -118,7 +127,9 @@ def _checked(variable: xr.Variable, log: xr.Dataset) -> xr.Variable:
         attrs.pop("sense", None)
         attrs.pop("confirmed", None)
     # Padding is NaN, which comparisons and integers turn into a value.
-    if variable.dtype.kind in "biu" and witness is not None and witness.isnull().any():
+    if witness is not None and (
+        is_truth or (variable.dtype.kind in "biu" and witness.isnull().any())
+    ):
         variable = variable.astype(float).where(witness.notnull())
     variable.attrs = attrs
     return variable
@@ -136,7 +147,7 @@ def _change(
         optimum = xr.Variable((), np.nan)
     new, old, best = _sampled(variable, witness, optimum)
     kept = ~np.isnan(new)
-    lost, new, old, best = old[~kept], new[kept], old[kept], best[kept]
+    lost, new, old, best = (old - np.nan_to_num(best))[~kept], new[kept], old[kept], best[kept]
     with np.errstate(all="ignore"):
         converted = old if variable.dtype.kind in "bO" else old.astype(variable.dtype)
         same, error = new == converted, old - best
@@ -148,15 +159,18 @@ def _change(
         return "error"
     if np.array_equal(new, -error):
         return "shortfall"
-    # In what order runs stand is unknown where each has an optimum of its own.
-    if "run" in optimum.dims:
-        return "other"
     # A logarithm or a root turns the lowest values into NaN, which may be the best of all.
-    if len(lost) and lost.max() < old.min():
+    if len(lost) and lost.max() < (old - np.nan_to_num(best)).min():
         return "other"
+    # Where each run has an optimum of its own, only the errors put the runs in order.
+    rises = _rises_with(new, error) or ("run" not in optimum.dims and _rises_with(new, old))
+    return "rising" if rises else "other"
+
+
+def _rises_with(new: NDArray[np.float64], old: NDArray[np.float64]) -> bool:
     ordered = new[np.lexsort((-new, old))]
     rises = (ordered[1:] >= ordered[:-1]).all() and ordered[-1] > ordered[0]
-    return "rising" if rises else "other"
+    return bool(rises) and not np.isnan(old).any()
 
 
 def _sampled(*variables: xr.Variable) -> list[NDArray[np.float64]]:

@@ -78,7 +78,9 @@ def _with_plain_labels(log: xr.Dataset) -> xr.Dataset:
         if dim in log.xindexes and isinstance(index := log.get_index(dim), pd.MultiIndex):
             log = log.reset_index(dim)
             if dim not in AXES:
-                log = log.assign_coords({dim: as_index(label_array(index))})
+                # pandas holds None as NaN.
+                labels = [tuple(None if pd.isna(x) is True else x for x in row) for row in index]
+                log = log.assign_coords({dim: as_index(label_array(labels))})
     return log
 
 

@@ -12,6 +12,7 @@ from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.genome import with_kind
 from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
+from evostats.log.roles import fitness_name
 from evostats.log.sense import Sense, stating
 
 
@@ -86,8 +87,18 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
     return traced(log if sense is None else stating(log, sense, confirmed=False))
 
 
+def _hides_infeasible(fitness: xr.DataArray, violation: xr.DataArray) -> bool:
+    """Tell whether the fitness alone would pass infeasible points off as good ones."""
+    if violation.dtype.kind not in "biuf" or fitness.chunks:
+        return bool(fitness.chunks)
+    return bool(((violation.variable > 0) & (abs(fitness.variable) < np.inf)).any())
+
+
 def traced(log: xr.Dataset) -> xr.Dataset:
     """Add what lets a later call see what selections and arithmetic have done to a log."""
+    name = fitness_name(log)
+    if name and "violation" in log.data_vars and _hides_infeasible(log[name], log["violation"]):
+        log = log.assign({name: log[name].assign_attrs(constrained=1)})
     if "alive" in log:
         log = log.assign(alive=with_axes_noted(log.variables["alive"]))
     if (last := last_generations(log)) is not None:

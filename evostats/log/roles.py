@@ -99,7 +99,7 @@ class Role:
     @property
     def is_performance(self) -> bool:
         """Whether it judges runs, so that more evaluations are an advantage."""
-        return self.sense is not None or self.is_fitness
+        return self.sense is not None or self.is_fitness or self.is_truth
 
     @property
     def lost_optimum(self) -> bool:
@@ -120,6 +120,7 @@ class Role:
     def scored(self, score: str) -> dict[str, Any]:
         """Return the attributes of its curve of this score, which has no individuals."""
         attrs = {**self.attrs, "quantity": self.quantity}
+        attrs.pop("constrained", None)  # a score has ranked infeasible points last
         if self._needs_naming(score):
             attrs["score"] = score
         return attrs
@@ -139,7 +140,9 @@ class Role:
             words = words if "error" in words else f"error of {words}"
         score = self.attrs.get("score") if score is None else score
         if score and self._needs_naming(score) and (score != self.quantity or renamed):
-            words = _SCORE_WORDS.get(score, f"{score} {{}}").format(words)
+            shares = self.is_truth and score == "mean"
+            form = "the population's share of {}" if shares else _SCORE_WORDS.get(score)
+            words = (form or f"{score} {{}}").format(words)
         if "measure" in self.attrs:
             words += f" ({self.attrs['measure']})"
         if self.lost_optimum and self.quantity not in ("derived", "truth"):
@@ -177,7 +180,7 @@ def role_of(log: xr.Dataset, name: str, purpose: str = "This call") -> Role:
     optimum = None
     if attrs.get("optimum") == "zero":
         optimum = xr.Variable((), 0.0)
-    elif "optimum" not in attrs and known and known.in_fitness_units:
+    elif "optimum" not in attrs and (known.in_fitness_units if known else quantity == "derived"):
         optimum = log.variables.get("optimum")
     return Role(
         name=name,

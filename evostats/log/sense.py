@@ -97,6 +97,8 @@ def _state(log: xr.Dataset, name: str, sense: str | Sequence[str], confirmed: bo
         senses *= count
     if len(senses) != count:
         raise ValueError(f"Got {len(senses)} senses for {count} objective(s) of {name!r}.")
+    if "violation" not in log:
+        variable.attrs.pop("constrained", None)
     if variable.dtype == bool:
         variable.attrs["quantity"] = "truth"
     if "objective" in variable.dims:

@@ -12,6 +12,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require
 from evostats.log.roles import CARRIED_SCORES, Score
+from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
 from evostats.measures.scores import (
     chosen_values,
@@ -174,7 +175,9 @@ def hitting_times(
     """Return the evaluations to reach each target, and all that each run spent."""
     values = chosen_values(log, var, purpose)
     function = functools.partial(_hitting_times, values.sign(purpose))
-    inputs = [*_on_clock(log, score_curve(log, values, "best"), purpose), (targets, ("target",))]
+    curve = score_curve(log, values, "best")
+    require_improving_curves(log, values.role, curve)
+    inputs = [*_on_clock(log, curve, purpose), (targets, ("target",))]
     times, spent = over_rows(function, inputs, [{"target": targets.sizes["target"]}, {}])
     return times, spent
 

@@ -88,7 +88,9 @@ def _scores_and_counts(sign: float | None, rows: Array) -> tuple[Array, Array]:
     """Return each row's mean, or with a sign its best, and its number of values."""
     sums, counts = kernels.moments.totals(rows)
     counts[counts == 0] = np.nan
-    return sums / counts if sign is None else kernels.curves.best(rows, sign), counts
+    if sign is not None:
+        return kernels.curves.best(rows, sign), counts
+    return kernels.moments.means(rows) if np.isinf(sums).any() else sums / counts, counts
 
 
 def _length(curve: xr.Variable) -> dict[str, int]:

@@ -12,6 +12,7 @@ from evostats.log.names import Log, as_dataset, require_choice
 from evostats.log.roles import SCORES, Role, default_variable, fitness_name
 from evostats.measures.champions import of_champions
 from evostats.measures.distance import distance
+from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, labelled, over_rows, spanning
 from evostats.measures.values import Values, values_of
 
@@ -147,6 +148,7 @@ def score_curve(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
     curve = generation_scores(log, values, score)
     if score != "best_so_far" or "generation" not in curve.dims:
         return curve
+    require_improving_curves(log, values.role, curve)
     return running_best(curve, values.sign("The best so far"))
 
 

@@ -90,6 +90,16 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
     mask = alive(log) if beside_fitness else stated_alive(log)
     if name == fitness and (violation := violation_of(log, role)) is not None:
         variable = _worst_where(violation > 0, variable, _signs(log, role))
+    elif role.attrs.get("constrained") and role.is_fitness:
+        raise ValueError(
+            f"Some points of {name!r} are infeasible, and only the log's 'violation' tells which. "
+            f'Call the method on the whole log, or on log[[{name!r}, "violation"]]. To ignore the '
+            "constraints, call with_sense on the fitness alone."
+        )
+    if mask is None and (
+        role.quantity == "derived" or role.sense is None or variable.dtype == bool
+    ):
+        mask = _within_runs(log, role)
     if mask is not None:
         coarser = [
             d for d in ("generation", "individual") if d in mask.dims and d not in variable.dims
@@ -98,13 +108,26 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
     return Values(role, variable, mask)
 
 
+def _within_runs(log: xr.Dataset, role: Role) -> xr.Variable | None:
+    """Mark the generations up to each run's end, where a reduction may have filled the padding."""
+    last, generation = (log.variables.get(name) for name in ("last_generation", "generation"))
+    if last is None or generation is None or generation.dtype.kind not in "iuf":
+        return None
+    # Values that still have their NaN, or were carried past the end on purpose, need no mask.
+    checked = role.lost_optimum and role.quantity != "derived" and log[role.name].dtype != bool
+    if checked or not {*last.dims, *generation.dims} <= {*role.dims}:
+        return None
+    within: xr.Variable = generation.to_base_variable() <= last.compute()
+    return None if within.all() else within
+
+
 def violation_of(log: xr.Dataset, role: Role) -> xr.Variable | None:
     """Return by how much the points of a fitness break the constraints, where that was logged."""
     violation = log.variables.get("violation")
-    known = violation is not None and violation.dtype.kind in "biuf" and role.is_fitness
-    if violation is None or not known or not set(violation.dims) <= set(role.dims):
+    if violation is None or not role.is_fitness or violation.dtype.kind not in "biuf":
         return None
-    return violation
+    is_factor = "violation" in log.coords and "run" not in violation.dims
+    return None if is_factor or not set(violation.dims) <= set(role.dims) else violation
 
 
 def _signs(log: xr.Dataset, role: Role) -> xr.Variable:

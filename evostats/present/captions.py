@@ -90,7 +90,7 @@ def _unit(result: xr.Dataset) -> str:
     if unit is None:
         return ""
     words = f"unit: the {unit}"
-    if "n" in result:
+    if "n" in result.data_vars:
         n = result["n"].values
         words += f", n = {format_range(n if len(dims) == 1 else n[n > 0])}"
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
@@ -145,7 +145,7 @@ def _family_words(result: xr.Dataset) -> str:
     if record(result, "family") == "problem":
         return "each row"
     moments, size = slice_dims(result), record_array(result, "table_size")
-    if size is not None and "verdict" in result:
+    if size is not None and "verdict" in result.data_vars:
         sizes = result["verdict"].sizes
         rows = math.prod(n for d, n in sizes.items() if d not in (*moments, *group_dims(result)))
         if (size != rows).any():
@@ -161,7 +161,7 @@ def caption_of(result: xr.Dataset) -> str:
 
 def is_adjusted(result: xr.Dataset) -> bool:
     """Tell whether a result's p-values were corrected for a family of more than one test."""
-    if "pvalue" in result and "pvalue_adjusted" in result:
+    if "pvalue" in result.data_vars and "pvalue_adjusted" in result.data_vars:
         return bool((result["pvalue_adjusted"] > result["pvalue"]).any())
     return bool(record(result, "adjust", "none") != "none")
 
@@ -186,7 +186,11 @@ def remarks(result: xr.Dataset) -> list[str]:
     if hidden := hidden_groups(result):
         by = plural(record(result, "by"))
         notes.append(f"The test includes {hidden} more of the {by} than are shown.")
-    of_pairs = " of some pairs" if "left_out" in result and "a" in result["left_out"].dims else ""
+    of_pairs = (
+        " of some pairs"
+        if "left_out" in result.data_vars and "a" in result["left_out"].dims
+        else ""
+    )
     notes += [
         _on_problems(result, "left_out", f"Left out{of_pairs}, since a group has no value there"),
         _on_problems(result, "trimmed", "Groups were cut to equal run counts where most runs tie"),
@@ -195,7 +199,7 @@ def remarks(result: xr.Dataset) -> list[str]:
 
 
 def _too_small(result: xr.Dataset) -> str:
-    if "too_small" not in result or not result["too_small"].any():
+    if "too_small" not in result.data_vars or not (result["too_small"] == 1).any():
         return ""
     over, alpha = record(result, "over"), format_label(record(result, "significance_level"))
     n = result.get("problems", result.get("n", xr.DataArray(np.nan))).values
@@ -239,7 +243,10 @@ def _absent_runs(result: xr.Dataset) -> str:
 
 def _on_problems(result: xr.Dataset, name: str, reason: str) -> str:
     over = record(result, "over")
-    if name not in result or not result[name].any() or over not in result.coords:
+    if name not in result.data_vars or over not in result.coords:
+        return ""
+    result = result.assign({name: result[name] == 1})  # where() leaves NaN among booleans
+    if not result[name].any():
         return ""
     marks = result[name].any([dim for dim in result[name].dims if dim != over]).values
     names = [level_name(over, x) for x in np.ravel(result[over].values)[np.ravel(marks)].tolist()]

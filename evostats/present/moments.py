@@ -21,7 +21,7 @@ def when_words(result: xr.Dataset) -> str:
         shared = f"{count(common, 'evaluation')}, the most that all runs had"
         if common.notnull().all() and when == "end":
             return f"at {shared} ({costs})"
-        return f"{where}, but where costs differed at {shared} ({costs})"
+        return f"{where}, but where costs differed at {shared} ({costs})".removesuffix(" ()")
     if where and (costs or when == "end"):
         return f"{where} ({costs or 'budget not recorded'})"
     return where

@@ -27,10 +27,15 @@ def require_log(data: Log) -> None:
         )
 
 
-def require_own_problems(result: xr.Dataset) -> None:
-    """Refuse tests over problems that were joined along those, as ``groupby(...).map`` does."""
+def require_one_method(result: xr.Dataset) -> None:
+    """Refuse results that were joined so that one caption would mislabel some of them."""
+    for name in ("by", "control", "sense", "subject", "unit", "over", "significance_level"):
+        recorded = record_array(result, name)
+        if recorded is not None and len(set(np.ravel(recorded.values).tolist())) > 1:
+            raise ValueError(f"These joined results differ in their {name!r}. Present each alone.")
+    # As groupby(...).map joins tests over problems.
     over = record(result, "over")
-    summed_up = [name for name in ("pvalue", "p_better") if name in result]
+    summed_up = [name for name in ("pvalue", "p_better") if name in result.data_vars]
     if any(over in result[name].dims for name in summed_up):
         raise ValueError(
             f"Tests over several of the {over!r} were joined along it, so each would seem to be "

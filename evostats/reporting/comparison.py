@@ -16,6 +16,7 @@ from evostats.inference.kruskal import kruskal
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.wilcoxon import wilcoxon
 from evostats.log.labels import position_of
+from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.roles import (
     group_candidates,
 )
@@ -38,7 +39,6 @@ from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import Outcome, plain_budget
 from evostats.results.findings import lead
 from evostats.results.records import has_record, record
-from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
 _MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 10
 

@@ -9,6 +9,7 @@ import xarray as xr
 
 from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney
 from evostats.log.names import Log, as_dataset, listing, require
+from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.roles import fitness_name, outcome_variables
 from evostats.measures.distance import drift
 from evostats.measures.diversity import diversity
@@ -24,7 +25,6 @@ from evostats.present.outcomes import samples_of
 from evostats.present.slices import require_log
 from evostats.reporting.objectives import as_hypervolume
 from evostats.samples import Samples, resolve
-from evostats.samples.doubts import UnequalCostError, UnsafeVerdictError
 
 EQUAL_COST = "At equal cost"
 _MOST_METRICS = 12

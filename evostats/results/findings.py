@@ -17,12 +17,12 @@ def lead(result: xr.Dataset) -> xr.DataArray:
 
     Without a sense, better means higher.
     """
-    if "p_better" in result:
+    if "p_better" in result.data_vars:
         better, worse = result["p_better"], result["p_worse"]
         return ((better >= CREDIBLE).astype(int) - (worse >= CREDIBLE)).where(better.notnull())
-    if "a12" in result:
+    if "a12" in result.data_vars:
         gain = result["a12"] - 0.5
-    elif "rank_sum" in result:  # the statistic is the smaller of the two rank sums
+    elif "rank_sum" in result.data_vars:  # the statistic is the smaller of the two rank sums
         gain = (result["rank_sum"] > result["statistic"]) - 0.5
     else:
         gain = -_difference(result) if record(result, "sense") == "min" else _difference(result)
@@ -36,7 +36,10 @@ def _difference(result: xr.Dataset) -> xr.DataArray:
     for name in ("difference", "mean_rank_difference"):
         if name in result:
             return result[name]
-    by, centre = record(result, "by"), result["mean_rank" if "mean_rank" in result else "mean"]
+    by, centre = (
+        record(result, "by"),
+        result["mean_rank" if "mean_rank" in result.data_vars else "mean"],
+    )
     groups = result[by].values.ravel()
     sides = []
     for side in "ab":
@@ -65,7 +68,7 @@ def standings(result: xr.Dataset) -> xr.Variable:
         )
         return claims
     found = _is_significant(result)
-    if family != "omnibus" or "mean_rank" not in result:
+    if family != "omnibus" or "mean_rank" not in result.data_vars:
         return found.copy(data=-found.values.astype(int))
     # Such a test names only the best group, so nobody is behind any other.
     ranks = result.variables["mean_rank"]
@@ -82,9 +85,9 @@ def ranks_ascend_with_loss(result: xr.Dataset) -> bool:
 
 
 def _is_significant(result: xr.Dataset) -> xr.Variable:
-    if "significant" in result:
+    if "significant" in result.data_vars:
         return result.variables["significant"]
-    if "pvalue" in result:
+    if "pvalue" in result.data_vars:
         found: xr.Variable = result.variables["pvalue"] <= record(result, "significance_level")
         return found
     return xr.Variable((), False)

@@ -87,7 +87,7 @@ def _spent_in_all(samples: Samples, moment: Moment, values: Values) -> tuple[str
             spent = np.where(unknown, laid_out(samples, log, "max_evaluations"), spent)
         if not np.isnan(spent).all():
             return EVALUATIONS, spent
-    if "logged" in log.coords:
+    if "logged" in log.coords and "run" in log.variables["logged"].dims:
         return "logged values", laid_out(samples, log, "logged")
     if course.ends.position is None:
         return EVALUATIONS, None

@@ -8,35 +8,9 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.refusals import UnsafeVerdictError
 from evostats.results.findings import standings
 from evostats.samples.layout import Samples
-
-
-class UnsafeVerdictError(ValueError):
-    """The log leaves a doubt that could overturn a test's finding.
-
-    Attributes
-    ----------
-    finding : str
-        The message without its remedies.
-    """
-
-    finding: str = ""
-
-
-class UnequalCostError(UnsafeVerdictError):
-    """A finding rests on runs that had unequal budgets, or that were cut short.
-
-    Attributes
-    ----------
-    budget : DataArray or None
-        The largest number of evaluations that all groups had, per problem; fit for ``budget=``.
-        None where the log cannot be read at a budget.
-    finding : str
-        The message without its remedies.
-    """
-
-    budget: xr.DataArray | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +52,7 @@ def overturned(
     before = standings(result)
     for doubt in samples.doubts:
         for group in doubt.groups():
-            for extreme, side in _suppositions(doubt, has_direction="a" in before.dims):
+            for extreme, side in _suppositions(doubt, samples, "a" in before.dims):
                 claims = _of_group(before, side, group)
                 at_stake = claims < 1 if doubt.cause == "cheaper" else claims < 0
                 if doubt.dearer is not None and "b" in claims.dims:
@@ -96,9 +70,10 @@ def overturned(
                     yield doubt, int(group), changed.any(others)
 
 
-def _suppositions(doubt: Doubt, *, has_direction: bool) -> list[tuple[str, str]]:
+def _suppositions(doubt: Doubt, samples: Samples, has_direction: bool) -> list[tuple[str, str]]:
     """List how the runs may have gone, and on which side of the claims their group then stands."""
-    if doubt.cause == "lost":  # as the worst, they would lift the other groups
+    # Lost runs may have been the worst, and without a sense either end may be the good one.
+    if doubt.cause == "lost" or samples.sign is None:
         return [("best", "a"), ("worst", "b")]
     # That groups merely differ would still be found with the runs at the other extreme.
     return [("best", "a")] if has_direction else [("best", "a"), ("absent", "a")]

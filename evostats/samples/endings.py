@@ -44,8 +44,7 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     at_limit, limit = _shared_limit(spent, length, goes_on)
     solved = is_solved(samples, scores)
     # Copies of one run are those of a deterministic algorithm, which has no more to give.
-    several_runs = "run" in samples.members and "individual" not in samples.members
-    copies = _all_equal(scores) & _all_equal(spent) if several_runs else np.False_
+    copies = _are_copies(samples, course, scores) & _all_equal(spent)
     # Under a stated budget, a limit well below it is the algorithm's own.
     step = spent / laid_out_positions(samples, course)
     had_more = (allowed > spent * COST_TOLERANCE) | ((allowed > spent) & (allowed < spent + step))
@@ -95,6 +94,16 @@ def is_solved(samples: Samples, scores: Array) -> Array:
     return solved & (losses < np.inf)
 
 
+def _are_copies(samples: Samples, course: Course, scores: Array) -> Array:
+    """Mark the groups whose runs begin and end alike. That all fail alike says nothing."""
+    several_runs = "run" in samples.members and "individual" not in samples.members
+    if not several_runs or samples.role.is_truth:
+        return np.zeros(scores.shape, bool)
+    first = scores if course.ends.first is None else samples.like_values(course.ends.first)
+    copies: Array = _all_equal(scores) & _all_equal(first) & np.isfinite(scores)
+    return copies
+
+
 def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
     """Return each run's last generation, and whether it goes on beyond what is read of it."""
     log, position = course.log, course.ends.position
@@ -137,9 +146,11 @@ def _not_by_own_rule(
     """Mark the early runs that neither met a target, nor converged, nor stagnated."""
     sign = samples.require_sign()
     losses = sign * scores
-    early = early & (
-        losses >= np.fmin.reduce(np.where(at_limit, losses, np.nan), -1, keepdims=True)
-    )
+    # Runs that stop at a target beat those that never got there.
+    at_end = np.sort(np.where(at_limit, losses, np.nan), axis=-1)
+    typical = np.take_along_axis(at_end, _count(at_limit) // 2, axis=-1)
+    met_target = (~early | (losses < typical)).all(axis=-1, keepdims=True)
+    early = early & ~met_target & (losses >= at_end[..., :1])
     if course.ends.position is None or not early.any():
         return early
     flat, longest_flat, last_gain, progress = _plateaus(samples, course)

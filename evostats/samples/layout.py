@@ -1,5 +1,6 @@
 """Samples as plain arrays, and the way back from a test's arrays to a labelled result."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -118,12 +119,14 @@ class Samples:
     def position(self, control: Any) -> int:
         """Find a group by its label."""
         labels = self.labels(self.group)
-        try:
-            return position_of(control, labels)
-        except ValueError:
-            raise ValueError(
-                f"control={control!r} is no {self.group}. Choose from {listing(labels)}."
-            ) from None
+        # None asks for the default, so the label None is named by its text.
+        for label in (
+            (control, None) if isinstance(control, str) and control == "None" else (control,)
+        ):
+            with contextlib.suppress(ValueError):
+                return position_of(label, labels)
+        choices = ["None" if label is None else label for label in labels]
+        raise ValueError(f"control={control!r} is no {self.group}. Choose from {listing(choices)}.")
 
     def like_values(self, variable: xr.Variable) -> Array:
         """Lay out another variable of the same runs as ``values`` is."""

@@ -14,6 +14,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import listing, require_generations
 from evostats.measures.budgets import at_budgets, points_along
+from evostats.measures.improvement import first_and_last
 from evostats.measures.rows import floats, over_rows, spanning
 from evostats.measures.scores import running_best, spent_by
 
@@ -82,12 +83,8 @@ class Course:
 def _ends(
     sign: float | None, skipped: int, curves: Array, clock: Array | None = None
 ) -> tuple[Array, ...]:
-    curves, rows = floats(curves), np.arange(len(curves))
-    last = kernels.curves.last_known(curves)
-    first = curves[:, 0].astype(float)
-    if (late := np.isnan(first)).any():
-        first[late] = curves[rows[late], np.isnan(curves[late]).argmin(axis=1)]
-    final = curves[rows, last].astype(float)
+    curves = floats(curves)
+    last, (first, final) = kernels.curves.last_known(curves), first_and_last(curves)
     spent = np.full(len(curves), np.nan)
     if clock is not None:
         require_cumulative(clock)

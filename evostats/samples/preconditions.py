@@ -10,8 +10,9 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE
 from evostats.log.labels import as_index
 from evostats.log.names import listing
+from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.samples.costs import EVALUATIONS, Costs
-from evostats.samples.doubts import Doubt, UnequalCostError, UnsafeVerdictError
+from evostats.samples.doubts import Doubt
 from evostats.samples.endings import laid_out
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Moment
@@ -90,15 +91,12 @@ def _unequal_costs(
     if known and moment.course.clock is not None:
         remedy = f"{_pass_budget(moment, shared[index])} to compare at equal cost"
     elif known:
-        remedy = "Select runs of equal cost, or test the whole log at a budget"
+        remedy = "Select runs of equal cost or test the whole log at a budget"
     else:
         remedy = "Give the log 'evaluations' and pass budget=N for equal cost"
-    error = UnequalCostError(
-        f"{finding} {remedy}, or budget=math.inf to compare the runs whatever they cost."
-    )
-    error.finding = finding
-    error.budget = _labelled_budgets(samples, moment, shared) if known else None
-    return error
+    remedy += ", or budget=math.inf to compare the runs whatever they cost."
+    budget = _labelled_budgets(samples, moment, shared) if known else None
+    return UnequalCostError(finding, remedy, budget)
 
 
 def _cut_short(
@@ -117,12 +115,8 @@ def _cut_short(
     remedy = "Run them again"
     if moment.course.clock is not None and costs.unit == EVALUATIONS:
         remedy = f"{_pass_budget(moment, np.nanmin(shared))} to compare what all runs had"
-    error = UnequalCostError(
-        f"{finding} {remedy}; or, if they ended by their own rule, state that with "
-        "log.assign_coords(finished=True)."
-    )
-    error.finding, error.budget = finding, _labelled_budgets(samples, moment, shared)
-    return error
+    remedy += "; or, if they ended by their own rule, say so: log.assign_coords(finished=True)."
+    return UnequalCostError(finding, remedy, _labelled_budgets(samples, moment, shared))
 
 
 def _shared_budgets(samples: Samples, costs: Costs) -> Array:
@@ -195,6 +189,4 @@ def _lost_runs(samples: Samples, moment: Moment, lost: Array, group: int) -> Uns
             spent = np.nanmin(np.asarray(course.ends.spent))
             remedy = f"Pass budget={spent:.0f}, which all runs reached, or leave it out"
         remedy += " for each run's own end."
-    error = UnsafeVerdictError(f"{finding} {remedy}")
-    error.finding = finding
-    return error
+    return UnsafeVerdictError(finding, remedy)

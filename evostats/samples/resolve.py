@@ -30,7 +30,7 @@ from evostats.measures.values import (
 from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import taken_name
 from evostats.samples.common_budget import common_budgets, scores_at
-from evostats.samples.contradictions import require_improvement, require_within_optimum
+from evostats.samples.contradictions import require_consistent
 from evostats.samples.costs import costs_of, per_slice, with_cost_records
 from evostats.samples.groups import Regrouping, choose_groups, has_one_run, regrouping_of
 from evostats.samples.layout import Samples, arrange
@@ -158,7 +158,7 @@ def resolve(
         samples = replace(samples, violations=samples.like_values(violations.scores))
         samples = samples.recording(constrained=True) if (violations.scores > 0).any() else samples
     if use != "figure" and unit == "run":
-        _check_data(samples, moment, chosen)
+        require_consistent(samples, moment.course)
     samples = with_lost_runs(samples, moment)
     samples = _at_equal_cost(samples, moment, violations, values, as_tested, budget, use)
     return samples if use == "verdict" else replace(samples, doubts=())
@@ -260,14 +260,6 @@ def _as_tested(
         optimum = optimum_when_asked(log, role)
         scores = scores.where(~tied, 0.0 if optimum is None else optimum.fillna(0.0))
     return as_errors(role, scores) if errors else scores
-
-
-def _check_data(samples: Samples, moment: Moment, score: str | None) -> None:
-    role = samples.role
-    picked = {"generation", "individual"} & {*role.dims} or not role.is_fitness
-    if (score == "best_so_far" and picked) or role.quantity == "fixed_budget":
-        require_improvement(samples, moment.course)
-        require_within_optimum(samples)
 
 
 def _check_budget(budget: xr.Variable, groups: tuple[str, ...]) -> None:

@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.log.names import Log, as_dataset, require_generations
+from evostats.log.refusals import UnsafeVerdictError
 from evostats.present.captions import caption_of
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import (
@@ -22,7 +23,6 @@ from evostats.present.plots.letters import letters_of
 from evostats.present.plots.scales import Scale, fit_axis
 from evostats.present.plots.style import INK, Palette, Style, group_keys, styles_of
 from evostats.present.slices import is_all_runs
-from evostats.samples.doubts import UnsafeVerdictError
 from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def box(
     size = (max(2.9, 0.3 * len(labels)), 2.3) if keyed else box_size(labels)
     canvas = facets(data, (by, member, "a", "b"), ax, size)
     for panel, part in canvas:
-        words = _letters(part, samples) if "significant" in part else None
+        words = _letters(part, samples) if "significant" in part.data_vars else None
         tall = words is not None and max(map(len, words)) > 3
         room = 0.0 if words is None else 0.08
         if words is not None and tall:

@@ -26,7 +26,7 @@ from evostats.present.plots import (
     tuning,
 )
 from evostats.present.plots.canvas import Drawn
-from evostats.present.slices import MOMENTS, has_all_pairs, require_own_problems, slice_dims
+from evostats.present.slices import MOMENTS, has_all_pairs, require_one_method, slice_dims
 from evostats.results.kinds import Family, family_of, is_test
 from evostats.results.records import has_record, record, without_records
 
@@ -42,7 +42,7 @@ def fitting(data: Log) -> Callable[..., Drawn]:
     family = family_of(data)
     if family is None:
         return _of_runs(as_dataset(data))
-    require_own_problems(data)
+    require_one_method(data)
     moments = [data[dim] for dim in slice_dims(data) if dim in MOMENTS]
     course = any(len(x) > _MOST_PANELS and x.dtype.kind in "iuf" for x in moments)
     if family == "curve":
@@ -50,9 +50,9 @@ def fitting(data: Log) -> Callable[..., Drawn]:
     if family == "pairwise" and course:
         return stretches.anytime
     if family == "pairwise":
-        ranked = has_record(data, "over") and "mean_rank" in data and has_all_pairs(data)
+        ranked = has_record(data, "over") and "mean_rank" in data.data_vars and has_all_pairs(data)
         return ranks.critical_difference if ranked else matrix.pairwise
-    if family == "omnibus" and "mean_rank" in data:
+    if family == "omnibus" and "mean_rank" in data.data_vars:
         if course:
             return summaries.ranks_over_time
         return ranks.critical_difference if has_record(data, "over") else ranks.kruskal

@@ -11,6 +11,7 @@ from evostats.inference.anytime import budget_grid, in_step
 from evostats.log.alive import alive
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
+from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.present.captions import comparatives
@@ -27,7 +28,6 @@ from evostats.present.slices import (
 from evostats.present.wording import count, format_label
 from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record
-from evostats.samples.doubts import UnsafeVerdictError
 from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:

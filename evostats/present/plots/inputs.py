@@ -9,7 +9,7 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import NO_FACTOR, default_by, unused_name
 from evostats.present.plots.style import with_direction
-from evostats.present.slices import require_log, require_own_problems
+from evostats.present.slices import require_log, require_one_method
 from evostats.results.kinds import Family, kind_of
 from evostats.samples import Samples
 
@@ -26,7 +26,7 @@ def result_of(
     if kind is None or kind.family not in families or isinstance(data, xr.DataArray):
         require_log(data)
         return compute(data, *args, **options)
-    require_own_problems(data)
+    require_one_method(data)
     _require_no_options(kind.name, args, options)
     return data
 

@@ -21,6 +21,7 @@ from evostats.present.plots import (
 )
 from evostats.present.plots.canvas import Drawn
 from evostats.present.plots.choice import fitting
+from evostats.results.kinds import kind_of
 
 
 class Plots:
@@ -45,7 +46,13 @@ class Plots:
         >>> result.evo.plot(ax=matplotlib.figure.Figure()).get_xlabel()
         'mean rank (lower is better)'
         """
-        return fitting(self._log)(self._log, *args, **options)
+        kind = kind_of(self._log)
+        try:
+            return fitting(self._log)(self._log, *args, **options)
+        except KeyError as error:
+            if kind is None:
+                raise
+            raise ValueError(f"The figure needs the whole {kind.name} result: {error}") from error
 
     alleles = bound(composition.alleles)
     anytime = bound(stretches.anytime)

@@ -77,7 +77,7 @@ def kruskal(
     """
     result = result_of(log, ["omnibus"], kruskal_test, var, **options)
     by, symbol = record(result, "by"), title_and_symbol(result)[1]
-    if has_record(result, "over") or "mean_rank" not in result:
+    if has_record(result, "over") or "mean_rank" not in result.data_vars:
         raise ValueError(
             "This result has no mean ranks of runs. Let .evo.plot() choose its figure."
         )

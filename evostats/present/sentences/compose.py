@@ -11,7 +11,7 @@ from evostats.present.captions import method_line, remarks
 from evostats.present.outcomes import outcomes
 from evostats.present.sentences import groups, measures, pairs
 from evostats.present.slices import (
-    require_own_problems,
+    require_one_method,
     slice_dims,
     slices,
     with_dims,
@@ -60,7 +60,7 @@ def paragraph(result: Log) -> str:
 
 def findings(result: xr.Dataset) -> str:
     """State what a test found, without its method."""
-    require_own_problems(result)
+    require_one_method(result)
     family = family_of(result)
     result = with_dims(result, "a", "b") if family in SQUARE else result
     return _lines(result, [] if family == "tuning" else slice_dims(result), _FINDINGS[family])
@@ -73,11 +73,11 @@ def _lines(result: xr.Dataset, dims: Sequence[Hashable], word: Callable[[xr.Data
         return "\n".join(f"{slice_name(at)}: {word(x)}" if at else word(x) for at, x in parts)
     many = [str(dim) for dim in dims if result.sizes[dim] > 1]
     what = plural(many[0]) if len(many) == 1 else f"combinations of {series(many)}"
-    if "significant" in result:
+    if "significant" in result.data_vars:
         found = result["significant"]
-    elif "verdict" in result:
+    elif "verdict" in result.data_vars:
         found = result["verdict"].isin(["+", "-"])
-    elif "pvalue" in result:
+    elif "pvalue" in result.data_vars:
         found = result["pvalue"] <= record(result, "significance_level", 0.05)
     else:
         return f"The result covers {total:,} {what}. Select some with .sel, or see table()."

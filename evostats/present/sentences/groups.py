@@ -52,10 +52,10 @@ def omnibus(part: xr.Dataset) -> str:
     text = (
         f"{who[0].upper()}{who[1:]} differ" if found else f"No difference was detected among {who}"
     )
-    if over and "n" in part and part["n"].size == 1:
+    if over and "n" in part.data_vars and part["n"].size == 1:
         text += f" over {count(part['n'], over)}"
     text += f" ({_evidence(part)})."
-    if "mean_rank" not in part:
+    if "mean_rank" not in part.data_vars:
         return text
     sign = 1 if ranks_ascend_with_loss(part) else -1
     ranks = [(x, rank) for x, rank in rows_of(part, by, "mean_rank") if not np.isnan(rank)]
@@ -72,16 +72,16 @@ def omnibus(part: xr.Dataset) -> str:
 
 def _evidence(part: xr.Dataset) -> str:
     symbol, f = title_and_symbol(part)[1], "F"
-    if "df" in part:
+    if "df" in part.data_vars:
         df = format_number(part["df"])
         if has_record(part, "over"):
             f = f"F({df}, {format_number(part['df'] * (part['n'] - 1))})"
         symbol = f if symbol == "F" and f != "F" else f"{symbol}({df})"
     words = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
-    if "effect_size" in part:
+    if "effect_size" in part.data_vars:
         name = "\N{GREEK SMALL LETTER EPSILON}²" if symbol.startswith("H") else "effect size"
         words += f", {name} = {part['effect_size'].item():.2f}"
-    if "iman_davenport" in part:
+    if "iman_davenport" in part.data_vars:
         statistic, p = format_number(part["iman_davenport"]), _p(part, "iman_davenport_pvalue")
         words += f"; Iman-Davenport {f} = {statistic}, {p}"
     return words

@@ -37,12 +37,12 @@ def _pairs(part: xr.Dataset) -> Iterator[tuple[str, str, dict[str, Any]]]:
         for name, values in part.items()
         if {"a", "b"} <= {*values.dims}
     }
-    if "significant" in part:
+    if "significant" in part.data_vars:
         ahead = lead(part).transpose("a", "b", ...).values
     rows, columns = (part[side].values.tolist() for side in "ab")
     for row, column in tested_pairs(part):
         cell = {name: values[row, column] for name, values in square.items()}
-        if "significant" in part:
+        if "significant" in part.data_vars:
             cell["lead"] = ahead[row, column]
         yield level_name(by, rows[row]), level_name(by, columns[column]), cell
 

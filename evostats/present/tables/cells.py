@@ -89,7 +89,7 @@ def _text(name: Hashable, value: Any, digits: int, alpha: float | None) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if name == "verdict":
-        return str(value).replace("-", _MINUS)
+        return value.replace("-", _MINUS) if isinstance(value, str) else ""
     if not isinstance(value, int | float | np.number):
         return str(value)
     if name == "lilliefors_pvalue" and value <= 0.001:  # where its table ends
@@ -165,7 +165,11 @@ def _plain(table: Tabulated, digits: int) -> Sheet:
             header.append(title_and_symbol(result)[1])
         else:
             header.append(_HEADINGS.get(str(name), str(name).replace("_", " ")))
-        bold = _best(table, name, values) if name in result and not across else [False] * len(rows)
+        bold = (
+            _best(table, name, values)
+            if name in result.data_vars and not across
+            else [False] * len(rows)
+        )
         bolded |= any(bold)
         for row, value, strong, first in zip(rows, values.to_numpy(), bold, leading, strict=True):
             shown = first or name not in table.shared

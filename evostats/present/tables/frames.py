@@ -19,7 +19,7 @@ from evostats.present.slices import (
     group_dims,
     is_all_runs,
     outer_dims,
-    require_own_problems,
+    require_one_method,
     slice_dims,
     tested_pairs,
     with_dims,
@@ -76,7 +76,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
         return Tabulated(_tidy(result[names], ["trial"]), result, family)
     if not is_test(result):
         return Tabulated(_tidy(result, outer_dims(result, ())), result, family)
-    require_own_problems(result)
+    require_one_method(result)
     if family in SQUARE:
         return Tabulated(_pairs(with_dims(result, "a", "b"), family), result, family)
     unlisted = [] if family == "plain" else [*_UNLISTED, *_UNLISTED_BY_FAMILY.get(family, ())]
@@ -163,7 +163,7 @@ def _pairs(result: xr.Dataset, family: Family) -> pd.DataFrame:
         data = _stretches(data, along)
     elif family == "curve":
         data = data.drop_vars(["lead_from", "lasts_from"], errors="ignore")
-    if "significant" in data:
+    if "significant" in data.data_vars:
         try:
             codes = lead(result).fillna(2).astype(int)
         except KeyError:  # a choice of variables that no longer says who leads
