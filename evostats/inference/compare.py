@@ -112,7 +112,7 @@ def _table(pairs: Pairs, family: str, samples: Samples) -> xr.Dataset:
     result = samples.result(cells, family=family, table_size=size, **pairs.records())
     # Totals keep the other factors, so that they stay true when one of those is selected.
     verdict, counted = result.variables["verdict"], ["problem"] if "problem" in rows else rows
-    totals = {name: (verdict == mark).sum(counted) for name, mark in _TOTALS.items()}
+    totals = {name: (verdict == mark).astype(int).sum(counted) for name, mark in _TOTALS.items()}
     for name in {*_TOTALS, "too_small"} & {*result.dims}:
         raise taken_name(name)
     moments = [dim for dim in samples.slices if dim not in rows]

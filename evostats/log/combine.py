@@ -98,7 +98,8 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
                 fix = "After arithmetic, call with_sense on each."
                 stated[f"what is known of the optimum of {name}", fix] = role.attrs.get("optimum")
         if "objective_sense" in part.coords:
-            stated["the senses of their objectives", ""] = part["objective_sense"].values.tolist()
+            fix = "Put the objectives in one order, or negate some and call with_sense."
+            stated["the senses of their objectives", fix] = part["objective_sense"].values.tolist()
         if "genome" in part:
             fix = 'Set genome.attrs["kind"] alike, or drop_vars("genome").'
             stated["their kind of genome", fix] = kind_of(part.variables["genome"])
@@ -157,7 +158,9 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
     for part in parts:
         own = {name: index for name, index in indexes.items() if name in part.dims}
         part = part.assign_coords({name: part.get_index(name) for name in own})
-        if genes_differ:  # a gene that a problem lacks is NaN: zero would be an allele
+        if (
+            genes_differ and "gene" in own
+        ):  # a gene that a problem lacks is NaN: zero would be an allele
             part = part.reindex(gene=own["gene"], copy=False)
         aligned.append(part.reindex(own, fill_value=_fills(part), copy=False))
     blanks = {n: v for part in aligned for n, v in part.coords.items() if n not in part.dims}

@@ -96,10 +96,11 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
             f'Call the method on the whole log, or on log[[{name!r}, "violation"]]. To ignore the '
             "constraints, call with_sense on the fitness alone."
         )
-    if mask is None and (
-        role.quantity == "derived" or role.sense is None or variable.dtype == bool
-    ):
-        mask = _within_runs(log, role)
+    may_be_filled = role.quantity == "derived" or role.sense is None or variable.dtype == bool
+    if may_be_filled and (mask is None or "individual" not in mask.dims):
+        within = _within_runs(log, role)
+        if within is not None:
+            mask = within if mask is None else mask & within
     if mask is not None:
         coarser = [
             d for d in ("generation", "individual") if d in mask.dims and d not in variable.dims

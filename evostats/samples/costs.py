@@ -10,7 +10,13 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE
 from evostats.measures.scores import running_best
 from evostats.measures.values import Values
-from evostats.samples.endings import endings_of, is_solved, laid_out, laid_out_positions
+from evostats.samples.endings import (
+    endings_of,
+    is_solved,
+    laid_out,
+    laid_out_positions,
+    tells_finished,
+)
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Moment
 
@@ -44,7 +50,7 @@ def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Arr
     """Find what each run had cost; None where the log says nothing of cost or of ends."""
     course = moment.course
     unit, in_all = _spent_in_all(samples, moment, values)
-    if in_all is None and "finished" not in course.log.variables:
+    if in_all is None and not tells_finished(course.log):
         return None
     present = ~np.isnan(samples.values)
     in_all = np.where(np.isnan(final_scores), np.nan, np.nan if in_all is None else in_all)

@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from evostats import kernels
@@ -39,7 +40,12 @@ class Endings:
 def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) -> Endings:
     """Tell how the runs ended, from what they had spent and scored by then."""
     log = course.log
-    finished, allowed = (laid_out(samples, log, name) for name in ("finished", "max_evaluations"))
+    allowed = laid_out(samples, log, "max_evaluations")
+    finished = (
+        laid_out(samples, log, "finished")
+        if tells_finished(log)
+        else np.full(allowed.shape, np.nan)
+    )
     length, goes_on = _lengths(samples, course)
     at_limit, limit = _shared_limit(spent, length, goes_on)
     solved = is_solved(samples, scores)
@@ -55,6 +61,14 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     limited = goes_on | (at_limit & ~copies & ~had_more & ~cut)
     reach = np.where(limited | cut, spent, np.fmax(np.nan_to_num(allowed, nan=np.inf), spent))
     return Endings(limited, cut, reach)
+
+
+def tells_finished(log: xr.Dataset) -> bool:
+    """Tell whether the log has flags named ``finished``, and not a factor or dates of that name."""
+    if "finished" not in log.variables or "finished" in log.dims:
+        return False
+    flags = log.variables["finished"].values.ravel()
+    return flags.dtype == bool or bool(pd.Series(flags).dropna().astype(object).isin([0, 1]).all())
 
 
 def laid_out(samples: Samples, log: xr.Dataset, name: str) -> Array:

@@ -18,7 +18,7 @@ from evostats.log.names import COORDINATES, listing
 from evostats.log.roles import Role
 from evostats.measures.rows import Dims, coordinates, spanning
 from evostats.results.kinds import Kind, calls_for
-from evostats.results.records import as_result
+from evostats.results.records import as_result, taken_name
 from evostats.samples.groups import Regrouping
 
 if TYPE_CHECKING:
@@ -203,6 +203,8 @@ class Samples:
     ) -> xr.Dataset:
         """Label arrays that have the slices, less the last ``consumed``, and then these dims."""
         slices = self.slices[: len(self.slices) - consumed]
+        for dim in {dim for dims, _ in variables.values() for dim in dims} & set(slices):
+            raise taken_name(dim)
         data = {
             name: xr.Variable(slices + dims, array) for name, (dims, array) in variables.items()
         }

@@ -190,3 +190,14 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "log.nc").write_bytes((tmp_path / "log.nc").read_bytes()[:999])
     with pytest.raises(ValueError, match=r"log\.nc is damaged"):
         read(tmp_path / "log.nc")
+
+
+@both
+def test_text_keeps_its_place_whatever_its_order_in_memory(tmp_path, name):
+    text = np.array([["a", "b", "c"], ["d", "e", "f"]])
+    stored = xr.Dataset({"text": (("x", "y"), text), "objects": (("x", "y"), text.astype(object))})
+    for number, data in enumerate(
+        [stored.transpose(), stored.isel(y=[2, 0]), stored.chunk().transpose()]
+    ):
+        save(data, tmp_path / f"{number}{name}")
+        xr.testing.assert_equal(read(tmp_path / f"{number}{name}"), data)

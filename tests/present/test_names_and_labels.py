@@ -134,3 +134,28 @@ def test_groups_of_problems_are_not_mislabelled(three):
             call()
     with pytest.raises(ValueError, match="pooled='kind'"):
         log.evo.plot.ecdf(pooled="kind")
+
+
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_a_factor_named_like_a_side_of_a_pair_is_to_be_renamed(three, name):
+    with pytest.raises(ValueError, match=f"factor '{name}'.*Rename it"):
+        three.rename(problem=name).evo.mannwhitney()
+
+
+@pytest.mark.parametrize("select", [slice(None), 0])
+def test_a_factor_named_finished_says_nothing_of_how_runs_ended(three, select):
+    plain = three.isel(problem=select)
+    renamed = plain.rename(problem="finished")
+    np.testing.assert_array_equal(renamed.evo.kruskal().pvalue, plain.evo.kruskal().pvalue)
+    assert renamed.evo.table().shape == plain.evo.table().shape
+
+
+def test_the_counts_of_a_single_problem_are_whole_numbers(three):
+    assert three.isel(problem=0).evo.compare().better.dtype == int
+
+
+def test_a_test_over_blocks_without_pairs_has_a_figure(three):
+    repeated = three.isel(problem=0, algorithm=0).evo.friedman(by="generation", over="run")
+    ax = repeated.evo.plot(ax=Figure())
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), repeated.mean_rank)
+    assert "mean rank" in three.evo.friedman(generation="each").evo.plot(ax=Figure()).get_ylabel()

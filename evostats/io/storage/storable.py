@@ -62,7 +62,8 @@ def _encode_values(variable: xr.Variable) -> tuple[Any, dict[str, Any]]:
         if pd.api.types.infer_dtype(values.ravel(), skipna=False) not in ("string", "empty"):
             texts = [json.dumps(_tagged(value), default=_plain) for value in values.flat]
             values, note = np.reshape(texts, values.shape), note | {"json": True}
-    return values.astype(np.dtypes.StringDType()), note
+    # Zarr writes text in the order of its memory, and reads it in C order.
+    return np.asarray(values, order="C").astype(np.dtypes.StringDType()), note
 
 
 def _tagged(value: object) -> Any:

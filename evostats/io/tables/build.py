@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -19,6 +18,7 @@ from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.roles import free_name
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import STATISTICS, is_outcome, is_setting, role_of, statistic_of
+from evostats.log.labels import as_index
 from evostats.log.names import AXES, COORDINATES, listing
 from evostats.log.padding import finish
 
@@ -132,7 +132,7 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
     everything, per_generation = grid.without(), grid.without("individual")
     per_run, factors = grid.without(*AXES[1:]), grid.without(*AXES)
     data: dict[str, xr.Variable] = {}
-    coords: dict[str, Any] = {dim: _index(key.labels) for dim, key in grid.keys.items()}
+    coords: dict[str, Any] = {dim: as_index(key.labels) for dim, key in grid.keys.items()}
     for name, cells in values.items():
         if name == "fitness":
             data[name] = grid.spread(cells, everything, "objective" if cells.ndim > 1 else "")
@@ -170,12 +170,6 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
 
 def _subsets(dims: tuple[str, ...]) -> list[tuple[str, ...]]:
     return [some for n in range(len(dims) + 1) for some in itertools.combinations(dims, n)]
-
-
-def _index(labels: NDArray[Any]) -> Any:
-    """Keep None among text, of which pandas would make NaN."""
-    has_none = labels.dtype == object and any(label is None for label in labels)
-    return pd.Index(labels, dtype=object, tupleize_cols=False) if has_none else labels
 
 
 def _finished_runs(grid: Grid, flags: NDArray[Any]) -> xr.Variable:

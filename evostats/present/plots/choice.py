@@ -53,9 +53,11 @@ def fitting(data: Log) -> Callable[..., Drawn]:
         ranked = has_record(data, "over") and "mean_rank" in data.data_vars and has_all_pairs(data)
         return ranks.critical_difference if ranked else matrix.pairwise
     if family == "omnibus" and "mean_rank" in data.data_vars:
-        if course:
+        if "wilcoxon_significant" in data:
+            return ranks.critical_difference
+        if course or (moments and has_record(data, "over")):
             return summaries.ranks_over_time
-        return ranks.critical_difference if has_record(data, "over") else ranks.kruskal
+        return ranks.without_bars if has_record(data, "over") else ranks.kruskal
     if family == "posterior" and math.comb(data.sizes.get("a", 1), 2) > _MOST_PANELS:
         return simplex.bayes if has_record(data, "control") else matrix.pairwise
     return _OF_FAMILIES.get(family, plain.values)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from evostats.present.plots.style import Legend
 
 # Beyond so many pairs in all panels, the permutation tests take longer than the drawing.
+_ANYTIME_TAKES = "anytime= takes True, False or the result of anytime()."
 _QUICK_PAIRS = 120
 X_LABELS = {"generation": "generation", "budget": "evaluations", "target": "target"}
 
@@ -148,7 +149,7 @@ def convergence(
 
 def _axis_of(result: xr.Dataset, x: str | None) -> str:
     if family_of(result) != "curve":
-        raise ValueError("anytime= takes True, False or the result of anytime().")
+        raise ValueError(_ANYTIME_TAKES)
     along = X_LABELS[record(result, "along")]
     if x not in (None, along):
         raise ValueError(f"This anytime result goes by {along}, so it cannot be drawn on x={x!r}.")
@@ -195,6 +196,8 @@ def _leads(
         panels = math.prod(samples.sizes[d] for d in samples.slices if d not in X_LABELS)
         testable = samples.sign is not None and "generation" in log.dims and samples.n.max() > 1
         wanted = testable and 0 < panels * math.comb(groups, 2) <= _QUICK_PAIRS
+    if not isinstance(wanted, bool | np.bool_ | xr.Dataset):
+        raise ValueError(_ANYTIME_TAKES)
     if wanted is False or wanted is np.False_:
         return None, []
     try:

@@ -4,12 +4,14 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import xarray as xr
 
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import kruskal as kruskal_test
 from evostats.log.labels import position_of
 from evostats.log.names import Log
 from evostats.present.captions import caption_of, title_and_symbol
+from evostats.present.plots import plain
 from evostats.present.plots.canvas import (
     Drawn,
     Target,
@@ -101,6 +103,11 @@ def kruskal(
             )
     chance = key("expected if no group differs", color=GREY, linewidth=0.8, linestyle="--")
     return canvas.finish([chance], caption_of(result))
+
+
+def without_bars(result: xr.Dataset, /, *, ax: Target = None) -> Drawn:
+    """Draw the mean ranks of a test over blocks that compared no pairs."""
+    return plain.values(result[["mean_rank"]], ax=ax)
 
 
 def critical_difference(

@@ -54,7 +54,7 @@ def paragraph(result: Log) -> str:
         result = with_one_factor(result.compute())
         text = findings(result)
     except KeyError as error:
-        raise ValueError(f"describe needs the whole {kind.name} result. {error.args[0]}") from error
+        raise ValueError(f"describe needs the whole {kind.name} result: {error}") from error
     return ("\n" if "\n" in text else " ").join([text, *remarks(result), method_line(result)])
 
 
