@@ -22,6 +22,7 @@ BAYES = built_in(
         citation="Benavoli, A., Corani, G., Demšar, J. and Zaffalon, M. (2017). Time for a "
         "change: a tutorial for comparing multiple classifiers through Bayesian "
         "analysis. Journal of Machine Learning Research 18(77), 1-36.",
+        procedures={"sign": ("Bayesian sign test", "")},
         over_problems=True,
     )
 )
@@ -44,7 +45,8 @@ def bayes(
 ) -> xr.Dataset:
     """Find how probable it is that one algorithm beats another over problems, or matches it.
 
-    The prior is a Dirichlet process with weight 0.5 on no difference.
+    The prior is a Dirichlet process with weight 0.5 on no difference. Values get the signed-rank
+    test. A12 gets the sign test: it saturates, so a clear win and a clear loss would cancel.
 
     Parameters
     ----------
@@ -95,6 +97,8 @@ def bayes(
     pairs = pairs_of(suite.samples, "none", control)
     weights = posterior_weights(suite.samples.sizes[over], draws, seed)
     records = {"rope": rope, "seed": str(seed), **suite.records(), **pairs.records()}
+    if suite.on_ranks:
+        records["procedure"] = "sign"
     test = functools.partial(_bayes, suite, pairs, rope, weights)
     result = run_test(
         suite.samples, test, on_ranks=suite.on_ranks, consumed=1, effort=1000, **records
@@ -109,14 +113,20 @@ def posterior_weights(problems: int, draws: int, seed: int) -> Array:
     return np.concatenate([prior, rng.standard_exponential((problems, draws), np.float32)])
 
 
-def posterior(gains: Array, rope: float, weights: Array, error: Array | float = 0.0) -> Array:
-    """Return draws of the chances that a new problem goes better, equivalent and worse."""
+def posterior(
+    gains: Array, rope: float, weights: Array, by_signs: bool, error: Array | float = 0.0
+) -> Array:
+    """Return draws of the chances that a new problem goes better, equivalent and worse.
+
+    The signed-rank test weighs the mean of each pair of problems, and the sign test each alone.
+    """
     known = np.append(True, ~np.isnan(gains))
     points = np.append(0.0, gains)[known]
     slack = np.append(0.0, np.broadcast_to(error, gains.shape))[known]
     weights = weights if known.all() else weights[known]
     with np.errstate(invalid="ignore"):
-        sums = np.nan_to_num(points[:, None] + points, nan=0, posinf=np.inf, neginf=-np.inf)
+        sums = points[:, None] + (points[:, None] if by_signs else points)
+    sums = np.nan_to_num(sums, nan=0, posinf=np.inf, neginf=-np.inf)
     tolerance = slack[:, None] + slack + 8 * np.finfo(float).eps * rope
     total = weights.sum(axis=0) ** 2
     chances = []
@@ -138,7 +148,8 @@ def _bayes(suite: Suite, pairs: Pairs, rope: float, weights: Array, values: Arra
     gains, error = found.value, found.error
     shares = np.full((*gains.shape[:2], 3), np.nan)
     for row, pair in np.argwhere((~np.isnan(gains)).any(axis=2)):
-        shares[row, pair] = _likeliest(posterior(gains[row, pair], rope, weights, error[row, pair]))
+        chances = posterior(gains[row, pair], rope, weights, suite.on_ranks, error[row, pair])
+        shares[row, pair] = _likeliest(chances)
     better, equivalent, worse = np.moveaxis(shares, 2, 0)
     return {
         "p_better": (("a", "b"), pairs.square(better, worse)),

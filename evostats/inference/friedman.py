@@ -55,8 +55,8 @@ def friedman(
     """Test whether any algorithms differ over problems, by their ranks on each.
 
     A problem that lacks an algorithm is left out whole. Where run counts differ and most runs
-    tie, a small group would win by chance. There, each group gives only its first runs, as many as
-    the smallest has, and ``trimmed`` marks the problem.
+    tie, a small group would win by chance. There, each group gives a random subset of its runs, as
+    many as the smallest has, and ``trimmed`` marks the problem.
 
     Parameters
     ----------

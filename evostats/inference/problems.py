@@ -1,5 +1,6 @@
 """What tests over problems compare: one scale-free or textbook value per problem and group."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -52,7 +53,7 @@ class Suite:
     def losses(self, values: Array) -> Array:
         """Reduce ``(row, problem, group, run)`` to one number per group; lower is better."""
         if self.per_problem == "ranks":
-            losses = joint_ranks(_balanced(values.reshape(-1, *values.shape[2:]))[0])[1]
+            losses = joint_ranks(_balanced(values)[0])[1]
         else:
             reduce = medians if self.per_problem == "median" else kernels.moments.means
             losses = reduce(values.reshape(-1, values.shape[3]))
@@ -62,7 +63,7 @@ class Suite:
         """Mark the ``(row, problem)`` on which `losses` takes as many runs of each group."""
         if self.per_problem != "ranks":
             return np.zeros(values.shape[:2], bool)
-        return _balanced(values.reshape(-1, *values.shape[2:]))[1].reshape(values.shape[:2])
+        return _balanced(values)[1].reshape(values.shape[:2])
 
     def gains(self, values: Array, pairs: Pairs) -> Gains:
         """Find by how much a beats b on each problem."""
@@ -75,7 +76,7 @@ class Suite:
         trimmed = np.zeros(len(runs), bool)
         # Pair by pair, so that no verdict depends on a third group.
         for pair in np.flatnonzero((n[:, pairs.a] != n[:, pairs.b]).any(axis=0)):
-            both, cut = _balanced(runs[:, [pairs.a[pair], pairs.b[pair]]])
+            both, cut = _balanced(values[:, :, [pairs.a[pair], pairs.b[pair]]])
             if cut.any():
                 gains[cut, pair] = _shortfall(both[cut], 0, 1)[0]
                 trimmed |= cut
@@ -105,12 +106,14 @@ def _shortfall(runs: Array, a: Array | int, b: Array | int) -> tuple[Array, Arra
     return (product / 2 - placed.total[:, a, b]) / np.where(product > 0, product, np.nan), placed.n
 
 
-def _balanced(runs: Array) -> tuple[Array, Array]:
-    """Where most of ``(row, group, run)`` tie, cut each group to the size of the smallest.
+def _balanced(values: Array) -> tuple[Array, Array]:
+    """Where most of ``(row, problem, group, run)`` tie, cut each group to the size of the smallest.
 
     If nearly every run succeeds, a small group is the likeliest to have no failure, and would win
-    on most problems by chance alone. Also returns which rows were cut.
+    on most problems by chance alone. Returns the runs with rows and problems as one axis, and
+    which of those were cut.
     """
+    runs = values.reshape(-1, *values.shape[2:])
     known = ~np.isnan(runs)
     if known.all():
         return runs, np.zeros(len(runs), bool)
@@ -120,8 +123,27 @@ def _balanced(runs: Array) -> tuple[Array, Array]:
     if cut.any():
         ties, size = kernels.ranks.midranks(runs[cut])[1], total[cut]
         cut[cut] = (_HEAVY_TIES * (size**3 - size) < ties) & (ties < size**3 - size)
-    surplus = cut[:, None, None] & (known.cumsum(axis=2) > least[:, None, None])
+    if not cut.any():
+        return runs, cut
+    runs = np.concatenate([_shuffled(row) for row in values])
+    surplus = cut[:, None, None] & (np.arange(runs.shape[2]) >= least[:, None, None])
     return np.where(surplus, np.nan, runs), cut
+
+
+def _shuffled(runs: Array) -> Array:
+    """Put ``(problem, group, run)`` in a random order that owes nothing to the given one.
+
+    Files often list runs best first. The seed comes from the ranks, since a fixed one would keep
+    the same places in every study, and so favour the same groups. Missing runs go last.
+    """
+    ordered = np.sort(runs, axis=2)
+    ordered = ordered[:, :, : (~np.isnan(ordered)).sum(axis=2).max()]
+    ranks = np.nan_to_num(kernels.ranks.midranks(ordered)[0]).astype("<f8")
+    keys = np.random.default_rng(zlib.crc32(ranks.tobytes())).random(ordered.shape)
+    order = np.argsort(np.where(np.isnan(ordered), np.inf, keys), axis=2)
+    shuffled = np.full(runs.shape, np.nan)
+    shuffled[:, :, : order.shape[2]] = np.take_along_axis(ordered, order, axis=2)
+    return shuffled
 
 
 def complete_ranks(losses: Array) -> tuple[Array, Array, Array]:

@@ -31,20 +31,18 @@ def marked(
     log: xr.Dataset, names: Iterable[Hashable] | None = None, *, witness: bool = True
 ) -> xr.Dataset:
     """Mark the variables that have a sense, or only these, as the numbers that it holds for."""
-    variables, witnesses = {}, {}
+    log, witnesses = log.copy(), {}
     for name in log.variables if names is None else names:
         variable = log.variables[name]
         if "sense" not in variable.attrs or name in log.xindexes:
             continue
-        variable = variable.copy(deep=False)
         variable.attrs[_STATED] = f"{variable.attrs['sense']} {name}"
         variable.encoding[_MARK] = True
-        variables[name] = variable
         if witness:
             twin = variable.copy(deep=False)
             twin.attrs, twin.encoding = {}, {}
             witnesses[f"{name}{_WITNESS}"] = twin
-    return log.assign(variables).assign_coords(witnesses) if variables else log
+    return log.assign_coords(witnesses) if witnesses else log
 
 
 def marks_of(log: xr.Dataset) -> dict[str, bool]:

@@ -69,7 +69,8 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
     """
     log = verified(log)
     unlabelled = [d for d in (*AXES, *RESERVED) if d in log.dims and d not in log.coords]
-    log = log.assign_coords({dim: np.arange(log.sizes[dim]) for dim in unlabelled})
+    if unlabelled:
+        log = log.assign_coords({dim: np.arange(log.sizes[dim]) for dim in unlabelled})
     log = log.set_coords([name for name in COORDINATES if name in log.data_vars])
     if "evaluations" in log.coords:
         log = log.assign_coords(evaluations=log.variables["evaluations"].astype(float, copy=False))

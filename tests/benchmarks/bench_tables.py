@@ -90,12 +90,13 @@ def cases():
             same_fitness,
         )
         log = from_dataframe(large, sense="min")
+        plain = log.reset_coords(drop=True)
         yield Case(
             "to_dataframe",
             "5 million rows",
             "xarray's to_dataframe + dropna + reset_index",
             lambda: to_dataframe(log),
-            lambda: log.to_dataframe().dropna().reset_index(),
+            lambda: plain.to_dataframe().dropna().reset_index(),
             lambda ours, peer: np.testing.assert_array_equal(ours, peer),
         )
         yield Case(
@@ -103,7 +104,7 @@ def cases():
             "netCDF, 5 million values",
             "xarray's to_netcdf + load_dataset (the same library writes)",
             lambda: save(log, folder / "ours.nc") or read(folder / "ours.nc"),
-            lambda: log.to_netcdf(folder / "peer.nc") or xr.load_dataset(folder / "peer.nc"),
+            lambda: plain.to_netcdf(folder / "peer.nc") or xr.load_dataset(folder / "peer.nc"),
             same_fitness,
             goal=0.9,
         )

@@ -1,5 +1,6 @@
 """The statistical tests, beside SciPy, scikit-posthocs, statsmodels and baycomp."""
 
+import functools
 import itertools
 
 import baycomp
@@ -106,7 +107,7 @@ def spearman(algorithms, runs, generations):
 
 def anytime(runs, generations):
     values = rng.normal(size=(2, runs, generations)).cumsum(axis=-1)
-    log = suite(values, dims=("algorithm", "run", "generation")).rename("curve")
+    log = suite(values, dims=("algorithm", "run", "generation"))
     ranks = stats.rankdata(values.reshape(2 * runs, -1), axis=0) - (2 * runs + 1) / 2
     ranks = (ranks / np.sqrt(runs**2 * (2 * runs + 1) / 12)).astype(np.float32)
 
@@ -122,7 +123,8 @@ def anytime(runs, generations):
         assert abs(ours.pvalue_adjusted.min() - theirs) < 0.03
 
     size = f"2 x {runs} runs x {generations:,} generations"
-    return Case("anytime", size, "permutation_test on ready ranks", log.evo.anytime, peer, agree, 4)
+    ours = functools.partial(log.evo.anytime, score="best")
+    return Case("anytime", size, "permutation_test on ready ranks", ours, peer, agree, 4)
 
 
 def over_problems():

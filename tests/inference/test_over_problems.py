@@ -137,5 +137,37 @@ def test_few_runs_do_not_win_by_chance_where_most_runs_tie():
     assert (log.evo.friedman().pvalue <= 0.05).sum() <= limit
     assert log.evo.wilcoxon().significant.sel(a=0, b=1).sum() <= limit
     one = log.isel(trial=0)
-    assert one.evo.friedman().pvalue == one.isel(run=slice(5)).evo.friedman().pvalue
     assert "cut to equal run counts" in one.evo.wilcoxon().evo.describe()
+
+
+def test_runs_that_are_listed_best_first_are_cut_like_any_others():
+    trials, values = 1000, np.random.default_rng(1).random((1000, 2, 30, 30))
+    values = (values > 0.9).astype(float)
+    values[:, 0, :, 5:] = NAN
+    dims = ("trial", "algorithm", "problem", "run")
+    as_run, best_first = suite(values, dims=dims), suite(np.sort(values), dims=dims)
+    for test in (evostats.friedman, evostats.wilcoxon):
+        pvalues = test(best_first).pvalue
+        np.testing.assert_array_equal(pvalues, test(as_run).pvalue)
+        found = (pvalues <= 0.05).values.reshape(trials, -1).any(axis=1)
+        assert found.sum() <= stats.binom.ppf(0.999, trials, 0.05)
+
+
+def test_clear_wins_and_clear_losses_do_not_add_up_to_equivalence():
+    values = np.random.default_rng(0).random((2, 12, 10))
+    values[0, :6] += 1
+    values[1, 6:] += 1
+    result = suite(values).evo.bayes(0.06).sel(a=0, b=1)
+    assert result.p_equivalent < 0.01
+    assert result.p_better == pytest.approx(0.5, abs=0.02)
+    assert "Bayesian sign test" in result.evo.describe()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bayes_on_runs_is_baycomps_sign_test_on_a12(seed):
+    values = np.random.default_rng(seed).random((2, 15, 12))
+    a12 = stats.mannwhitneyu(values[1], values[0], axis=1).statistic / 144
+    expected = baycomp.SignTest.probs(a12, np.full(15, 0.5), 0.06, prior=0.5, random_state=seed)
+    result = suite(values).evo.bayes(0.06).sel(a=0, b=1)
+    found = [result.p_better, result.p_equivalent, result.p_worse]
+    np.testing.assert_allclose(found, expected, atol=0.015)

@@ -56,13 +56,14 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
     chances, pair = ["p_better", "p_equivalent", "p_worse"], unused_name("pair", result.variables)
     data = along_pairs(result[["gain", *chances]], tested_pairs(result), pair)
     weights = posterior_weights(data.sizes[over], _DRAWS, int(record(result, "seed")))
+    rope, by_signs = record(result, "rope"), record(result, "procedure") == "sign"
     canvas = facets(data, [over], ax, (3.3, 3.2), untitled=[pair])
     for panel, part in canvas:
         panel.plot(*_CORNERS[[0, 1, 2, 0]].T, color=INK, linewidth=1)
         for side in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
             panel.plot(*np.array([side, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)
         if part["p_better"].notnull():
-            points = _CORNERS.T @ posterior(part["gain"].values, record(result, "rope"), weights)
+            points = _CORNERS.T @ posterior(part["gain"].values, rope, weights, by_signs)
             panel.plot(*points, ".", color=BETTER, markersize=2, alpha=0.25, rasterized=True)
         names = [f"{level_name(by, part[side].item())} better" for side in "ab"]
         spots = [
