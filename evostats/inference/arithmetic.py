@@ -4,6 +4,9 @@ import numpy as np
 
 from evostats.kernels.blocks import Array
 
+# The share of the ranks' variance that ties have taken, as when 58% of the runs reach the optimum.
+HEAVY_TIES = 0.2
+
 
 def two_sided_normal(z: Array) -> Array:
     """Return the two-sided p-value of standard normal statistics."""

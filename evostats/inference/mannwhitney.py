@@ -8,7 +8,13 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.inference.adjust import Adjustment
-from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_sided_normal
+from evostats.inference.arithmetic import (
+    HEAVY_TIES,
+    arrangements,
+    nan_where,
+    ratio,
+    two_sided_normal,
+)
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
@@ -58,7 +64,8 @@ def mannwhitney(
         Compare each group with this one only.
     method : {"auto", "asymptotic"}, default "auto"
         ``"auto"`` is exact, ties included, where one sample has at most 8 values and the other at
-        most 500. The normal approximation corrects for ties and continuity.
+        most 500. The normal approximation corrects for ties and continuity. What it finds in up
+        to 500 values each, of unequal counts and with heavy ties, gets the exact p-value too.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -120,6 +127,12 @@ def rank_sums(values: Array, pairs: Pairs, sign: float | None, exact: bool = Tru
             plain = small & ~tied
             pvalue[plain] = _untied_pvalues(u[plain], n_a[plain], n_b[plain])
             pvalue[small & tied] = _tied_pvalues(values, pairs, small & tied)
+    if exact:
+        # With heavy ties and unequal counts, U is skewed and the approximation finds too much.
+        skewed = (n_a != n_b) & (untied < (1 - HEAVY_TIES) * (total + 1))
+        skewed &= (pvalue <= pairs.alpha) & ~small & (np.maximum(n_a, n_b) <= _EXACT_LARGER)
+        counted = _tied_pvalues(values, pairs, skewed)
+        pvalue[skewed] = np.where(np.isnan(counted), pvalue[skewed], counted)
     return RankSums(u, pvalue, smallest, (product - u if sign == 1 else u) / product, placed)
 
 
@@ -136,7 +149,7 @@ def _untied_pvalues(u: Array, n_a: Array, n_b: Array) -> Array:
 
 @functools.lru_cache(maxsize=256)
 def _pvalue_table(smaller: int, larger: int) -> Array:
-    ways = kernels.exact.subset_sums(np.arange(smaller + larger), smaller)
+    ways = kernels.exact.subset_sums(np.arange(smaller + larger), smaller)[smaller]
     least = smaller * (smaller - 1) // 2
     return np.array([kernels.exact.two_sided(ways, least + u) for u in range(smaller * larger + 1)])
 

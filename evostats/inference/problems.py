@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from evostats import kernels
+from evostats.inference.arithmetic import HEAVY_TIES
 from evostats.inference.kruskal import joint_ranks
 from evostats.inference.pairwise import Pairs
 from evostats.inference.running import Columns
@@ -19,9 +20,6 @@ from evostats.samples.options import SampleOptions
 from evostats.samples.resolve import resolve
 
 PerProblem: TypeAlias = Literal["ranks", "median", "mean"]
-
-# The share of the ranks' variance that ties have taken, as when 58% of the runs reach the optimum.
-_HEAVY_TIES = 0.2
 
 
 class Gains(NamedTuple):
@@ -122,7 +120,7 @@ def _balanced(values: Array) -> tuple[Array, Array]:
     cut = least < n.max(axis=1)
     if cut.any():
         ties, size = kernels.ranks.midranks(runs[cut])[1], total[cut]
-        cut[cut] = (_HEAVY_TIES * (size**3 - size) < ties) & (ties < size**3 - size)
+        cut[cut] = (HEAVY_TIES * (size**3 - size) < ties) & (ties < size**3 - size)
     if not cut.any():
         return runs, cut
     runs = np.concatenate([_shuffled(row) for row in values])

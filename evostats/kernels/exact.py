@@ -5,21 +5,23 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.kernels.compile import kernel
 
+# More additions than this, about a tenth of a second, are not spent on one p-value.
+_MOST_STEPS = 3e8
+
 
 @kernel
 def subset_sums(scores: Array, size: int) -> Array:
-    """Count the subsets of ``size`` of the integer scores that have each sum from 0."""
-    ways = np.zeros((size + 1, size * scores.max() + 1))
+    """Count the subsets of the integer scores by ``(size, sum)``, both from 0, up to a size."""
+    ways = np.zeros((size + 1, size * scores.max() + 1 if size else 1))
     ways[0, 0] = 1
     largest = 0
     for i in range(len(scores)):
-        for taken in range(min(i + 1, size), max(0, size - len(scores) + i), -1):
+        for taken in range(min(i + 1, size), 0, -1):
             source, target = ways[taken - 1], ways[taken, scores[i] :]
             for total in range((taken - 1) * largest + 1):
                 target[total] += source[total]
         largest = max(largest, scores[i])
-    counts: Array = ways[size]
-    return counts
+    return ways
 
 
 @kernel
@@ -31,7 +33,7 @@ def two_sided(ways: Array, observed: int) -> float:
 
 @kernel
 def rank_sum_pvalues(ranks: Array) -> Array:
-    """Return the exact p-value for each ``(row, 2, member)`` of pooled mid-ranks."""
+    """Return the exact p-value for each ``(row, 2, member)`` of pooled mid-ranks, or NaN."""
     pvalues = np.empty(len(ranks))
     scores = np.empty(2 * ranks.shape[2], np.int64)
     for row in range(len(ranks)):
@@ -46,8 +48,31 @@ def rank_sum_pvalues(ranks: Array) -> Array:
                 in_first, first_sum = n, total
         if 2 * in_first > n:
             in_first, first_sum = n - in_first, total - first_sum
-        pvalues[row] = two_sided(subset_sums(scores[:n], in_first), first_sum)
+        pvalues[row] = _subset_pvalue(scores[:n], in_first, first_sum)
     return pvalues
+
+
+@kernel
+def _subset_pvalue(scores: Array, size: int, observed: int) -> float:
+    """Return the two-sided p-value of a subset's sum, or NaN if that would take too long.
+
+    The commonest score is dealt out by a binomial coefficient, so heavy ties cost little.
+    """
+    commonest = np.bincount(scores).argmax()
+    others = scores[scores != commonest]
+    tied, most = len(scores) - len(others), min(size, len(others))
+    if len(others) * most**2 * len(scores) > _MOST_STEPS:
+        return np.nan
+    ways = subset_sums(others, most)
+    lower, upper, total, choices = 0.0, 0.0, 0.0, 1.0
+    for from_tied in range(min(size, tied) + 1):
+        if size - from_tied <= most:
+            counts, rest = ways[size - from_tied], observed - from_tied * commonest
+            lower += choices * counts[: max(rest + 1, 0)].sum()
+            upper += choices * counts[max(rest, 0) :].sum()
+            total += choices * counts.sum()
+        choices *= (tied - from_tied) / (from_tied + 1)
+    return min(2 * min(lower, upper) / total, 1.0)
 
 
 @kernel
