@@ -3,7 +3,8 @@
 xarray keeps a variable's attributes through arithmetic, so ``-fitness`` would keep its sense.
 Stating a sense therefore leaves three traces, each of which survives other operations:
 
-- The attribute ``stated`` survives all of them. Without it a variable is taken at its word.
+- The attribute ``watched`` survives all of them. Without it a variable is taken at its word.
+  ``stated`` names the sense and the variable, so arithmetic on two variables drops it.
 - A mark in ``encoding`` survives selections, ``concat`` and renaming. With it, the numbers are
   those that the sense was stated for.
 - The witness is a coordinate that shares the variable's memory. It follows selections and ignores
@@ -20,7 +21,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-_STATED, _MARK, _WITNESS = "stated", "evostats_stated", "_as_stated"
+_WATCHED, _STATED, _MARK, _WITNESS = "watched", "stated", "evostats_stated", "_as_stated"
 _SAMPLE, _ENOUGH = 4096, 64
 
 # "error" is the old numbers less their optimum, and "shortfall" the optimum less them.
@@ -37,6 +38,7 @@ def marked(
         if "sense" not in variable.attrs or name in log.xindexes:
             continue
         variable.attrs[_STATED] = f"{variable.attrs['sense']} {name}"
+        variable.attrs[_WATCHED] = 1
         variable.encoding[_MARK] = True
         if witness:
             twin = variable.copy(deep=False)
@@ -68,13 +70,13 @@ def verified(log: xr.Dataset) -> xr.Dataset:
     names = [
         name
         for name, variable in log.variables.items()
-        if _STATED in variable.attrs or (name in log.data_vars and _is_comparison(variable))
+        if _WATCHED in variable.attrs or (name in log.data_vars and _is_comparison(variable))
     ]
     if not (witnesses or names):
         return log
     plain = log.drop_vars(witnesses).copy()
     for name in names:
-        checked = _checked(log.variables[name], log)
+        checked = _checked(name, log)
         if checked.dtype == plain.variables[name].dtype:
             plain.variables[name].attrs = checked.attrs
         else:
@@ -88,9 +90,26 @@ def _is_comparison(variable: xr.Variable) -> bool:
     return variable.dtype == bool and attrs.get("quantity") != "truth" and "over" not in attrs
 
 
-def _checked(variable: xr.Variable, log: xr.Dataset) -> xr.Variable:
+def _of_two_variables(name: Hashable, attrs: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+    """Return the attributes of a mixture, which is the fitness only where it is called so."""
+    lost = (
+        "sense",
+        "confirmed",
+        "precision",
+        "score",
+        *(() if name == "fitness" else ["quantity"]),
+    )
+    return {key: value for key, value in attrs.items() if key not in lost} | {"optimum": "unknown"}
+
+
+def _checked(own_name: Hashable, log: xr.Dataset) -> xr.Variable:
     """Return a variable with the attributes that are true of it."""
-    variable = variable.copy(deep=False)
+    variable: xr.Variable = log.variables[own_name].copy(deep=False)
+    watched = variable.attrs.pop(_WATCHED, False)
+    if watched and _STATED not in variable.attrs:
+        variable.attrs = _of_two_variables(own_name, variable.attrs)
+        if variable.dtype != bool:
+            return variable
     if _STATED not in variable.attrs:
         variable.attrs.pop("sense", None)
         # Any witness of the same shape shows the padding, which a comparison has made False.

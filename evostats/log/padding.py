@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.alive import alive, last_generations, with_axes_noted
+from evostats.log.clock import dims_of_unequal_cost
 from evostats.log.genome import with_kind
 from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
@@ -100,6 +101,8 @@ def traced(log: xr.Dataset) -> xr.Dataset:
     name = fitness_name(log)
     if name and "violation" in log.data_vars and _hides_infeasible(log[name], log["violation"]):
         log = log.assign({name: log[name].assign_attrs(constrained=1)})
+    if name and (dims := dims_of_unequal_cost(log)):
+        log = log.assign({name: log[name].assign_attrs(costs_vary="\n".join(dims))})
     if "alive" in log:
         log = log.assign(alive=with_axes_noted(log.variables["alive"]))
     if (last := last_generations(log)) is not None:

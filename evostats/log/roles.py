@@ -198,7 +198,8 @@ def role_of(log: xr.Dataset, name: str, purpose: str = "This call") -> Role:
 def _has_champions(log: xr.Dataset, name: str) -> bool:
     """Tell whether each of a variable's values belongs to one of the fitness."""
     own = fitness_name(log)
-    if own is None or own == name or "sense" not in log.variables[own].attrs:
+    # A fitness that arithmetic has changed is asked for its sense again.
+    if own is None or own == name or not {"sense", "optimum"} & {*log.variables[own].attrs}:
         return False
     dims = set(log.variables[name].dims)
     return dims == set(log.variables[own].dims) and bool(dims & {"generation", "individual"})

@@ -97,8 +97,6 @@ def _state(log: xr.Dataset, name: str, sense: str | Sequence[str], confirmed: bo
         senses *= count
     if len(senses) != count:
         raise ValueError(f"Got {len(senses)} senses for {count} objective(s) of {name!r}.")
-    if "violation" not in log:
-        variable.attrs.pop("constrained", None)
     if variable.dtype == bool:
         variable.attrs["quantity"] = "truth"
     if "objective" in variable.dims:
@@ -131,7 +129,8 @@ def _goes_with(log: xr.Dataset, name: str, fitness: Role) -> bool:
 def _with_true_optimum(log: xr.Dataset, name: str, statistics: list[str]) -> xr.Dataset:
     """Drop the optimum of numbers that arithmetic has changed, or put 0 where they are errors."""
     are_errors = log.variables[name].attrs["optimum"] == "zero"
-    if not are_errors and "optimum" in log.variables and "run" in log.variables["optimum"].dims:
+    per_run = "optimum" in log.variables and "run" in log.variables["optimum"].dims
+    if per_run and not are_errors and not role_of(log, name).is_truth:
         raise ValueError(
             f"Each run has an 'optimum' of its own, which may no longer fit {name!r}, whose "
             'numbers have changed. Call drop_vars("optimum") first, and after with_sense state '

@@ -19,6 +19,7 @@ from evostats.measures.scores import (
     score_curve,
     spent_by,
     spent_in_all,
+    violation_curves,
 )
 from evostats.results.kinds import Kind, built_in
 
@@ -62,6 +63,8 @@ def fixed_budget(
     carry = chosen in CARRIED_SCORES or "generation" not in curve.dims
     found = at_budgets(dataset, curve, grid, carry=carry, purpose="fixed_budget")
     coords = {"budget": labels, "evaluations": spent_in_all(dataset)}
+    for key, least in violation_curves(dataset, values, chosen).items():
+        coords[key] = at_budgets(dataset, least, grid, carry=carry, purpose="fixed_budget")
     name = "fixed_budget" if role.is_fitness else role.name
     attrs = role.inherited() if role.is_fitness and chosen == "best_so_far" else role.scored(chosen)
     result = labelled(dataset, found, name, attrs, **coords)

@@ -14,7 +14,9 @@ from evostats.measures.champions import of_champions
 from evostats.measures.distance import distance
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, labelled, over_rows, spanning
-from evostats.measures.values import Values, values_of
+from evostats.measures.values import Values, values_of, violation_of
+
+LEAST_VIOLATION = "least_violation"
 
 
 def best(log: Log, var: str | None = None) -> xr.DataArray:
@@ -42,7 +44,8 @@ def best(log: Log, var: str | None = None) -> xr.DataArray:
     values = chosen_values(dataset, var, "best")
     values.sign("best")
     curve = score_curve(dataset, values, "best")
-    return labelled(dataset, curve, "best", attributes_of_score(values.role, "best"))
+    attrs = attributes_of_score(values.role, "best")
+    return labelled(dataset, curve, "best", attrs, **violation_curves(dataset, values, "best"))
 
 
 def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
@@ -77,7 +80,8 @@ def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
     curve = score_curve(dataset, values, "best_so_far")
     attrs = attributes_of_score(values.role, "best_so_far")
     costs = _logged(dataset, values) | _final_evaluations(dataset)
-    return labelled(dataset, curve, "best_so_far", attrs, **costs)
+    violations = violation_curves(dataset, values, "best_so_far")
+    return labelled(dataset, curve, "best_so_far", attrs, **costs, **violations)
 
 
 def attributes_of_score(role: Role, score: str) -> dict[str, Any]:
@@ -203,9 +207,25 @@ def _logged_statistic(log: xr.Dataset, fitness: Role, name: str) -> Values:
     return statistic
 
 
+def has_violations(log: xr.Dataset, role: Role, score: str | None) -> bool:
+    """Tell whether a score is of best points whose violation is known."""
+    if LEAST_VIOLATION in log.coords:
+        return set(log.variables[LEAST_VIOLATION].dims) <= set(role.dims)
+    return violation_of(log, role) is not None and score in ("best", "best_so_far")
+
+
+def violation_curves(log: xr.Dataset, values: Values, score: str) -> dict[str, xr.Variable]:
+    """Return the coordinate by which a measure keeps the order of its infeasible points."""
+    if not has_violations(log, values.role, score):
+        return {}
+    least = least_violations(log, values)
+    carried = score == "best_so_far" and "generation" in least.dims
+    return {LEAST_VIOLATION: running_best(least, 1.0) if carried else least}
+
+
 def least_violations(log: xr.Dataset, values: Values) -> xr.Variable:
     """Return the least violation in each generation of a fitness that has constraints."""
-    violation = log.variables["violation"]
+    violation = log.variables[LEAST_VIOLATION if LEAST_VIOLATION in log.coords else "violation"]
     violations = Values(values.role, spanning(violation, values.variable.sizes), values.mask)
     if "individual" not in violations.variable.dims:
         return violations.whole()

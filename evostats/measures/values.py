@@ -90,11 +90,12 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
     mask = alive(log) if beside_fitness else stated_alive(log)
     if name == fitness and (violation := violation_of(log, role)) is not None:
         variable = _worst_where(violation > 0, variable, _signs(log, role))
-    elif role.attrs.get("constrained") and role.is_fitness:
+    elif role.attrs.get("constrained") and (role.is_fitness or role.sense) and not role.is_truth:
         raise ValueError(
-            f"Some points of {name!r} are infeasible, and only the log's 'violation' tells which. "
-            f'Call the method on the whole log, or on log[[{name!r}, "violation"]]. To ignore the '
-            "constraints, call with_sense on the fitness alone."
+            f"Some points behind {name!r} are infeasible, and only the whole log's 'violation' "
+            "tells which. Call the method on the whole log, or on log.evo.best(). If these values "
+            "allow for the constraints, or are to ignore them, say so: "
+            f"log[{name!r}].assign_attrs(constrained=0)."
         )
     may_be_filled = role.quantity == "derived" or role.sense is None or variable.dtype == bool
     if may_be_filled and (mask is None or "individual" not in mask.dims):

@@ -33,6 +33,11 @@ def require_one_method(result: xr.Dataset) -> None:
         recorded = record_array(result, name)
         if recorded is not None and len(set(np.ravel(recorded.values).tolist())) > 1:
             raise ValueError(f"These joined results differ in their {name!r}. Present each alone.")
+    if _has_relabelled_control(result):
+        raise ValueError(
+            f"The control, {record(result, 'control')!r}, has another label now. "
+            "Relabel the log, and compare again."
+        )
     # As groupby(...).map joins tests over problems.
     over = record(result, "over")
     summed_up = [name for name in ("pvalue", "p_better") if name in result.data_vars]
@@ -41,6 +46,17 @@ def require_one_method(result: xr.Dataset) -> None:
             f"Tests over several of the {over!r} were joined along it, so each would seem to be "
             f"about one {over}. Present them one by one: for label, part in log.groupby(...)."
         )
+
+
+def _has_relabelled_control(result: xr.Dataset) -> bool:
+    """Tell whether the one group that has runs and no p-value is not the recorded control."""
+    by = record(result, "by")
+    if family_of(result) != "control" or by not in result.dims or not {"n", "pvalue"} <= {*result}:
+        return False
+    others = [dim for dim in result["pvalue"].dims if dim != by]
+    untested = result["pvalue"].isnull().all(others) & (result["n"] > 0).all(others)
+    known = record(result, "control") in result[by].values.tolist()
+    return not known and int(untested.sum()) == 1
 
 
 def group_dims(result: Log) -> list[str]:

@@ -54,7 +54,12 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     # Under a stated budget, a limit well below it is the algorithm's own.
     step = spent / laid_out_positions(samples, course)
     had_more = (allowed > spent * COST_TOLERANCE) | ((allowed > spent) & (allowed < spent + step))
+    before_others = length < np.fmax.reduce(length, axis=-1, keepdims=True)
+    had_more |= (finished == 1) & (allowed > spent) & before_others
     cut = (finished == 0) & ~goes_on & ~np.isnan(scores)
+    # Where a group's runs say that they have finished, a short one that does not was cut.
+    complete = np.fmax.reduce(np.where(finished == 1, spent, np.nan), axis=-1, keepdims=True)
+    cut |= np.isnan(finished) & ~goes_on & ~solved & (spent * COST_TOLERANCE < complete)
     early = np.isnan(finished) & ~goes_on & ~at_limit & (spent * COST_TOLERANCE < limit) & ~solved
     if early.any() and samples.sign is not None:
         cut |= _not_by_own_rule(samples, course, scores, early, at_limit)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from evostats.samples.doubts import Doubt
 
 # Coordinates that describe runs, and say nothing of a result.
-_OF_RUNS = (*COORDINATES, "logged", "final_evaluations")
+_OF_RUNS = (*COORDINATES, "logged", "final_evaluations", "least_violation")
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,18 @@ from evostats.log.roles import (
     optimum_when_asked,
     run_labels,
 )
-from evostats.measures.scores import chosen_values, generation_scores, least_violations
+from evostats.measures.scores import (
+    chosen_values,
+    generation_scores,
+    has_violations,
+    least_violations,
+)
 from evostats.measures.values import (
     Values,
     as_errors,
     errors_of,
     optimum_varies_by_run,
     values_of,
-    violation_of,
 )
 from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import taken_name
@@ -37,6 +41,7 @@ from evostats.samples.layout import Samples, arrange
 from evostats.samples.moments import Course, Moment, read_runs, waives_costs
 from evostats.samples.options import DEFAULT_ALPHA, Unit
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs
+from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
 
 
 def resolve(
@@ -177,6 +182,8 @@ def _at_equal_cost(
     course, final = moment.course, samples.values
     if moment.records["when"] != "end" and samples.records["unit"] != "individual":
         final = samples.like_values(as_tested(course.ends.score))
+    if has_lost_costs(course.log, samples.role):
+        return samples if waives_costs(budget) else with_doubts_of_reduction(samples, moment)
     costs = costs_of(samples, moment, values, final)
     if costs is None:
         return samples
@@ -214,7 +221,7 @@ def _violations(
 ) -> Moment | None:
     """Read the violation of each run's best point, where the fitness has constraints."""
     log = moment.course.log
-    if violation_of(log, values.role) is None or score not in ("best", "best_so_far"):
+    if not has_violations(log, values.role, score):
         return None
 
     def curve_of(part: xr.Dataset) -> xr.Variable:

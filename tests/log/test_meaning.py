@@ -276,9 +276,10 @@ def test_a_fitness_without_its_violations_is_refused():
     log = rec.to_dataset()
     assert "feasible is better" in log[["fitness", "violation"]].evo.mannwhitney().evo.describe()
     assert "feasible is better" in log.evo.best_so_far().evo.mannwhitney().evo.describe()
-    with pytest.raises(ValueError, match=r"infeasible.*whole log.*with_sense"):
+    with pytest.raises(ValueError, match=r"infeasible.*whole log.*constrained=0"):
         log.fitness.evo.mannwhitney()
-    assert "cheat is better" in log.fitness.evo.with_sense("min").evo.mannwhitney().evo.describe()
+    waived = log.fitness.assign_attrs(constrained=0)
+    assert "cheat is better" in waived.evo.mannwhitney().evo.describe()
 
 
 def test_an_optimum_per_run_survives_a_logarithm_and_can_be_stated_again():
