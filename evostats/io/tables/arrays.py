@@ -18,7 +18,7 @@ def numpy_content(path: Path) -> Any:
         with path.open("rb") as file:
             content = np.load(file, allow_pickle=False)
             if isinstance(content, np.ndarray):
-                return content
+                return _plain(content) if content.ndim else content
             return {name: _plain(content[name]) for name in content.files}
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         if "Object arrays" in str(error):
@@ -37,7 +37,20 @@ def require_zip_expansion(path: Path) -> None:
 
 
 def _plain(array: Any) -> Any:
-    return array.item() if np.ndim(array) == 0 and isinstance(array, np.ndarray) else array
+    """Return an array in the byte order that pandas needs, or the one value that it holds."""
+    if not isinstance(array, np.ndarray):
+        return array
+    return array.astype(array.dtype.newbyteorder("="), copy=False) if array.ndim else array.item()
+
+
+def _unpadded(value: Any) -> Any:
+    """Strip the spaces with which MATLAB fills up the rows of a char matrix."""
+    if isinstance(value, dict):
+        return {name: _unpadded(field) for name, field in value.items()}
+    if isinstance(value, list):
+        return list(map(_unpadded, value))
+    is_text = isinstance(value, np.ndarray) and value.dtype.kind == "U"
+    return _plain(np.char.rstrip(value) if is_text else value)
 
 
 def matlab_content(path: Path) -> dict[str, Any]:
@@ -52,4 +65,4 @@ def matlab_content(path: Path) -> dict[str, Any]:
 
     require_expansion(sum(8 * math.prod(shape) for _, shape, _ in parsed(scipy.io.whosmat)), path)
     variables = parsed(scipy.io.loadmat, simplify_cells=True)
-    return {name: _plain(value) for name, value in variables.items() if not name.startswith("__")}
+    return {name: _unpadded(one) for name, one in variables.items() if not name.startswith("__")}

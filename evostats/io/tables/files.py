@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from evostats.io.tables import arrays, binary, json_files, prose
 from evostats.io.tables.containers import frame_of
 from evostats.io.tables.delimited import Cells, Content, alike, delimited
-from evostats.io.tables.header import is_value, unnamed
+from evostats.io.tables.header import is_value, joined_levels, unnamed
 from evostats.io.tables.limits import require_columns
 from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
@@ -243,6 +243,14 @@ def flattened(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         "_".join(str(part) for part in one if part != "") if isinstance(one, tuple) else str(one)
         for one in frame.columns
     ]
+    if isinstance(frame.columns, pd.MultiIndex):
+        # reset_index leaves the lower levels of its columns empty.
+        full = [k for k, one in enumerate(frame.columns) if "" not in one]
+        titles = ["" if title is None else str(title) for title in frame.columns.names]
+        levels = [list(map(str, level)) for level in zip(*frame.columns[full], strict=True)]
+        joined = joined_levels(titles, levels) if full else None
+        for k, header in zip(full, joined or (), strict=False):
+            headers[k] = header
     frame = frame.set_axis([header.strip() for header in headers], axis=1)
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].unique()

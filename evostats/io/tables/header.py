@@ -10,7 +10,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evostats.io.tables.numbers import MISSING
-from evostats.io.tables.vocabulary import LABELS, VAGUE_FITNESS, letters, role_of
+from evostats.io.tables.vocabulary import (
+    LABELS,
+    VAGUE_FITNESS,
+    dimension_of,
+    is_quantity,
+    is_setting,
+    letters,
+    role_of,
+    statistic_of,
+)
 
 Row = list[str]
 
@@ -19,6 +28,8 @@ _COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
 _RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
 _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
 _CSV_LIMIT = threading.Lock()
+_LEVEL = re.compile(r"<([^<>=]*)=(.*?)>(?= <|$)")
+_MOST_LEVELS = 6
 
 
 @dataclass(frozen=True)
@@ -118,6 +129,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     width, usual = _width(body), statistics.median_high(len(filled(row)) for row in body)
     if len(listed := _names_in_comments(rows)) == width > 1:
         return Header(listed, rows.index(body[0]), True)
+    if stacked := _above_index_names(rows):
+        return stacked
     headers: dict[int, Row] = {}
     first = None
     for i, row in enumerate(rows):
@@ -172,6 +185,74 @@ def _names_in_comments(rows: Sequence[Row]) -> Row:
     return names
 
 
+def joined_levels(titles: Row, levels: Sequence[Row]) -> Row | None:
+    """Name columns as in ``<algorithm=DE> <problem=f1>``, if several levels label factors.
+
+    ``titles`` are the levels' own names, which may be empty.
+    """
+    dims = list(map(_factor_of_level, titles, levels))
+    if not any(titles) and "problem" in dims and "" in dims:
+        labels = levels[dims.index("")]
+        if not dimension_of(set(labels)) and not any(map(is_quantity, labels)):
+            dims[dims.index("")] = "setting"
+    factors = filled(dims)
+    if len(set(factors)) < max(2, len(factors)) or not all(map(all, levels)):
+        return None
+    kept = [(dim, row) for dim, row in zip(dims, levels, strict=True) if dim or len(set(row)) > 1]
+    return [" ".join(f"<{dim}={row[k]}>" for dim, row in kept) for k in range(len(levels[0]))]
+
+
+def _factor_of_level(title: str, labels: Row) -> str:
+    """Name what a row of headers labels. Statistics and unnamed runs are read from joined names."""
+    if all(parts and not parts[1] for parts in map(statistic_of, labels)):
+        return ""
+    likely = dimension_of(set(labels))
+    return title or (likely if likely and likely in LABELS else "")
+
+
+def header_levels(name: str) -> dict[str, str]:
+    """Split a name that `joined_levels` made into each level's label. Others have none."""
+    return dict(_LEVEL.findall(name)) if name.startswith("<") and "> <" in name else {}
+
+
+def _spanning(row: Row) -> Row:
+    """Repeat the text of merged cells, which stands in their first column only."""
+    cells = list(row)
+    for k in range(1, len(cells)):
+        cells[k] = cells[k] or cells[k - 1]
+    return cells
+
+
+def _above_index_names(rows: Sequence[Row]) -> Header | None:
+    """Read pandas' layout: a row for each level of the columns, then one that names the index."""
+    top = [[cell.strip() for cell in row] for row in rows[: _MOST_LEVELS + 1]]
+    for count, below in enumerate(top[2:], 2):
+        start = len(filled(below))
+        if (
+            not 0 < start < len(below)
+            or not all(below[:start])
+            or any(map(is_value, below[:start]))
+        ):
+            continue
+        if any(
+            len(row) != len(below) or filled(row[:start])[1:] or not row[start]
+            for row in top[:count]
+        ):
+            return None
+        titles = ["".join(row[:start]) for row in top[:count]]
+        levels = [_spanning(row[start:]) for row in top[:count]]
+        has_data = any(
+            row[0].lstrip("-+")[:1].isdigit() and not (role_of(title) or is_setting(title))
+            for title, row in zip(titles, levels, strict=True)
+        )
+        is_flat = titles[0] and len(set(levels[0])) == len(levels[0])
+        if has_data or is_flat or not all(top[count - 1][start:]):
+            return None
+        names = joined_levels(titles, levels) or list(map("_".join, zip(*levels, strict=True)))
+        return Header(below[:start] + names, count + 1, True)
+    return None
+
+
 def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
     """Join two rows of headers, such as algorithms above Mean and Std, where one is not enough."""
     if not 0 <= top < len(rows) - 2:
@@ -187,15 +268,17 @@ def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
     if not any(repeated) or any(map(_NUMBER.fullmatch, lower)) or not filled(lower):
         return None
     start = next(k for k in range(width) if upper[k] in repeated[0] or lower[k] in repeated[1])
-    # A merged cell holds its text in its first column only.
-    spanning = list(upper)
-    for k in range(1, width):
-        spanning[k] = spanning[k] or spanning[k - 1]
+    spanning = _spanning(upper)
     spanned = [k >= start and role_of(cell) not in LABELS for k, cell in enumerate(lower)]
     names = [
         f"{spanning[k]}_{lower[k]}" if spanned[k] and lower[k] else lower[k] or upper[k]
         for k in range(width)
     ]
+    titles = [upper[start - 1], lower[start - 1]]
+    are_titles = start > 0 and len({*map(role_of, titles)} & {*LABELS}) == 2
+    levels = [spanning[start:], lower[start:]]
+    if joined := joined_levels(titles if are_titles else ["", ""], levels):
+        names = ([""] * start if are_titles else names[:start]) + joined
     if len(set(filled(names))) < len(filled(names)):
         return None
     # pandas gives the names of the index a row of their own.

@@ -1,13 +1,16 @@
 """Naming the levels of nested lists, which become the log's dimensions."""
 
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evostats.io.tables.containers import role_of_list
+from evostats.io.tables.header import unnamed
 from evostats.io.tables.keys import Key, groups, key_with_gaps, trend
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
@@ -55,6 +58,8 @@ class Level:
     labels: NDArray[Any]
     origin: Origin
     dim: str | None = None
+    # The lists of labels that are as long as the level, each with the label it gives each row.
+    listed: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
 
 def level_of_keys(keys: list[str]) -> Level:
@@ -69,21 +74,62 @@ def level_of_keys(keys: list[str]) -> Level:
 
 def with_levels(table: Table, levels: list[Level], options: Options) -> Table:
     """Give each level its name and its column."""
+    if isinstance(options.columns.get("fitness"), int) and _ends_in_matrix(table, levels):
+        table, levels = _as_rows(table, levels)
     dims = _names(table, levels, options)
     for dim, level in zip(dims, levels, strict=True):
-        if dim != "objective":
+        if name := next((name for name in level.listed if role_of_list(name) == dim), None):
+            table = table.with_column(dim, level.listed[name], "keys")
+            table = replace(table, left_out=tuple(n for n in table.left_out if n != name))
+        elif dim != "objective":
             table = table.with_column(dim, level.labels, level.origin)
-    return _with_objectives(table, levels[-1]) if "objective" in dims else table
+    if "objective" not in dims:
+        return table
+    table, names = _folded(table, levels[-1], "objectives")
+    return table.with_roles({"fitness": names})
+
+
+def _ends_in_matrix(table: Table, levels: list[Level]) -> bool:
+    return table.has("fitness") and [level.origin for level in levels[-2:]] == ["order"] * 2
+
+
+def _as_rows(table: Table, levels: list[Level]) -> tuple[Table, list[Level]]:
+    """Take each innermost list for a row, whose members ``columns=`` names by position."""
+    table, names = _folded(table, levels[-1], "columns")
+    others = [name for name in table.frame.columns if name not in names]
+    frame = table.frame[names + others].set_axis(unnamed(len(names)) + others, axis=1)
+    first = levels[-1].labels == 0
+    outer = [
+        replace(one, labels=one.labels[first], listed={n: v[first] for n, v in one.listed.items()})
+        for one in levels[:-2]
+    ]
+    return replace(table, frame=frame, roles={}), outer
+
+
+def _placings(levels: list[Level], given: list[str]) -> list[list[Level]]:
+    """List the ways to give lists of labels to the levels that have no name yet."""
+    placings = [levels]
+    roles = dict.fromkeys(role_of_list(name) for level in levels for name in level.listed)
+    for role in [role for role in roles if role not in (*given, *(one.dim for one in levels))]:
+        placings = [
+            [*placing[:k], replace(level, dim=role), *placing[k + 1 :]]
+            for placing in placings
+            for k, level in enumerate(placing[: len(levels) - len(given)])
+            if level.dim is None and role in map(role_of_list, level.listed)
+        ] or placings
+    return placings
 
 
 def _names(table: Table, levels: list[Level], options: Options) -> list[str]:
     """Name the levels: the innermost by ``dims=``, and the others by what they plainly are."""
     given = list(options.dims)
     outer = len(levels) - len(given)
-    dims = [level.dim for level in levels[:outer]] + given
+    placings = _placings(levels, given)
+    dims = [level.dim for level in (levels if placings[1:] else placings[0])[:outer]] + given
     repeated = {dim for dim in dims if dims.count(dim) > 1}
     known = [dim for dim in dims if dim is not None and dim not in repeated]
     if outer < 0 or len(known) < len(levels):
+        _ask_about_pairs(table, levels, options)
         _ask_for_dims(table, levels, given)
     if wrong := [dim for dim in known if dim in RESERVED and [dim] != ["objective"]]:
         raise ValueError(f"{wrong[0]!r} is a reserved name. Choose another in dims=.")
@@ -98,7 +144,29 @@ def _names(table: Table, levels: list[Level], options: Options) -> list[str]:
 def _roles_of_columns(table: Table) -> set[str | None]:
     """List the roles that columns claim. One seed for a whole file numbers no runs."""
     names = table.frame.columns.tolist()
-    return {role_of(n) for n in names if "seed" not in n or table.frame[n].nunique() > 1}
+    roles = {role_of(n) for n in names if "seed" not in n or table.frame[n].nunique() > 1}
+    return roles - {role for role, columns in table.roles.items() if not columns}
+
+
+def _ask_about_pairs(table: Table, levels: list[Level], options: Options) -> None:
+    """Offer to read pairs such as [evaluations, value], where one member counts upwards."""
+    if options.dims or options.objectives > 1 or not _ends_in_matrix(table, levels):
+        return
+    values, member = table.frame[table.roles["fitness"][0]].to_numpy(), levels[-1].labels
+    if values.dtype.kind not in "iuf" or member.max() != 1 or 2 * member.sum() != len(member):
+        return
+    position = levels[-2].labels[::2]
+    for k, counts in enumerate(values.reshape(-1, 2).T.astype(float)):
+        rises = position.max() > 1 and (np.diff(counts)[position[1:] > 0] > 0).all()
+        if rises and counts.min() >= 0 and not (counts % 1).any():
+            ask(
+                f"{table.name} holds pairs, of which one member counts upwards. What does it "
+                "count? If both are results, name the axes with dims=.",
+                *(
+                    answer(f"it counts {role.rstrip('s')}s", columns={role: k, "fitness": 1 - k})
+                    for role in ("evaluations", "generation")
+                ),
+            )
 
 
 def _ask_for_dims(table: Table, levels: list[Level], given: list[str]) -> NoReturn:
@@ -108,7 +176,8 @@ def _ask_for_dims(table: Table, levels: list[Level], given: list[str]) -> NoRetu
     taken = _roles_of_columns(table)
     choices = [
         dims
-        for dims in _usual_dims(levels)
+        for alike in zip(*map(_usual_dims, _placings(levels, [])), strict=False)
+        for dims in alike
         if len(set(dims)) == len(dims) and not taken & set(dims[start:])
         if dims[-1] != "objective" or 1 < sizes[-1] <= _MOST_OBJECTIVES
     ]
@@ -155,14 +224,14 @@ def _trend_along(table: Table, values: NDArray[Any], keys: list[Key], k: int) ->
     return abs(trend(values, others))
 
 
-def _with_objectives(table: Table, level: Level) -> Table:
-    """Fold the innermost level back into one column for each objective."""
+def _folded(table: Table, level: Level, members: str) -> tuple[Table, list[str]]:
+    """Fold the innermost level back into one column for each member, and name those columns."""
     key = key_with_gaps(level.labels)
     if not table.has("fitness") or (np.bincount(key.codes) != len(table.frame) / len(key)).any():
-        raise ValueError(f"The points of {table.name} do not all have {len(key)} objectives.")
+        raise ValueError(f"The points of {table.name} do not all have {len(key)} {members}.")
     (main,) = table.roles["fitness"]
     values = table.numbers(main)
     columns = {f"fitness_{k}": values[key.codes == k] for k in range(len(key))}
     frame = table.frame[key.codes == 0].drop(columns=main).assign(**columns)
     origins: dict[str, Origin] = {**table.origins, **dict.fromkeys(columns, "cells")}
-    return replace(table, frame=frame, origins=origins).with_roles({"fitness": list(columns)})
+    return replace(table, frame=frame, origins=origins), list(columns)

@@ -26,7 +26,7 @@ from evostats.io.tables.containers import (
     wanted_variable,
 )
 from evostats.io.tables.genomes import lists
-from evostats.io.tables.keys import groups, key_with_gaps, positions
+from evostats.io.tables.keys import groups, is_clock, key_with_gaps, positions
 from evostats.io.tables.levels import Level, level_of_keys, with_levels
 from evostats.io.tables.limits import MOST_NESTING, too_deep
 from evostats.io.tables.options import Options
@@ -42,6 +42,7 @@ from evostats.io.tables.vocabulary import (
     suggests_fitness,
     without_curve,
 )
+from evostats.log.labels import label_array
 from evostats.log.names import AXES, listing
 
 
@@ -62,6 +63,8 @@ class _Unfolding:
     count: int = 0
     # Whether the wanted variable was met. It may hold records, which lead further.
     has_arrived: bool = False
+    # Whether the generations beside the results only say where each run ended.
+    has_final_generations: bool = False
 
     def spread_records(self, bare: bool) -> None:
         """Give each field of a record a column, which is named ``bare`` or after its parent."""
@@ -178,6 +181,7 @@ class _Unfolding:
             name
             for name, cell in object_cells(self.frame).items()
             if name != main and is_nested(cell) and self._may_go_with(name, cell, is_deep)
+            if not _may_label_inner_axis(name, cell, first)
         ]
         names = self._alongside(main, [main, *others])
         members = {name: [members_of(cell) for cell in self.frame[name]] for name in names}
@@ -200,7 +204,10 @@ class _Unfolding:
         if role_of_list(name) == "genome":
             return is_nested(member) and not is_deep
         if isinstance(member, dict) or name not in self.inner:
-            return role_of_list(name) in ("generation", "evaluations") and not is_deep
+            is_count = role_of_list(name) in ("generation", "evaluations") and not is_deep
+            # Counts that all runs share must rise. Others are each run's total.
+            counts = pd.Index(members_of(cell) if is_count and not is_nested(member) else [])
+            return is_count and counts.is_monotonic_increasing and counts.is_unique
         return is_nested(member) == is_deep or role_of_list(name) in (*LABELS, "run")
 
     def _add(self, level: Level, main: str, names: list[str], is_deep: bool) -> None:
@@ -218,12 +225,31 @@ class _Unfolding:
         ):
             self.records = replace(level, dim=own)
             return
+        if own != "generation" and not self._counts_along(main, beside, "generation"):
+            self.has_final_generations |= beside.pop("generation", None) is not None
         if dim := next((d for d in (*AXES[::-1], *LABELS) if d in beside), None):
             level = Level(self.frame.pop(beside[dim]).to_numpy(), "keys", dim)
             names.remove(beside[dim])
-        elif "evaluations" in beside and not is_deep:
+        elif not is_deep and self._counts_along(main, beside, "evaluations"):
             own = "generation"
         self.levels += (replace(level, dim=level.dim or own),)
+
+    def _counts_along(self, main: str, beside: dict[str | None, str], role: str) -> bool:
+        """Tell whether a list beside the results counts along a run, and holds no runs' totals."""
+        if role not in beside:
+            return False
+        counts = self.frame[beside[role]].to_numpy()
+        if counts.dtype.kind not in "iuf" or "generation" in self.options.dims:
+            return True
+        distinct = np.unique(counts)
+        is_numbering = distinct[0] <= 1 and len(np.unique(np.diff(distinct))) <= 1
+        if role == "generation" and is_numbering:
+            return True
+        labels = [self.frame[beside[dim]] for dim in (*LABELS, "run") if dim in beside]
+        columns = [self.frame.index.to_numpy(), *labels, *(one.labels for one in self.levels)]
+        run = groups(map(key_with_gaps, columns), len(counts))
+        values = self.frame[main].to_numpy()
+        return is_clock(counts, values if values.dtype.kind in "iuf" else counts, run)
 
     def number_records(self, final: bool) -> None:
         """Add a level for a list's records, unless their own fields tell them apart."""
@@ -248,6 +274,36 @@ class _Unfolding:
         role = role_of(name.rpartition(".")[2])
         is_text = cells.dtype.kind in "Ob" and not is_outcome(name)
         return role in (*LABELS, *AXES) or is_setting(name) or is_text or stated
+
+
+def _lists_labels(name: str, cell: Any) -> bool:
+    """Tell whether a cell lists distinct algorithms, problems or seeds."""
+    if role_of_list(name) not in (*LABELS, "run") or not is_list(cell):
+        return False
+    return not any(map(is_nested, cell)) and len(set(cell)) == len(cell)
+
+
+def _may_label_inner_axis(name: str, cell: Any, array: Any) -> bool:
+    """Tell whether a list of labels is as long as an array's second axis, or a later one."""
+    for _ in range(MOST_NESTING if _lists_labels(name, cell) else 0):
+        if not is_list(array) or not is_list(array := members_of(array)[0]):
+            break
+        if len(array) == len(cell):
+            return True
+    return False
+
+
+def _with_listed_labels(level: Level, columns: pd.DataFrame) -> Level:
+    """Add the labels that each list would give a level, if it has one for each position."""
+    listed = {}
+    for name, cells in columns.items() if level.origin == "order" else ():
+        owner, _ = pd.factorize(np.fromiter(map(id, cells), np.int64))
+        own = [members_of(cell) for cell in cells.iloc[np.unique(owner, return_index=True)[1]]]
+        lengths = np.array([len(labels) for labels in own])
+        if (pd.Series(level.labels).groupby(owner).nunique() == lengths).all():
+            labels = label_array(itertools.chain.from_iterable(own))
+            listed[str(name)] = labels[(lengths.cumsum() - lengths)[owner] + level.labels]
+    return replace(level, listed=listed)
 
 
 def _joined(members: list[Sequence[Any]]) -> Any:
@@ -304,6 +360,8 @@ def _as_table(state: _Unfolding) -> Table:
     nested = [name for name, cell in object_cells(frame).items() if is_nested(cell)]
     kept = [n for n in nested if is_setting(n) or (n in state.inner and role_of_list(n))]
     left_out = [name for name in nested if name not in kept]
+    labels = frame[[name for name in left_out if _lists_labels(name, first_filled(frame[name]))]]
+    levels = [_with_listed_labels(level, labels) for level in state.levels]
     frame = frame.drop(columns=left_out)
     inner = [name for name in state.inner if name in frame]
     origins: dict[str, Origin] = {n: "enclosing record" for n in frame.columns if n not in inner}
@@ -317,6 +375,8 @@ def _as_table(state: _Unfolding) -> Table:
             roles["fitness"] = [state.main]
     elif named := [name for name in inner if options.variable in (name, name.rpartition(".")[2])]:
         roles["fitness"] = named[:1]
+    if state.has_final_generations:
+        roles["generation"] = []
     table = replace(state.table, frame=frame, roles=roles, origins=origins)
     table = replace(table, is_unfolded=True, has_header=True, left_out=tuple(left_out))
-    return with_levels(table, list(state.levels), options)
+    return with_levels(table, levels, options)

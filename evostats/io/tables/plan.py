@@ -18,7 +18,7 @@ from evostats.io.tables.nested import unfolded
 from evostats.io.tables.options import Options
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import LABELS, ROLES, is_outcome, is_problem_size, is_setting
-from evostats.io.tables.wide import lengthened
+from evostats.io.tables.wide import lengthened, with_header_levels
 from evostats.kernels.threads import thread_map
 from evostats.log.names import AXES
 
@@ -43,7 +43,7 @@ def prepared(table: Table, options: Options) -> Table:
     """Unfold a table's lists, and give its columns the roles that the caller stated."""
     if table.frame.empty:
         raise ValueError(f"{table.name} has no rows of data.")
-    return roles.with_stated_roles(unfolded(table, options), options.columns)
+    return roles.with_stated_roles(with_header_levels(unfolded(table, options)), options.columns)
 
 
 def with_named_roles(table: Table, options: Options) -> Table:

@@ -1,5 +1,6 @@
 """Logs that a program printed as sentences, such as ``Generation 3: best = 2.5``."""
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -20,9 +21,22 @@ from evostats.io.tables.vocabulary import (
     suggests_fitness,
     words,
 )
+from evostats.log.names import AXES
 
 _PART = re.compile(r"\{(\w+)(?::([^{}]+))?\}|\s+|.", re.S)
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)*|\.\d+)(?:[eE][-+]?\d+)?"
+_SIGN = r"[-+\N{MINUS SIGN}\N{EN DASH}]"
+_NUMBER = rf"{_SIGN}?(?:\d+(?:[.,]\d+)*|\.\d+)(?:\.?[eEdD]{_SIGN}?\d+)?"
+# All that a person would read as one number, whether or not it can be parsed.
+_WRITTEN_NUMBER = re.compile(
+    rf"""{_SIGN}? (?: \d{{1,3}} (?:[^\S\t]\d{{3}})+ (?!\d) | \.?\d )
+    (?: \d | [.,'_/:\u2019]\d                          # groups of digits, fractions and times
+      | \.?[eEdDqQ]?{_SIGN}\d | \.?[eEdDqQ]\d          # exponents
+      | (?: \s?[x*\xd7\xb7\u22c5]\s?10 | \^ | \*\* )\S*  # powers
+      | [\xb2\xb3\xb9\u2070-\u207b] | \s?% | [kKM]\b
+    )*""",
+    re.VERBOSE,
+)
+_NUMBER_BEFORE = re.compile(rf"(?<=[\d.])|(?<={_SIGN})")
 _VALUE = rf"{_NUMBER}(?![\d_])|[\w.]*\([^()]*\)|\[[^\[\]]*\]|[^\s,;|]+"
 _LABEL = r"[^\s,;|]+"
 # A number, a list or a time of day, with the words before it.
@@ -52,6 +66,42 @@ def _regex(pattern: str) -> re.Pattern[str]:
     return regex
 
 
+@functools.lru_cache
+def _surroundings(pattern: str) -> list[tuple[str, bool, str]]:
+    """List the placeholders for values: the name, whether text precedes it, and what follows."""
+    return [
+        (
+            part[1],
+            pattern[: part.start()].rstrip()[-1:] not in ("", "*", "}"),
+            pattern[part.end() :],
+        )
+        for part in _PART.finditer(pattern)
+        if part[1] and role_of(part[1]) not in LABELS
+    ]
+
+
+def _require_whole_numbers(match: re.Match[str], pattern: str, where: str) -> None:
+    """Refuse a placeholder that took part of a number, unless the pattern spells out the rest."""
+    text = match.string
+    for name, follows_text, after in _surroundings(pattern):
+        start, end = match.span(name)
+        if not (written := _WRITTEN_NUMBER.match(text, start)):
+            continue
+        rest = text[end : written.end()]
+        if rest:
+            is_total = rest[0] in "/:" and role_of(name) in (*AXES, "evaluations")  # Gen 3/100
+            is_percent = rest.strip() == "%" and after.lstrip().startswith("%")
+            following = after[1:] if rest[0] in ".," else after[1:].lstrip()
+            if is_total or is_percent or (after[:1] == rest[0] and following.startswith("{")):
+                rest = ""
+        if rest or (not follows_text and _NUMBER_BEFORE.match(text, start)):
+            raise ValueError(
+                f"{where}: {{{name}}} would take only {match[name]!r} of a longer number in "
+                f"{text.strip()[:80]!r}. Write it as a plain number such as 2.5e-2. If it is a "
+                "percentage or two numbers, put the % or a second placeholder in the pattern."
+            )
+
+
 def line_cells(path: Path, options: Options) -> Cells:
     """Make a row of each line that has the last pattern. The others label the rows below them."""
     regexes = [_regex(pattern) for pattern in options.line]
@@ -59,8 +109,9 @@ def line_cells(path: Path, options: Options) -> Cells:
     rows, lines = [], []
     with open_text(path, options.encoding) as file:
         for number, text in enumerate(file, 1):
-            for regex in regexes:
+            for pattern, regex in zip(options.line, regexes, strict=True):
                 if match := regex.search(_COLOUR.sub("", text)):
+                    _require_whole_numbers(match, pattern, f"{path}, line {number}")
                     current |= match.groupdict()
             if match:
                 rows.append(list(current.values()))

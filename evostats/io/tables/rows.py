@@ -31,6 +31,11 @@ from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
 _FEW_ROWS = 10
+_REPEATED = "If one repeats the other, delete it."
+_UNDER_HEADINGS = (
+    "Give line= a placeholder for what tells them apart. If that is a heading, put its pattern "
+    "first in a list of patterns."
+)
 
 
 def _group(table: Table, keys: Keys, *without: str) -> Key:
@@ -216,7 +221,7 @@ def ask_about_repeats(table: Table, keys: Keys, options: Options) -> NoReturn:
         answers = answers + by_order
         if by_order:
             ask(f"{doubt} Say what tells them apart, with columns= or rows=.", *answers)
-    ask(f"{doubt} If one repeats the other, delete it.", *answers)
+    ask(f"{doubt} {_UNDER_HEADINGS if options.line else _REPEATED}", *answers)
 
 
 def _by_columns(table: Table, keys: Keys, place: Key) -> list[Answer]:
@@ -279,9 +284,17 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     if not table.has(role) or role in options.columns or table.origin(role):
         return
     (name,), values = table.roles[role], _values(table)
-    if len(keys[role]) < 8 or keys[role].labels.dtype.kind not in "iu":
+    if keys[role].labels.dtype.kind not in "iu":
         return
-    if role == "generation":
+    # A few rows with irregular counts, out of order, are more likely where some runs ended.
+    may_be_final = role == "generation" and len(np.unique(np.diff(keys[role].labels))) > 1
+    may_be_final &= len(keys[role]) == len(values) and keys[role].labels[0] > 1
+    if may_be_final:
+        signs = steps(keys[role].codes, _group(table, keys, role))
+        may_be_final = bool((signs < 0).any() and (signs > 0).any())
+    if len(keys[role]) < 8 and not may_be_final:
+        return
+    if role == "generation" and not may_be_final:
         others = _group(table, keys, role)
         signs = steps(values, others)
         wanders = min((signs > 0).mean(), (signs < 0).mean()) > 0.2

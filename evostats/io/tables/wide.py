@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evostats.io.tables.header import header_levels
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.roles import free_name
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     INDEX,
+    LABELS,
     STATISTICS,
     dimension_of,
     is_algorithm,
@@ -20,6 +23,8 @@ from evostats.io.tables.vocabulary import (
     is_problem,
     is_quantity,
     is_setting,
+    may_be_cost,
+    may_identify_problem,
     role_of,
     statistic_of,
     words,
@@ -37,6 +42,26 @@ _COUNTER = re.compile(r"((s|sl|sr)_)?(no|nr|num|number)|id")
 def has_numbered_headers(table: Table) -> bool:
     """Tell whether the table has a column for each run, generation or individual."""
     return bool(_numbered(table)) or sum(name.isdigit() for name in table.unused()) > 1
+
+
+def with_header_levels(table: Table) -> Table:
+    """Give each cell a row, where several rows of headers each label a dimension."""
+    levels = {name: own for name in table.frame.columns.tolist() if (own := header_levels(name))}
+    if not levels:
+        return table
+    dims = list(next(iter(levels.values())))
+    if "" in dims or any(list(own) != dims for own in levels.values()):
+        raise ValueError(
+            f"{table.name} has headers on several levels, and one level is no factor. Keep one "
+            "quantity, or stack the factors into columns."
+        )
+    headers: Headers = {}
+    for dim in dims:
+        role = role_of(dim)
+        name = role if role and role in (*LABELS, *AXES) else free_name(dim, headers)
+        labels = header_labels([own[dim] for own in levels.values()])
+        headers[name] = dict(zip(levels, labels, strict=True))
+    return _melted(table, headers)
 
 
 def lengthened(table: Table, options: Options) -> Table:
@@ -86,7 +111,16 @@ def _repeats(cells: pd.Series) -> bool:
 def _corner(table: Table, names: list[str]) -> list[str]:
     """Return the first column, if it labels the rows and has no role."""
     first = table.unused()[:1]
-    return [n for n in first if n not in names and not is_setting(n) and n not in table.origins]
+    free = [n for n in first if n not in names and not is_setting(n) and n not in table.origins]
+    return [name for name in free if not _is_measured(table, name)]
+
+
+def _is_measured(table: Table, name: str) -> bool:
+    """Tell a column of times, costs or the like from one of numbers that label the rows."""
+    cells = table.frame[name]
+    if cells.dtype.kind not in "iuf" or may_identify_problem(name):
+        return False
+    return table.is_unfolded or is_outcome(name) or may_be_cost(name) or bool((cells % 1).any())
 
 
 def with_corner(table: Table, names: list[str], dim: str) -> Table:

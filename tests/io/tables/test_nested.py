@@ -254,3 +254,86 @@ def test_names_in_comments(read_text):
         "# Avida\n#  1: Update\n#  2: Generation\n#  3: Fitness\n\n0 0 1.5 \n100 7.5 2.5 \n"
     )
     assert log.fitness.sel(generation=100).item() == 2.5
+
+
+FINALS = [0.3, 0.9, 0.1, 0.5]
+
+
+@pytest.mark.parametrize("name", ["nfev", "iterations", "n_iter"])
+@pytest.mark.parametrize("totals", [[200, 240, 220, 180], [180, 200, 220, 240], [90, 90, 70, 90]])
+def test_totals_beside_results_make_no_curve(follow, follow_text, name, totals):
+    np.savez("a.npz", best=FINALS, **{name: totals})
+    log = follow("a.npz", "shape 4")["they are 4 runs"]
+    assert log.fitness.values.tolist() == FINALS
+    assert totals in [values.values.tolist() for values in log.variables.values()]
+    content = {algorithm: {"best": FINALS, name: totals[::-1]} for algorithm in ("DE", "PSO")}
+    log = follow_text(json.dumps(content), "x 4", "a.json")["they are 4 runs"]
+    assert log.fitness.values.tolist() == [FINALS] * 2
+
+
+def test_final_generations_beside_seeds_and_in_a_table(write, follow):
+    np.savez("a.npz", best=FINALS, seeds=[1, 2, 3, 4], iterations=[12, 15, 11, 19])
+    assert read("a.npz").fitness.values.tolist() == FINALS
+    logs = follow(pd.DataFrame({"best": FINALS, "n_iter": [12, 15, 11, 19]}), "independent runs")
+    ended = logs["it is where each ended, and the rows are runs"]
+    assert ended.fitness.values.tolist() == FINALS
+
+
+def test_totals_of_runs_are_not_spread_along_square_curves(write):
+    np.savez("a.npz", history=CURVES[:, :3], nfev=[200, 240, 220])
+    assert inspect("a.npz", dims=("run", "generation")).left_out == ("nfev",)
+
+
+@pytest.mark.parametrize("extra", [{"time": [1.2, 1.3, 1.1, 1.4]}, {"time": [7, 9, 8, 6]}])
+def test_a_measurement_beside_algorithms_is_no_problem(follow, extra):
+    np.savez("a.npz", DE=FINALS, PSO=FINALS[::-1], **extra)
+    log = follow("a.npz", "shape 4")["they are 4 runs, and 'DE', 'PSO' are algorithms"]
+    assert log.fitness.values.tolist() == [FINALS, FINALS[::-1]]
+
+
+PAIRS = [[20, 9.5], [40, 4.5], [70, 1.5]]
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.mat", "a.json"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_pairs_of_a_count_and_a_value(follow, name, order):
+    SAVERS[name](name, np.array(PAIRS)[:, ::order])
+    spent, timed = follow(name, "holds pairs").values()
+    assert spent.evaluations.values.tolist() == [[20, 40, 70]]
+    assert timed.generation.values.tolist() == [20, 40, 70]
+    assert spent.fitness.values.tolist() == timed.fitness.values.tolist() == [[9.5, 4.5, 1.5]]
+
+
+def test_pairs_of_several_runs(follow, follow_text):
+    content = [{"seed": 1, "history": PAIRS}, {"seed": 2, "history": PAIRS[1:]}]
+    log = follow_text(json.dumps(content), "holds pairs", "a.json")["it counts evaluations"]
+    assert_array_equal(log.fitness, [[9.5, 4.5, 1.5], [4.5, 1.5, np.nan]])
+    np.save("a.npy", [PAIRS, PAIRS])
+    log = follow("a.npy", "holds pairs")["it counts evaluations, and they are 2 runs"]
+    assert log.evaluations.values.tolist() == [[20, 40, 70]] * 2
+
+
+def test_listed_labels_go_to_the_axis_that_is_named(follow):
+    names, square = ["DE", "PSO", "CMA"], CURVES[:, :3]
+    np.savez("a.npz", results=square, algorithms=names)
+    logs = follow("a.npz", "shape 3 x 3")
+    assert_array_equal(logs["they are 3 algorithms of 3 runs"].fitness.sel(algorithm=names), square)
+    by_column = logs["they are 3 runs of 3 algorithms"]
+    assert_array_equal(by_column.fitness.sel(algorithm=names), square.T)
+    np.savez("b.npz", results=CURVES.T, algorithms=names)
+    log = read("b.npz", dims=("run", "algorithm"))
+    assert_array_equal(log.fitness.sel(algorithm=names), CURVES)
+    cube = np.arange(12.0).reshape(2, 2, 3)
+    np.savez("c.npz", results=cube, algorithms=names[:2], problems=["f1", "f2"])
+    logs = follow("c.npz", "shape 2 x 2 x 3", dims=("run",))
+    log = logs["they are 2 problems of 2 algorithms of 3 runs"]
+    assert_array_equal(log.fitness.sel(problem="f1", algorithm="PSO"), cube[0, 1])
+
+
+def test_byte_order_and_padding_are_not_kept(write):
+    np.save("a.npy", np.array([(1, 2.5), (2, 1.5)], [("run", ">i4"), ("best", ">f8")]))
+    assert read("a.npy").fitness.values.tolist() == [2.5, 1.5]
+    content = {"results": CURVES[:2], "algorithms": np.array(["DE", "PSO"])}
+    for variables in (content, {"out": content}):
+        scipy.io.savemat("a.mat", variables)
+        assert read("a.mat", dims=("run",)).algorithm.values.tolist() == ["DE", "PSO"]

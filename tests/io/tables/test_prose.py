@@ -54,3 +54,57 @@ def test_patterns_that_do_not_fit(read_text, follow_text):
 def test_a_table_with_remarks_is_no_printed_log(read_text):
     log = read_text("run,fitness,note\n1,2.5,gen=5 best=3\n2,3.5,gen=6 best=4\n")
     assert log.fitness.values.tolist() == [2.5, 3.5]
+
+
+LINE = "Gen {generation}: best = {fitness}"
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("2.5D-02", 0.025),
+        ("\N{MINUS SIGN}2.5e\N{MINUS SIGN}02", -0.025),
+        ("2.e-3", 0.002),
+        ("1,234.5", 1234.5),
+        ("2,5", 2.5),
+        ("2.5, mean = 3", 2.5),
+        ("2.5 (3 s)", 2.5),
+    ],
+)
+def test_spellings_of_a_number(read_text, written, value):
+    assert read_text(f"Gen 0: best = {written}\n", line=LINE).fitness.item() == value
+
+
+@pytest.mark.parametrize(
+    ("written", "placeholder"),
+    [
+        *(
+            (written, "{fitness}")
+            for written in ("2.5\xd710^-2", "2.5 x 10^3", "2.5*10**3", "10^-2", "10\u207b\xb2")
+        ),
+        *((written, "{fitness}") for written in ("1.5%", "1/3", "1 234.5", "1'234", "1.5k")),
+        ("2.5-100", "{fitness}"),
+        ("1/3 ok", "{fitness}/* ok"),
+        ("1,234.5", "{fitness},"),
+        ("2.5", "{fitness}."),
+        ("25", "{fitness} {time}"),
+        ("2.5e-3", r"{fitness:[\d.]+}"),
+        ("-2.5", r"*{fitness:[\d.]+}"),
+    ],
+)
+def test_a_placeholder_never_takes_part_of_a_number(read_text, written, placeholder):
+    with pytest.raises(ValueError, match=r"line 1: \{fitness\} would take only"):
+        read_text(f"Gen 0: best = {written}\n", line=LINE.replace("{fitness}", placeholder))
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Gen 3/100 best 1.5%", "Gen {generation}* best {fitness}%"),
+        ("3,1.5", "{generation},{fitness}"),
+        ("3 100 1.5", "{generation} {evaluations} {fitness}"),
+        ("3:1.5", "{generation}: {fitness}"),
+    ],
+)
+def test_a_pattern_may_spell_out_what_follows_a_number(read_text, text, line):
+    assert read_text(text, line=line).fitness.sel(generation=3).item() == 1.5
