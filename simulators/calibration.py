@@ -103,12 +103,15 @@ def many_problems(study: Study) -> None:
         found[1],
     )
     # As if all but the worst twentieth of each pool had reached the optimum.
-    solved = tables.clip(min=xr.DataArray(np.quantile(pools, 0.95, axis=1), dims="problem"))
+    floor = xr.DataArray(np.quantile(pools, 0.95, axis=1), dims="problem")
+    solved = tables.clip(min=floor).evo.with_sense("min")
     designs = [([30] * 4, tables), ([5, 10, 20, 30], tables), ([3, 30, 30, 30], tables)]
     for counts, runs in [*designs, ([3, 30, 30, 30], solved)]:
         log = runs.where(xr.DataArray(np.arange(30) < np.c_[counts], dims=["algorithm", "run"]))
-        design = f"12 problems; {', '.join(map(str, counts))} runs" + "; 95% tie" * (runs is solved)
-        best = log.min("run", keep_attrs=True)
+        design = f"12 problems; {', '.join(map(str, counts))} runs" + (
+            "; 95% tie" if runs is solved else ""
+        )
+        best = log.min("run").evo.with_sense("min")
         naive = "best run per problem", best.evo.friedman(**by).pvalue <= 0.05
         study.row("`friedman`", design, log.evo.friedman(**by).pvalue <= 0.05, *naive)
         naive = "mean per problem", any_pair(log.evo.wilcoxon(per_problem="mean", **by))
@@ -189,23 +192,50 @@ def intervals_and_power(study: Study) -> None:
     swarms = pso(problem="schwefel", population=10, generations=30, runs=POOL, seed=study.seed())
     curves = np.stack([swarms.fitness.mean("individual"), swarms.evo.diversity("inertia")], axis=-1)
     means, spreads = (
-        log_of(x, "algorithm", "run", "generation")
+        (("trial", "algorithm", "run", "generation"), x)
         for x in np.moveaxis(study.draw(curves, 2, 20), -1, 0)
     )
     log = xr.Dataset({"fitness": means, "mean_fitness": means, "diversity": spreads})
-    angle = log.evo.spearman_angle(by="algorithm").sel(a=0, b=1)
+    angle = log.evo.with_sense("min").evo.spearman_angle(by="algorithm").sel(a=0, b=1)
     study.row(
         "angle interval covers", "2 x 20 runs of pso", "90%", (angle.low <= 0) & (angle.high >= 0)
     )
 
 
+def beyond_the_level(study: Study) -> None:
+    """Measure designs in which the defaults find too much. No group is better in any."""
+    print("\n| test | design | default |\n| --- | --- | ---: |")
+    normal, by = study.rng.standard_normal, {"by": "algorithm"}
+    for wide, narrow, spread in ((30, 30, 20), (10, 50, 4)):
+        values = normal((study.trials, 24, 2, max(wide, narrow)))
+        values[:, :, 0] *= spread
+        values[:, :, 0, wide:] = np.nan
+        pvalues = log_of(values, "problem", "algorithm", "run").evo.compare(**by).pvalue
+        design = f"24 problems; {wide} against {narrow} normal runs, spread {spread} to 1"
+        study.row("`compare`, any cell", design, pvalues.min(["problem", "algorithm"]) <= 0.05 / 24)
+    suits_function = normal((study.trials, 24, 1, 2, 1))
+    values = 2 * suits_function + normal((study.trials, 24, 4, 2, 1))
+    values = (values + normal((study.trials, 24, 4, 2, 5))).reshape(study.trials, 96, 2, 5)
+    result = log_of(values, "problem", "algorithm", "run").evo.wilcoxon(**by)
+    study.row("`wilcoxon`", "24 functions in 4 dimensions each, as 96 problems", any_pair(result))
+    for problems in (4, 16):
+        log = log_of(normal((study.trials, problems, 2)), "problem", "algorithm")
+        design = f"2 algorithms, {problems} problems"
+        study.row("`friedman`", design, log.evo.friedman(**by).pvalue <= 0.05)
+    log = log_of(normal((study.trials, 2, 3)), "algorithm", "run")
+    study.row("`kruskal`", "2 x 3 runs", log.evo.kruskal(**by).pvalue <= 0.05)
+    walks = log_of(normal((study.trials, 30, 10)).cumsum(axis=2), "run", "generation")
+    result = walks.evo.friedman(by="generation", over="run", score="best")
+    study.row("`friedman` over generations", "30 random walks of 10 steps", result.pvalue <= 0.05)
+
+
 def main(trials: int, seed: int) -> None:
-    """Print both tables."""
+    """Print the tables."""
     study = Study(trials, seed)
     print(
         "| test | design | default | naive analysis | its rate |\n| --- | --- | ---: | --- | ---: |"
     )
-    for part in (one_problem, many_problems, idle_factor, intervals_and_power):
+    for part in (one_problem, many_problems, idle_factor, intervals_and_power, beyond_the_level):
         part(study)
     print(f"\nThe standard error of a rate of 5% is {np.sqrt(0.05 * 0.95 / trials):.2%}.")
 
