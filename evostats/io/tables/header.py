@@ -23,7 +23,8 @@ from evostats.io.tables.vocabulary import (
 
 Row = list[str]
 
-_NUMBER = re.compile(r"[\[(]?[-+\N{MINUS SIGN}]?([.,]?\d[\d.,]*(e[-+]?\d+)?|inf|nan),?[\])]?", re.I)
+_SIGN = r"[-+\N{MINUS SIGN}]"
+_NUMBER = re.compile(rf"[\[(]?{_SIGN}?([.,]?\d[\d.,]*((e|[ed]{_SIGN})\d+)?|inf|nan),?[\])]?", re.I)
 _COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
 _RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
 _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")

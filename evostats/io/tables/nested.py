@@ -181,8 +181,10 @@ class _Unfolding:
             name
             for name, cell in object_cells(self.frame).items()
             if name != main and is_nested(cell) and self._may_go_with(name, cell, is_deep)
-            if not _may_label_inner_axis(name, cell, first)
         ]
+        if not self._has_label_columns(main, others):
+            cells = object_cells(self.frame, others)
+            others = [n for n in others if not _may_label_inner_axis(n, cells[n], first)]
         names = self._alongside(main, [main, *others])
         members = {name: [members_of(cell) for cell in self.frame[name]] for name in names}
         lengths = np.array([len(children) for children in members[main]])
@@ -198,6 +200,13 @@ class _Unfolding:
         self.levels = tuple(replace(one, labels=one.labels[parents]) for one in self.levels)
         self._add(level, main, names, is_deep)
         self.inner, self.main, self.count = names, main, self.count + 1
+
+    def _has_label_columns(self, main: str, others: list[str]) -> bool:
+        """Tell whether lists such as ``algorithm`` and ``seed`` are the columns of one table."""
+        names = [n for n in self._alongside(main, others) if role_of_list(n) in (*LABELS, "run")]
+        cells = object_cells(self.frame, names)
+        repeats = not all(_lists_labels(name, cell) for name, cell in cells.items())
+        return repeats or sum(bool(role_of(name)) for name in names) > 1
 
     def _may_go_with(self, name: str, cell: Any, is_deep: bool) -> bool:
         member = first_filled(members_of(cell))

@@ -337,3 +337,12 @@ def test_byte_order_and_padding_are_not_kept(write):
     for variables in (content, {"out": content}):
         scipy.io.savemat("a.mat", variables)
         assert read("a.mat", dims=("run",)).algorithm.values.tolist() == ["DE", "PSO"]
+
+
+@pytest.mark.parametrize("names", [["DE", "DE", "PSO"], ["DE", "GA", "PSO"]])
+def test_columns_of_labels_beside_square_curves(read_json, names):
+    content = {"algorithm": names, "seed": [1, 2, 3], "history": CURVES[:, :3].tolist()}
+    with pytest.raises(ValueError, match="they are 3 generations"):
+        read_json(content)
+    log = read_json(content, dims=("generation",))
+    assert_array_equal(log.fitness.sel(algorithm="PSO", run=0), CURVES[2, :3])

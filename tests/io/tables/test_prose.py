@@ -108,3 +108,75 @@ def test_a_placeholder_never_takes_part_of_a_number(read_text, written, placehol
 )
 def test_a_pattern_may_spell_out_what_follows_a_number(read_text, text, line):
     assert read_text(text, line=line).fitness.sel(generation=3).item() == 1.5
+
+
+def printed(heading, names, run="Run {run}\n", row="Gen {gen}: best = {best}\n"):
+    """Print three generations of two runs under each heading."""
+    text = ""
+    for k, name in enumerate(names):
+        text += heading.format(name=name)
+        for number in (0, 1):
+            text += run.format(run=number)
+            for gen, best in enumerate(BEST):
+                text += row.format(name=name, run=number, gen=gen, best=best + 10 * k + number)
+    return text
+
+
+@pytest.mark.parametrize(
+    ("names", "heading", "lines"),
+    [
+        (["DE", "PSO"], "Algorithm: {name}\n", {}),
+        (["Ant", "Bee"], "solver = {name}\nPopulation: 20\n", {}),
+        (["Ant", "Random Search", "Random Walk"], "Algorithm: {name}\n", {}),
+        (["DE", "PSO", "Ant"], "=== {name} ===\n", {}),
+        (["Ant", "Bee"], "Selection method: rank\nMethod: fast\nAlgorithm: {name}\n", {}),
+        (["DE", "CMA-ES"], "Running {name}\n", {}),
+        (["DE", "PSO"], "", {"run": "", "row": "algo={name} seed={run} iter={gen} best={best}\n"}),
+        (["DE", "PSO"], "", {"run": "", "row": "[{name}] run {run} gen {gen} best={best}\n"}),
+        (["DE", "PSO", "Ant"], "", {"run": "", "row": "{name} run {run} gen {gen} best={best}\n"}),
+    ],
+)
+def test_the_offered_pattern_keeps_algorithms_apart(follow_text, names, heading, lines):
+    (log,) = follow_text(printed(heading, names, **lines), "is a printed log").values()
+    expected = 10 * np.arange(len(names))[:, None, None] + [[0], [1]] + BEST
+    assert_array_equal(log.fitness.sel(algorithm=names), expected)
+
+
+@pytest.mark.parametrize("heading", ["{name}\n", "*** {name} ***\n"])
+def test_no_offer_pools_the_rows_under_headings(follow_text, heading):
+    assert not follow_text(printed(heading, ["DE", "PSO"], run=""), "that of the heading first")
+
+
+def test_rows_under_unknown_headings_are_not_called_copies(follow_text):
+    assert not follow_text(printed("{name}\n", ["Ant", "Bee"]), "If that is a heading")
+
+
+def test_final_results_under_headings(follow_text):
+    text = "Algorithm: DE\nRun 1: best = 1.5\nRun 2: best = 2.5\n"
+    (log,) = follow_text(text + text.replace("DE", "PSO"), "is a printed log").values()
+    assert log.fitness.sel(algorithm=["DE", "PSO"]).values.tolist() == [[1.5, 2.5]] * 2
+
+
+def test_several_runs_that_scipy_printed(follow_text):
+    text = printed("", ["DE"], run="", row="differential_evolution step {gen}: f(x)= {best}\n")
+    (log,) = follow_text(text, "is a printed log").values()
+    assert log.fitness.values.tolist() == [[9.5, 4.5, 2.5], [10.5, 5.5, 3.5]]
+
+
+def test_fortran_exponents_are_no_header(follow_text, read_text):
+    text = "".join(f"Gen {k}: best = 2.5D-0{k}\n" for k in range(3))
+    (log,) = follow_text(text, "is a printed log").values()
+    assert log.fitness.values.tolist() == [[2.5, 0.25, 0.025]]
+    log = read_text("2.5D+00\n2.5D-01\n", rows="run")
+    assert log.fitness.values.tolist() == [2.5, 0.25]
+
+
+def test_a_heading_is_kept_where_the_next_is_far_below(follow_text):
+    curve = "".join(f"Gen {k}: best = 2.5\n" for k in range(2100))
+    (log,) = follow_text(f"Running DE\n{curve}Running PSO\n{curve}", "is a printed log").values()
+    assert log.algorithm.values.tolist() == ["DE", "PSO"]
+
+
+def test_an_offer_names_the_alike_lines_that_it_leaves_out(follow_text):
+    text = printed("", ["ant", "bee"], run="", row="{name} run {run} gen {gen} best={best}\n")
+    assert "without those like 'bee run" in next(iter(follow_text(text, "is a printed log")))
