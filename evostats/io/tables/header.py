@@ -226,7 +226,13 @@ def _spanning(row: Row) -> Row:
 
 def _above_index_names(rows: Sequence[Row]) -> Header | None:
     """Read pandas' layout: a row for each level of the columns, then one that names the index."""
-    top = [[cell.strip() for cell in row] for row in rows[: _MOST_LEVELS + 1]]
+    # On a sheet, the table may stand below a title and beside empty columns.
+    used = (
+        k for k, cells in enumerate(itertools.zip_longest(*rows[1:], fillvalue="")) if any(cells)
+    )
+    left = next(used, 0)
+    above = next((i for i, row in enumerate(rows) if filled(row[left + 1 :])), 0)
+    top = [[cell.strip() for cell in row[left:]] for row in rows[above : above + _MOST_LEVELS + 1]]
     for count, below in enumerate(top[2:], 2):
         start = len(filled(below))
         if (
@@ -250,7 +256,7 @@ def _above_index_names(rows: Sequence[Row]) -> Header | None:
         if has_data or is_flat or not all(top[count - 1][start:]):
             return None
         names = joined_levels(titles, levels) or list(map("_".join, zip(*levels, strict=True)))
-        return Header(below[:start] + names, count + 1, True)
+        return Header([""] * left + below[:start] + names, above + count + 1, True)
     return None
 
 

@@ -65,3 +65,13 @@ def test_levels_without_names(read_text, header):
 def test_a_row_without_values_names_no_index(read_text):
     log = read_text("problem,DE,PSO\nf1,1.5,2.5\nf2,,\nf3,3.5,4.5\n")
     assert log.fitness.sel(problem="f1").values.ravel().tolist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("column", [0, 2])
+def test_levels_away_from_the_corner_of_a_sheet(write, column):
+    frame = TIDY.groupby(["problem", "algorithm"]).agg({"fitness": ["mean", "std"]})
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame(columns=["Table 1"]).to_excel(book, index=False)
+        frame.to_excel(book, startrow=2, startcol=column)
+    means = read("a.xlsx").fitness.squeeze()
+    assert means.values.tolist() == [[9, 3], [21, 15]]
