@@ -22,6 +22,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 _WATCHED, _STATED, _MARK, _WITNESS = "watched", "stated", "evostats_stated", "_as_stated"
+_VIOLATION_WITNESS = f"violation{_WITNESS}"
 _SAMPLE, _ENOUGH = 4096, 64
 
 # "error" is the old numbers less their optimum, and "shortfall" the optimum less them.
@@ -41,10 +42,16 @@ def marked(
         variable.attrs[_WATCHED] = 1
         variable.encoding[_MARK] = True
         if witness:
-            twin = variable.copy(deep=False)
-            twin.attrs, twin.encoding = {}, {}
-            witnesses[f"{name}{_WITNESS}"] = twin
+            witnesses[f"{name}{_WITNESS}"] = _twin(variable)
+    if witnesses and "violation" in log.data_vars:
+        witnesses[_VIOLATION_WITNESS] = _twin(log.variables["violation"])
     return log.assign_coords(witnesses) if witnesses else log
+
+
+def _twin(variable: xr.Variable) -> xr.Variable:
+    twin = variable.copy(deep=False)
+    twin.attrs, twin.encoding = {}, {}
+    return twin
 
 
 def marks_of(log: xr.Dataset) -> dict[str, bool]:
@@ -81,7 +88,24 @@ def verified(log: xr.Dataset) -> xr.Dataset:
             plain.variables[name].attrs = checked.attrs
         else:
             plain[name] = checked
+        if "optimum" in checked.attrs and _MARK not in checked.encoding:
+            _require_same_feasibility(log, name)
     return plain
+
+
+def _require_same_feasibility(log: xr.Dataset, changed: Hashable) -> None:
+    """Refuse arithmetic on a whole log, which changes the violations with the fitness."""
+    violation, witness = (log.variables.get(name) for name in ("violation", _VIOLATION_WITNESS))
+    if violation is None or witness is None or changed == "violation":
+        return
+    if violation.dtype.kind not in "biuf" or set(violation.dims) != set(witness.dims):
+        return
+    if (((violation > 0) != (witness > 0)) & violation.notnull()).any():
+        raise ValueError(
+            f"Arithmetic has changed both {changed!r} and which points are feasible. Change the "
+            f"one variable alone, as in log.assign({changed}=-log.{changed}). If 'violation' is "
+            f'meant as it stands, call drop_vars("{_VIOLATION_WITNESS}").'
+        )
 
 
 def _is_comparison(variable: xr.Variable) -> bool:

@@ -11,7 +11,7 @@ from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.rows import labelled, over_rows, spanning
 from evostats.measures.scores import mean_fitness, running_best, score_curve
-from evostats.measures.values import errors_of, values_of
+from evostats.measures.values import errors_of, require_feasible_means, values_of
 
 
 def online(log: Log) -> xr.DataArray:
@@ -67,6 +67,8 @@ def offline(log: Log) -> xr.DataArray:
 def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
     fitness = values_of(log, "fitness", name)
     require_generations(log, name)
+    if score == "mean":
+        require_feasible_means(log, fitness.role)
     if "individual" in fitness.variable.dims:
         sign = None if score == "mean" else fitness.sign(name)
         function = functools.partial(_scores_and_counts, sign)

@@ -132,6 +132,17 @@ def violation_of(log: xr.Dataset, role: Role) -> xr.Variable | None:
     return None if is_factor or not set(violation.dims) <= set(role.dims) else violation
 
 
+def require_feasible_means(log: xr.Dataset, role: Role) -> None:
+    """Refuse a mean over individuals of which some are infeasible: it would be infinite."""
+    violation = violation_of(log, role)
+    if violation is not None and "individual" in role.dims and (violation > 0).any():
+        raise ValueError(
+            "Infeasible individuals rank last, so a population with one has no mean. Take the "
+            'feasible ones, log.where(log.violation <= 0), or a test\'s score="median"; or ignore '
+            f"the constraints: log[{role.name!r}].assign_attrs(constrained=0)."
+        )
+
+
 def _signs(log: xr.Dataset, role: Role) -> xr.Variable:
     if "objective" in role.dims and "objective_sense" in log.coords:
         return xr.Variable("objective", np.where(log["objective_sense"].values == "min", 1.0, -1.0))

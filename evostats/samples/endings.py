@@ -48,6 +48,10 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     )
     length, goes_on = _lengths(samples, course)
     at_limit, limit = _shared_limit(spent, length, goes_on)
+    # Among runs that all finished, two that end together may do so by chance.
+    ran = ~np.isnan(spent)
+    by_chance = (_count(at_limit) <= 2) & (2 * _count(at_limit) < _count(ran))
+    at_limit &= ~(by_chance & (_count(ran & (finished == 1)) == _count(ran)))
     solved = is_solved(samples, scores)
     # Copies of one run are those of a deterministic algorithm, which has no more to give.
     copies = _are_copies(samples, course, scores) & _all_equal(spent)
@@ -131,8 +135,10 @@ def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
     if position is not None:
         read = samples.like_values(position)
         if "last_generation" in log.coords and log["generation"].dtype.kind in "iuf":
-            labels = np.append(log["generation"].values, np.nan)
-            goes_on = length > labels[np.nan_to_num(read, nan=-1).astype(int)]
+            # A run that ends between two generations of a thinned log does not go on.
+            labels = log["generation"].values.astype(float)
+            following = np.append(labels[1:], [np.nextafter(labels[-1], np.inf), np.nan])
+            goes_on = length >= following[np.nan_to_num(read, nan=-1).astype(int)]
         else:
             length = read
             goes_on = (read == log.sizes["generation"] - 1) & log.attrs.get("goes_on", False)

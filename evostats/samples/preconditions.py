@@ -151,12 +151,14 @@ def with_lost_runs(samples: Samples, moment: Moment) -> Samples:
         if "budget" in log.coords and moment.budgets is not None:
             ended |= laid_out(samples, log, "evaluations") < samples.like_values(moment.budgets)
         lost |= missing & ended
+    if not lost.any():
+        return samples
+    samples = samples.recording(absent_runs=xr.Variable(samples.slices, lost.sum(axis=(-2, -1))))
     lost &= samples.n[..., None] > 0  # a group that lacks all is not tested
     if not lost.any():
         return samples
-    counts = xr.Variable(samples.slices, lost.sum(axis=(-2, -1)))
     doubt = Doubt("lost", lost, functools.partial(_lost_runs, samples, moment, lost))
-    return replace(samples.recording(absent_runs=counts), doubts=(*samples.doubts, doubt))
+    return replace(samples, doubts=(*samples.doubts, doubt))
 
 
 def _first_generation(moment: Moment) -> float:

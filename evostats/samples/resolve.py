@@ -29,6 +29,7 @@ from evostats.measures.values import (
     as_errors,
     errors_of,
     optimum_varies_by_run,
+    require_feasible_means,
     values_of,
 )
 from evostats.results.kinds import Kind, calls_for
@@ -132,6 +133,8 @@ def resolve(
         )
     else:
         chosen = score or role.score
+        if chosen == "mean" and use == "verdict":
+            require_feasible_means(dataset, role)
         moment = read_runs(_course(dataset, values, chosen), generation, budget)
     errors = unit == "run" and optimum_varies_by_run(role)
     precision = role.precision if precision is None else precision

@@ -154,3 +154,51 @@ def test_a_relabelled_control_is_not_set_against_itself(with_error):
     with pytest.raises(ValueError, match="another label"):
         result.assign_coords(algorithm=["new", "B"]).evo.describe()
     assert "new" in result.assign_coords(algorithm=["A", "new"]).evo.describe()
+
+
+@pytest.mark.parametrize("change", [lambda log: -log, lambda log: log - 300, lambda log: 9 - log])
+def test_arithmetic_on_a_whole_log_does_not_make_points_feasible(change):
+    rng = np.random.default_rng(7)
+    log = recorded({"feasible": constrained(rng, 5, 0), "infeasible": constrained(rng, 0, 1)})
+    with pytest.raises(ValueError, match="which points are feasible"):
+        change(log).evo.with_sense("min")
+    alone = log.where(log.run > 0).assign(fitness=lambda own: 9 - own.fitness)
+    assert alone.evo.with_sense("max").evo.mannwhitney().a12.sel(a="feasible", b="infeasible") == 1
+    loosened = log.assign(violation=log.violation - 5)
+    assert loosened.evo.mannwhitney().a12.sel(a="feasible", b="infeasible") == 0
+
+
+def test_a_mean_needs_feasible_individuals():
+    rng = np.random.default_rng(8)
+    one_of_four = np.array([1, 0, 0, 0])
+    log = recorded({"A": constrained(rng, 0, one_of_four), "B": constrained(rng, 5, one_of_four)})
+    for call in (log.evo.online, lambda: log.evo.mannwhitney(score="mean")):
+        with pytest.raises(ValueError, match="has no mean"):
+            call()
+    assert log.where(log.violation <= 0).evo.mannwhitney(score="mean").a12.sel(a="A", b="B") == 1
+
+
+@pytest.mark.parametrize("generations", [slice(None, None, 5), [0, 10, 19]])
+@pytest.mark.parametrize("budget", [None, 64])
+def test_thinning_the_generations_does_not_hide_cut_runs(generations, budget):
+    rng = np.random.default_rng(9)
+
+    def mostly_killed(seed):
+        return search(rng, 4, 20) if seed < 2 else search(rng, 4, 7 + seed % 3, finished=False)
+
+    log = recorded({"whole": lambda _: search(rng, 4, 20), "killed": mostly_killed}, runs=14)
+    with pytest.raises(evostats.UnsafeVerdictError, match="12 of the 14 runs of 'killed'"):
+        log.isel(generation=generations).evo.mannwhitney(budget=budget)
+
+
+def test_two_finished_runs_that_end_together_are_no_limit():
+    rng, lengths = np.random.default_rng(10), [16, 13, 14, 22, 13, 11, 22, 18]
+    groups = {"A": lambda seed: search(rng, 4, lengths[seed]), "B": lambda _: search(rng, 4, 40)}
+    assert recorded(groups).evo.mannwhitney().a12.sel(a="B", b="A") == 1
+
+
+def test_a_group_that_has_wholly_ended_is_counted_among_the_absent():
+    rng = np.random.default_rng(11)
+    lengths = {"A": 9, "B": 9, "early": 3}
+    log = recorded({name: lambda _, n=n: search(rng, 4, n) for name, n in lengths.items()})
+    assert "8 runs had no value" in log.evo.kruskal(score="mean", generation=8).evo.describe()
