@@ -159,3 +159,8 @@ def test_a_test_over_blocks_without_pairs_has_a_figure(three):
     ax = repeated.evo.plot(ax=Figure())
     np.testing.assert_allclose(ax.lines[0].get_xdata(), repeated.mean_rank)
     assert "mean rank" in three.evo.friedman(generation="each").evo.plot(ax=Figure()).get_ylabel()
+
+
+def test_anytime_marks_take_no_text(three):
+    with pytest.raises(ValueError, match="takes True, False or"):
+        three.evo.plot.convergence(anytime="yes", ax=Figure())

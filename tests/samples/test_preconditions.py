@@ -250,3 +250,12 @@ def test_a_target_that_only_the_dearer_group_had_time_for_is_refused():
     for measure in (log.evo.fixed_target(1e-4), log.evo.best_so_far() < 1e-4):
         with pytest.raises(UnequalCostError, match="'A': 1,000; 'B': 400"):
             measure.evo.mannwhitney()
+
+
+def test_a_known_cost_is_not_set_against_an_unknown_one():
+    values = np.random.default_rng(0).random((6, 3))
+    counted = evostats.from_arrays(values, sense="min", evaluations=[10, 20, 30])
+    log = evostats.combine({"A": counted, "B": evostats.from_arrays(values + 1, sense="min")})
+    with pytest.raises(evostats.UnequalCostError, match=r"'B': unknown.*budget=math.inf"):
+        log.evo.mannwhitney()
+    assert log.evo.mannwhitney(budget=np.inf).a12.sel(a="A", b="B") == 1

@@ -37,8 +37,6 @@ def banded(table: xr.Dataset, band: str | None, members: str) -> tuple[xr.Datase
     if band is None:
         return curves, [swatch(line, "none")]
     low, high, meaning = _BANDS[band]
-    if low not in table:
-        raise ValueError(f"band={band!r} needs a summary of runs. Use 'quartiles' or 'range'.")
     curves = curves.assign({_LOW: table[low], _HIGH: table[high]})
     return curves, [swatch(f"{line}\nband: {meaning}", GREY, alpha=0.3)]
 
