@@ -73,8 +73,8 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
     if unlabelled:
         log = log.assign_coords({dim: np.arange(log.sizes[dim]) for dim in unlabelled})
     log = log.set_coords([name for name in COORDINATES if name in log.data_vars])
-    if "evaluations" in log.coords:
-        log = log.assign_coords(evaluations=log.variables["evaluations"].astype(float, copy=False))
+    if "evaluations" in log.coords and log.variables["evaluations"].dtype != float:
+        log = log.assign_coords(evaluations=log.variables["evaluations"].astype(float))
     if "alive" in log:
         log = log.assign(alive=alive(log))
         # A genome whose fitness is missing still exists, and only the mask can say so.
@@ -98,13 +98,13 @@ def _hides_infeasible(fitness: xr.DataArray, violation: xr.DataArray) -> bool:
 
 def traced(log: xr.Dataset) -> xr.Dataset:
     """Add what lets a later call see what selections and arithmetic have done to a log."""
-    name = fitness_name(log)
+    log, name = log.copy(), fitness_name(log)
     if name and "violation" in log.data_vars and _hides_infeasible(log[name], log["violation"]):
-        log = log.assign({name: log[name].assign_attrs(constrained=1)})
+        log.variables[name].attrs["constrained"] = 1
     if name and (dims := dims_of_unequal_cost(log)):
-        log = log.assign({name: log[name].assign_attrs(costs_vary="\n".join(dims))})
+        log.variables[name].attrs["costs_vary"] = "\n".join(dims)
     if "alive" in log:
-        log = log.assign(alive=with_axes_noted(log.variables["alive"]))
+        log.variables["alive"].attrs = with_axes_noted(log.variables["alive"]).attrs
     if (last := last_generations(log)) is not None:
         if "last_generation" in log.coords:  # it knows of generations that a selection dropped
             known = log.variables["last_generation"]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xarray as xr
@@ -57,7 +57,6 @@ def from_runs(
         coords["generation"] = np.unique(np.concatenate(numbered))
         inner["generation"] = len(coords["generation"])
         rows = [np.searchsorted(coords["generation"], labels) for labels in numbered]
-    log = xr.Dataset(coords={name: as_index(labels) for name, labels in coords.items()})
     variables = {}
     for name in names:
         sizes_of = outer | {dim: inner[dim] for dim in axes[name]}
@@ -71,11 +70,14 @@ def from_runs(
     }
     if any(run.finished is not None for run in runs):
         labels["finished"] = _finished(runs, outer, places)
-    return finish(log.assign(variables).assign_coords(labels))
+    indexes = {name: as_index(labels) for name, labels in coords.items()}
+    return finish(xr.Dataset(variables, indexes | labels))
 
 
 def label_key(label: Any) -> Hashable:
     """Return a key under which 1 and 1.0 are one label, True is another, and NaN is None."""
+    if type(label) in (str, int):  # nearly all, and there may be one for each run
+        return cast(Hashable, label)
     if isinstance(label, tuple | list):
         return tuple(map(label_key, label))
     if isinstance(label, float) and math.isnan(label):

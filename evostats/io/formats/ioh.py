@@ -1,5 +1,6 @@
 """IOHprofiler's output: a JSON index (``.info`` in the legacy format) and ``.dat`` data."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -126,6 +127,7 @@ def _runs(scenario: Scenario, sense: str) -> Iterator[Run]:
     extras = {_free(name): i for name, i in at.items() if i}
     extras["evaluations"] = 0
     attributes = {name for entry in scenario.entries for name in entry} - _NO_ATTRIBUTES
+    stored_as = {name: _free(name) for name in sorted(attributes)}
     penalised = penalised_rows(scenario, sense) if len(objectives) == 1 else None
     if penalised:
         _warn_of_penalties(scenario)
@@ -142,7 +144,8 @@ def _runs(scenario: Scenario, sense: str) -> Iterator[Run]:
             # Under a soft constraint the index's best point may itself be infeasible.
             stated = {"evals": entry.get("evals", 0)} if penalised else entry
             rows, best = _best_so_far(rows, column, genes, stated, sense)
-            best[np.isnan(best)] = _WORST[sense]  # no finite, feasible value so far
+            if math.isnan(best[0]):  # no finite, feasible value so far
+                best[np.isnan(best)] = _WORST[sense]
             values = {"fitness": best, "raw_y": rows[:, (objectives or compared)[0]]}
             if genes:
                 values |= _positions(rows[:, genes], values["raw_y"], best)
@@ -151,8 +154,8 @@ def _runs(scenario: Scenario, sense: str) -> Iterator[Run]:
         if genes:
             values["alive"] = np.ones(len(rows), bool)
         own = {**labels, "instance": entry.get("instance")}
-        for name in sorted(attributes):
-            own[_free(name)] = entry.get(name)
+        for name, stored in stored_as.items():
+            own[stored] = entry.get(name)
         yield Run(factors, values, own, finished=bool(entry))
 
 

@@ -27,12 +27,19 @@ def _is_beaten(scenario: Scenario, sense: str) -> bool:
     """Tell whether any row beats its run's best in the index. Most data need no closer look."""
     if "raw_y" not in scenario.columns:
         return False
-    column, better = scenario.columns.index("raw_y"), BETTER[sense].reduce
-    return any(
-        _SIGNS[sense] * (entry["best"]["y"] - float(better(rows[:, column]))) > 2 * ROUNDING
+    column = scenario.columns.index("raw_y")
+    runs = [
+        (entry["best"]["y"], rows[:, column])
         for entry, rows in zip(scenario.entries, scenario.rows, strict=True)
         if "best" in entry and len(rows)
-    )
+    ]
+    if not runs:
+        return False
+    bests, values = zip(*runs, strict=True)
+    starts = np.cumsum([0, *map(len, values[:-1])])
+    found = BETTER[sense].reduceat(np.concatenate(values), starts)
+    with np.errstate(invalid="ignore"):
+        return bool((_SIGNS[sense] * (np.array(bests) - found) > 2 * ROUNDING).any())
 
 
 def seems_inverted(scenario: Scenario, sense: str) -> bool:
