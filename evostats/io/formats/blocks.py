@@ -31,7 +31,9 @@ def read_blocks(
     batches: dict[tuple[int, int], dict[Path, list[Any]]] = defaultdict(dict)
     mark, size = header.encode(), 0
     for path in track(paths, "Reading runs"):
-        data = path.read_bytes().replace(b" None", b" nan")
+        data = path.read_bytes()
+        if b"N" in data:  # one byte is found far faster than a word
+            data = data.replace(b" None", b" nan")
         if data.startswith(mark) and data.endswith(b"\n"):
             parts = [part.partition(b"\n")[::2] for part in data.split(mark)[1:]]
             row = parts[0][1].partition(b"\n")[0]

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evostats.io.formats.conventions import BETTER
 from evostats.io.formats.scenarios import ROUNDING, Scenario, row_of_best
 
 _SIGNS = {"min": 1.0, "max": -1.0}
@@ -23,28 +22,9 @@ def _gains(
     return _SIGNS[sense] * (raw[at] - raw), at
 
 
-def _is_beaten(scenario: Scenario, sense: str) -> bool:
-    """Tell whether any row beats its run's best in the index. Most data need no closer look."""
-    if "raw_y" not in scenario.columns:
-        return False
-    column = scenario.columns.index("raw_y")
-    runs = [
-        (entry["best"]["y"], rows[:, column])
-        for entry, rows in zip(scenario.entries, scenario.rows, strict=True)
-        if "best" in entry and len(rows)
-    ]
-    if not runs:
-        return False
-    bests, values = zip(*runs, strict=True)
-    starts = np.cumsum([0, *map(len, values[:-1])])
-    found = BETTER[sense].reduceat(np.concatenate(values), starts)
-    with np.errstate(invalid="ignore"):
-        return bool((_SIGNS[sense] * (np.array(bests) - found) > 2 * ROUNDING).any())
-
-
 def seems_inverted(scenario: Scenario, sense: str) -> bool:
     """Tell whether, wherever it can show, the index's best is the worst of the rows before it."""
-    if not _is_beaten(scenario, sense):
+    if sense not in scenario.beaten_senses:
         return False
     earlier = [
         found[0][: found[1]]
@@ -57,7 +37,7 @@ def seems_inverted(scenario: Scenario, sense: str) -> bool:
 
 def penalised_rows(scenario: Scenario, sense: str) -> list[NDArray[np.bool_]] | None:
     """Mark each run's rows that beat its best only without their penalty, if there are any."""
-    if not _is_beaten(scenario, sense):
+    if sense not in scenario.beaten_senses:
         return None
     marks, proven = [], False
     scheduled = _is_scheduled(scenario)

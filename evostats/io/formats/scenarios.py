@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,25 @@ class Scenario:
     entries: list[dict[str, Any]]
     rows: list[NDArray[np.float64]] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
+
+    @cached_property
+    def beaten_senses(self) -> set[str]:
+        """The senses under which some row beats its run's best in the index."""
+        if "raw_y" not in self.columns:
+            return set()
+        column = self.columns.index("raw_y")
+        runs = [
+            (entry["best"]["y"], rows[:, column])
+            for entry, rows in zip(self.entries, self.rows, strict=True)
+            if "best" in entry and len(rows)
+        ]
+        if not runs:
+            return set()
+        bests, values = zip(*runs, strict=True)
+        with np.errstate(invalid="ignore"):
+            gaps = np.concatenate(values) - np.repeat(bests, list(map(len, values)))
+        beaten = {"min": (gaps < -2 * ROUNDING).any(), "max": (gaps > 2 * ROUNDING).any()}
+        return {sense for sense, found in beaten.items() if found}
 
 
 def read_scenarios(indexes: Sequence[Path]) -> list[Scenario]:
