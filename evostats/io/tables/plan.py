@@ -67,7 +67,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
     summaries.ask_about_best_of_runs(table, options)
-    table = with_fitness(table, options)
+    table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
     factors.ask_about_doubts(table, keys, doubts, options)
     rows.ask_about_iterations(table, keys, options)
     factors.ask_about_costs(table, keys, options)

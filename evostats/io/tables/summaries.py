@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evostats.io.tables import wide
-from evostats.io.tables.keys import Key, first_rows, groups, key_with_gaps
+from evostats.io.tables.keys import Key, Keys, first_rows, groups, key_with_gaps
 from evostats.io.tables.labels import filled_down
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
@@ -336,3 +336,32 @@ def ask_about_best_of_runs(table: Table, options: Options) -> None:
             "the luckiest.",
             *(answer(f"{n!r} is to be compared", columns={"fitness": n}) for n in typical + best),
         )
+
+
+def with_mean_curves(table: Table, keys: Keys, options: Options) -> Table:
+    """Ask whether curves of statistics are taken over runs, or over one run's population.
+
+    Naming the mean as the fitness says that they are taken over runs.
+    """
+    if table.is_summary or table.has("run", "individual") or options.rows == "run":
+        return table
+    if not table.has("generation", "evaluations") or options.rows == "individual":
+        return table
+    counted = _with_run_count(table)
+    cells = groups((key for dim, key in keys.items() if dim not in AXES), len(table.frame))
+    if not counted.has("n_runs") and (len(cells) == 1 or table.has("nevals", "evaluations")):
+        return table
+    ends = ["min_fitness", "max_fitness"][:: -1 if options.sense == "max" else 1]
+    role = next(filter(table.has, ["fitness", *ends]), None)
+    if role is None or not (parts := statistic_of(best := table.roles[role][0])):
+        return table
+    if {"fitness", *ends} & set(options.columns) or parts[0] == "mean":
+        return replace(counted, is_summary=True) if parts[0] == "mean" else table
+    if typical := table.roles.get("mean_fitness") or table.roles.get("median_fitness"):
+        ask(
+            f"Each curve of {table.name} may sum up several runs, of which {best!r} is only the "
+            "luckiest, or the population of one run.",
+            answer("the statistics are over several runs", columns={"fitness": typical[0]}),
+            answer("each curve is one run", columns={role: best}),
+        )
+    return table

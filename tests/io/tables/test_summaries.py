@@ -170,3 +170,30 @@ def test_a_sheet_for_each_algorithm(follow):
     assert follow("b.xlsx", "has the sheets")["each sheet is one run"].sizes["run"] == 2
     with pytest.raises(ValueError, match=r"No sheet of a\.xlsx matches 'run\{run\}'"):
         read("a.xlsx", sheet="run{run}")
+
+
+def curves_over_runs(statistics):
+    finals = {"DE": [2, 2, 2], "PSO": [1, 7, 7]}
+    rows = [(a, g, v + 1 - g) for a, values in finals.items() for v in values for g in (0, 1)]
+    runs = pd.DataFrame(rows, columns=["algorithm", "gen", "best"])
+    return runs.groupby(["algorithm", "gen"]).best.agg(statistics).reset_index()
+
+
+@pytest.mark.parametrize("count", [[], ["count"]])
+@pytest.mark.parametrize(("sense", "luckiest"), [("min", [2, 1]), ("max", [2, 7])])
+def test_curves_of_statistics_may_be_over_runs(follow, count, sense, luckiest):
+    frame = curves_over_runs([*count, "mean", "std", "min", "max"])
+    means, single = follow(frame, f"'{sense}' is only the luckiest", sense=sense).values()
+    assert_array_equal(means.fitness.sel(generation=1).squeeze(), [2, 5])
+    assert means.fitness.attrs["score"] == "mean_of_runs"
+    assert ("n_runs" in means) == bool(count)
+    assert_array_equal(single.fitness.sel(generation=1).squeeze(), luckiest)
+    assert "score" not in single.fitness.attrs
+    assert "worst_fitness" in single
+
+
+def test_curves_that_show_one_run_read_at_once(follow):
+    frame = curves_over_runs(["mean", "min"])
+    for shown in (frame.assign(run=1), frame.assign(nevals=50), frame[2:]):
+        assert from_dataframe(shown, sense="min").fitness.values.ravel()[-1] == 1
+    assert len(follow(frame[2:].assign(runs=3), "only the luckiest")) == 2
