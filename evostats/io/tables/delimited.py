@@ -87,7 +87,8 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
                 except pa.ArrowInvalid:
                     continue
                 lines = range(skip + 1, skip + 1 + len(text))
-                return _tidied(path, header.names, Cells(text, lines, delimiter, header.found))
+                cells = Cells(text, lines, delimiter, header.found)
+                return _tidied(path, header.names, cells, options)
         rest = split(itertools.chain(head, file), delimiter)[header.skip :]
         return gathered(path, header, rest, delimiter, options)
 
@@ -186,7 +187,7 @@ def gathered(
         pa.array([cell or None for cell in one], pa.string()) for one in zip(*kept, strict=True)
     ]
     return _tidied(
-        path, names, Cells(pa.table(columns, names=names), lines, delimiter, header.found)
+        path, names, Cells(pa.table(columns, names=names), lines, delimiter, header.found), options
     )
 
 
@@ -212,7 +213,7 @@ def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, 
     )
 
 
-def _tidied(path: Path, names: Row, cells: Cells) -> Cells:
+def _tidied(path: Path, names: Row, cells: Cells, options: Options) -> Cells:
     """Leave out rows and columns that hold no data, and name the columns."""
     text, lines = cells.text, cells.lines
     last = str(text.columns[-1][-1].as_py()) if len(text) else ""
@@ -224,9 +225,11 @@ def _tidied(path: Path, names: Row, cells: Cells) -> Cells:
     if len(suspects):
         picked = zip(*(column.take(suspects).to_pylist() for column in text.columns), strict=True)
         keep = np.ones(len(text), bool)
-        keep[suspects] = [
-            not is_filler(["" if c is None else str(c) for c in row], names) for row in picked
-        ]
+        for k, values in zip(suspects.tolist(), picked, strict=True):
+            row = ["" if value is None else str(value) for value in values]
+            keep[k] = not is_filler(row, names)
+            if k and keep[k - 1] and filled(row) == filled(names):
+                _refuse_title(path, cells, k - 1, options)
         text, lines = text.filter(keep), np.asarray(lines)[keep]  # type: ignore[assignment]
     used = [
         k
@@ -238,6 +241,18 @@ def _tidied(path: Path, names: Row, cells: Cells) -> Cells:
     if repeated := [name for name, count in Counter(kept).items() if count > 1]:
         raise ValueError(f"{path} has several columns named {listing(repeated)}. Rename them.")
     return replace(cells, text=text.select(used).rename_columns(kept), lines=lines)
+
+
+def _refuse_title(path: Path, cells: Cells, row: int, options: Options) -> None:
+    """Refuse a lone text above a repeated header, which labels the block below it."""
+    texts = filled([str(column[row]) for column in cells.text.columns if column[row].is_valid])
+    is_lone = len(texts) == 1 < cells.text.num_columns
+    if is_lone and not is_value(texts[0]) and texts[0] not in options.skip:
+        raise ValueError(
+            f"{path}, line {cells.lines[row]}: {texts[0]!r} is the title of a further table. Put "
+            "the titles in a column, or each table in its own sheet or file. If the titles mean "
+            "nothing, list them in skip=."
+        )
 
 
 def _suspects(first: Any, name: str) -> Any:

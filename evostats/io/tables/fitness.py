@@ -12,6 +12,7 @@ from evostats.io.tables.vocabulary import (
     STATISTICS,
     is_algorithm,
     is_bookkeeping,
+    is_derived,
     is_outcome,
     is_quantity,
     is_setting,
@@ -81,7 +82,7 @@ def _are_alike(names: list[str]) -> bool:
 
 def _across(table: Table, names: list[str]) -> list[Answer]:
     """Offer sets of columns that hold one quantity, as those of several algorithms or problems."""
-    sets = [[name for name in names if not is_quantity(name)]]
+    sets = [[name for name in names if not is_quantity(name) and not is_derived(name)]]
     for statistic in ("mean", "median", "best", "min", "max", None):
         alike = [name for name in names if _statistic(name) == statistic]
         if statistic and any(map(is_algorithm, alike)):

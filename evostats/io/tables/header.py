@@ -26,7 +26,7 @@ Row = list[str]
 _SIGN = r"[-+\N{MINUS SIGN}]"
 _NUMBER = re.compile(rf"[\[(]?{_SIGN}?([.,]?\d[\d.,]*((e|[ed]{_SIGN})\d+)?|inf|nan),?[\])]?", re.I)
 _COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
-_RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*")
+_RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*|(:-+:?|-+:)+")
 _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
 _CSV_LIMIT = threading.Lock()
 _LEVEL = re.compile(r"<([^<>=]*)=(.*?)>(?= <|$)")
@@ -191,6 +191,8 @@ def joined_levels(titles: Row, levels: Sequence[Row]) -> Row | None:
 
     ``titles`` are the levels' own names, which may be empty.
     """
+    if levels[0][-1:] == ["All"]:  # pandas names a margin on the first level only
+        levels = [[*row[:-1], row[-1] or "All"] for row in levels]
     dims = list(map(_factor_of_level, titles, levels))
     if not any(titles) and "problem" in dims and "" in dims:
         labels = levels[dims.index("")]
@@ -268,6 +270,8 @@ def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
     upper, lower, below = (
         [cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[top : top + 3]
     )
+    if any(filled(row) and not "".join(row).strip("-=+:") for row in (upper, lower)):
+        return None  # a ruled line
     repeated = [
         {cell for cell, count in Counter(filled(row)).items() if count > 1}
         for row in (upper, lower)

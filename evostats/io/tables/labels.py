@@ -14,6 +14,8 @@ from evostats.io.tables.vocabulary import SUMMARY, words
 from evostats.log.labels import label_array
 from evostats.log.names import AXES, listing
 
+_MARGINS = ("all", "overall", "mean", "average", "avg")
+
 
 def label_key(table: Table, role: str, columns: list[str], *, stated: bool = False) -> Key:
     """Index the column that labels a dimension. Several columns make one label together.
@@ -100,10 +102,14 @@ def _refuse_summary_rows(table: Table, key: Key, role: str, column: str) -> None
             return
         # "Best" or "Mean" can name a strategy, but then it has as many rows as the others.
         rows = np.bincount(key.codes)
+        is_wide = table.origin("fitness") == "cells"
         summaries = [
             k
             for k in summaries
-            if role == "problem" or rows[k] == 1 < rows.max() or "total" in words(key.labels[k])
+            if role == "problem"
+            or rows[k] == 1 < rows.max()
+            or "total" in words(key.labels[k])
+            or (is_wide and words(key.labels[k]) in _MARGINS)
         ]
         if last not in summaries:
             return

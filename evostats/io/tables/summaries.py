@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evostats.io.tables import wide
+from evostats.io.tables.containers import holds_lists
 from evostats.io.tables.keys import Key, Keys, first_rows, groups, key_with_gaps
 from evostats.io.tables.labels import filled_down
 from evostats.io.tables.options import Options
@@ -71,6 +72,7 @@ def summarised(table: Table, options: Options) -> Table | None:
         return None
     table = _with_run_count(replace(table, is_summary=True))
     results = [s for s in subjects if not is_bookkeeping(s.name) and not may_be_cost(s.name)]
+    results = [s for s in results if table.roles.get(s.column) != []]
     if "fitness" in options.columns or isinstance(options.sense, Mapping):
         chosen = [s for s in subjects if [s.column] == table.roles.get("fitness")]
         if not chosen and in_headers:
@@ -78,6 +80,7 @@ def summarised(table: Table, options: Options) -> Table | None:
     elif in_headers and not _rests_on_means(table, results):
         return None
     elif len(results) > 1 and (dim := _meaning(table, options, results, in_headers)):
+        wide.ask_about_derived(table, {s.column: s.name for s in results}, dim)
         return _side_by_side(_as_columns(table, subjects, results), results, dim)
     else:
         chosen = _the_fitness(table, options, results or subjects)
@@ -231,6 +234,11 @@ def _names_statistics(cells: pd.Series) -> bool:
 
 def _with_run_count(table: Table) -> Table:
     counts = [n for n in table.unused() if letters(n) in RUN_COUNTS and table.is_numeric(n)]
+    if counts and holds_lists(table, counts[0]):
+        ask(
+            f"{counts[0]!r} of {table.name} holds lists, and no counts of runs.",
+            answer("they hold each run's result", variable=counts[0], dims=("run",)),
+        )
     return table.with_roles({"n_runs": counts[:1]}) if "n_runs" not in table.roles else table
 
 
@@ -355,8 +363,9 @@ def with_mean_curves(table: Table, keys: Keys, options: Options) -> Table:
     role = next(filter(table.has, ["fitness", *ends]), None)
     if role is None or not (parts := statistic_of(best := table.roles[role][0])):
         return table
-    if {"fitness", *ends} & set(options.columns) or parts[0] == "mean":
-        return replace(counted, is_summary=True) if parts[0] == "mean" else table
+    if {"fitness", *ends} & set(options.columns):
+        has_best = table.has(*ends) or "fitness" in map(role_of, table.unused())
+        return replace(counted, is_summary=True) if parts[0] == "mean" and has_best else table
     if typical := table.roles.get("mean_fitness") or table.roles.get("median_fitness"):
         ask(
             f"Each curve of {table.name} may sum up several runs, of which {best!r} is only the "

@@ -69,7 +69,12 @@ OBJECTIVE = re.compile(r"(f|y|obj|objective|fit|fitness)_?(\d+)")
 INDEX = re.compile(r"|unnamed_\d+|index|level_0|index_level_0|row")
 SUMMARY = re.compile(
     r"(mean|average|avg|median|total|sum|std|stdev|sd|overall|best|worst|min|max|rank|wins"
-    r"|w_t_l|promedio|media)(_(rank|ranks|ranking|dev|total))?|grand_total"
+    r"|w_t_l|promedio|media|all|geo_?mean)(_(rank|ranks|ranking|dev|total))?|grand_total"
+    r"|(friedman|wilcoxon)(_(test|score))?|(friedman|final)_(.+_)?rank(s|ing)?|(.+_)?p_?values?"
+)
+_COMPARISON = re.compile(
+    r"(.+_)?(diff|difference|delta|ratio|improvement|gain|speed_?up)(_(pct|percent))?"
+    r"|.+_(vs|minus)_.+"
 )
 
 
@@ -207,6 +212,11 @@ def is_quantity(name: str) -> bool:
     """Tell whether a header has a word for something measured, unlike an algorithm's name."""
     measured = is_bookkeeping(name) or (is_outcome(name) and not is_algorithm(name))
     return measured or bool(statistic_of(name) or _QUANTITY.fullmatch(words(name)))
+
+
+def is_derived(name: str) -> bool:
+    """Tell whether a header such as ``All`` or ``diff`` names something computed from others."""
+    return bool(SUMMARY.fullmatch(words(name)) or _COMPARISON.fullmatch(words(name)))
 
 
 def is_outcome(name: str) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from evostats.io.tables.header import header_levels
 from evostats.io.tables.options import Options
-from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import free_name
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
@@ -19,6 +19,7 @@ from evostats.io.tables.vocabulary import (
     STATISTICS,
     dimension_of,
     is_algorithm,
+    is_derived,
     is_outcome,
     is_problem,
     is_quantity,
@@ -61,6 +62,8 @@ def with_header_levels(table: Table) -> Table:
         name = role if role and role in (*LABELS, *AXES) else free_name(dim, headers)
         labels = header_labels([own[dim] for own in levels.values()])
         headers[name] = dict(zip(levels, labels, strict=True))
+        if labels[-1] == "All" and labels.count("All") < labels.count(labels[0]):
+            raise ValueError(f"The column 'All' of {table.name} sums up the others. Delete it.")
     return _melted(table, headers)
 
 
@@ -78,6 +81,8 @@ def lengthened(table: Table, options: Options) -> Table:
     names = table.roles["fitness"] if listed else _results(table)
     dim = across or meaning_of_headers(table, names)
     if dim is None:
+        if names[-1:] == ["All"]:
+            ask_about_derived(table, {name: name for name in names}, None)
         return table
     if table.has(dim) or (table.has("fitness") and not listed) or not names or dim in RESERVED:
         raise ValueError(
@@ -86,6 +91,8 @@ def lengthened(table: Table, options: Options) -> Table:
         )
     if not listed and table.has_header:
         _ask_about_counter(table, names, dim)
+        is_result = answer(f"every column is one {dim}", columns={"fitness": names}, across=dim)
+        ask_about_derived(table, {name: name for name in names}, dim, is_result)
     labels = header_labels(_subjects(names)) if table.has_header else range(len(names))
     table = with_corner(table, names, dim)
     return _melted(table, {dim: dict(zip(names, labels, strict=True))})
@@ -173,6 +180,29 @@ def _ask_about_counter(table: Table, names: list[str], dim: str) -> None:
             *(answer(f"it counts {role.rstrip('s')}s", columns={role: first}) for role in roles),
             answer(f"it is one more {dim}", columns={"fitness": names}, across=dim),
         )
+
+
+def ask_about_derived(
+    table: Table, labels: dict[str, str], dim: str | None, *others: Answer
+) -> None:
+    """Ask about margins and differences among columns, each of which is given with its label."""
+    derived = [n for n, label in labels.items() if is_derived(label) or _is_formula(table, n)]
+    if 0 < len(derived) < len(labels):
+        ask(
+            f"{listing(derived)} of {table.name} may be computed from the other columns, and no "
+            f"{dim or 'result'}.{'' if others else ' If it is one, rename it.'}",
+            answer("it is computed from the others", columns=dict.fromkeys(derived), across=dim),
+            *others,
+        )
+
+
+def _is_formula(table: Table, name: str) -> bool:
+    """Tell the difference or ratio GA-PSO from a hybrid algorithm of that name."""
+    match = re.fullmatch(r"(.+?) *([-/]) *(.+)", name)
+    if not match or match[1] not in table.frame or match[3] not in table.frame:
+        return False
+    own, a, b = (table.numbers(column) for column in (name, match[1], match[3]))
+    return np.allclose(own + b if match[2] == "-" else own * b, a, rtol=0.02, equal_nan=True)
 
 
 def _ask_about_reference(table: Table, options: Options) -> None:

@@ -396,3 +396,81 @@ def test_arguments_that_do_not_fit(read_text, options, kind, message):
 def test_frames_that_hold_no_log(frame, kind, message):
     with pytest.raises(kind, match=message):
         from_dataframe(frame)
+
+
+@pytest.mark.parametrize("aggfunc", ["mean", ["mean", "std"]])
+@pytest.mark.parametrize("sides", [("problem", "algorithm"), ("algorithm", "problem")])
+def test_margins_are_no_labels(follow_text, sides, aggfunc):
+    frame = crossed(algorithm=["DE", "PSO"], problem=["F1", "F2", "F3"], run=range(2))
+    text = frame.pivot_table("error", *sides, aggfunc=aggfunc, margins=True).to_csv()
+    log = next(iter(follow_text(text, "All").values()))
+    means = frame.groupby(["algorithm", "problem"]).error.mean()
+    np.testing.assert_allclose(log.fitness.values.ravel(), means)
+
+
+def test_a_margin_is_no_run(follow_text):
+    frame = crossed(algorithm=["DE", "PSO"], run=range(5))
+    text = frame.pivot_table("error", "run", "algorithm", margins=True).to_csv()
+    log = next(iter(follow_text(text, "'All'").values()))
+    np.testing.assert_allclose(log.fitness.values.ravel(), frame.error)
+
+
+@pytest.mark.parametrize("name", ["diff", "Abs. difference", "DE vs CMA", "DE-CMA"])
+def test_a_difference_is_no_algorithm(follow_text, name):
+    logs = follow_text(f"problem,DE,CMA,{name}\nF1,1,3,-2\nF2,2,5,-3\n", "may be computed")
+    assert_array_equal(logs["it is computed from the others"].fitness.squeeze(), [[1, 2], [3, 5]])
+    assert logs["every column is one algorithm"].sizes["algorithm"] == 3
+
+
+def test_a_hybrid_and_a_numbered_benchmark_are_results(read_text):
+    log = read_text("problem,GA,PSO,GA-PSO\nF1,4,3,2\nFriedman1,2,5,1\n")
+    assert log.fitness.squeeze().shape == (3, 2)
+
+
+@pytest.mark.parametrize("name", ["Friedman", "Friedman mean rank", "Final rank", "p-value"])
+def test_a_row_of_ranks_is_no_problem(follow_text, name):
+    (log,) = follow_text(f"problem,DE,CMA\nF1,1,3\nF2,2,5\n{name},1,2\n", "summary").values()
+    assert log.problem.values.tolist() == ["F1", "F2"]
+
+
+@pytest.mark.parametrize("rule", ["|---|---|---|", "| :--- | ---: | ---: |", "|:-|:-:|:-:|"])
+def test_a_markdown_rule_is_no_header(read_text, rule):
+    log = read_text(f"| problem | DE | CMA |\n{rule}\n| F1 | 1 | 2 |\n| F2 | 3 | 4 |\n", "t.md")
+    assert_array_equal(log.fitness.sel(algorithm=["DE", "CMA"]).squeeze(), [[1, 3], [2, 4]])
+
+
+def test_titled_tables_are_not_joined(read_text):
+    text = "DE,\nrun,best\n0,1\n1,2\n,\nCMA,\nrun,best\n2,3\n3,4\n"
+    with pytest.raises(ValueError, match="line 6: 'CMA' is the title of a further table"):
+        read_text(text)
+    assert_array_equal(read_text(text, skip="CMA").fitness, [1, 2, 3, 4])
+
+
+def test_a_margin_beside_numbered_runs(follow_text):
+    frame = crossed(algorithm=["DE", "PSO"], run=range(3))
+    text = frame.pivot_table("error", "algorithm", "run", margins=True).to_csv()
+    log = next(iter(follow_text(text, "'All'").values()))
+    assert log.sizes == {"algorithm": 2, "run": 3}
+    np.testing.assert_allclose(log.fitness.values.ravel(), frame.error)
+
+
+def test_a_margin_under_two_levels_is_refused(read_text):
+    frame = crossed(algorithm=["DE", "PSO"], problem=["F1", "F2"], run=range(3))
+    text = frame.pivot_table("error", "run", ["algorithm", "problem"], margins=True).to_csv()
+    with pytest.raises(ValueError, match=r"'All' of .* sums up the others"):
+        read_text(text)
+
+
+def test_a_list_of_runs_is_no_count(follow_text):
+    record = '{"runs": [1.0, 2.0, 3.0], "best": 1.0, "mean": 2.0}'
+    text = f'{{"DE": {record}, "PSO": {record}}}'
+    (log,) = follow_text(text, "holds lists", "log.json").values()
+    assert_array_equal(log.fitness, [[1, 2, 3]] * 2)
+
+
+def test_problems_beside_a_margin_are_no_objectives(follow_text):
+    frame = crossed(algorithm=["DE", "PSO"], problem=["F1", "F2"], run=range(3))
+    text = frame.pivot_table("error", ["algorithm", "run"], "problem", margins=True).to_csv()
+    log = next(iter(follow_text(text, "'All'").values()))
+    assert log.sizes == {"algorithm": 2, "problem": 2, "run": 3}
+    np.testing.assert_allclose(log.fitness.values.ravel(), frame.error)
