@@ -84,10 +84,11 @@ def compare(
     labels = samples.labels(samples.group)
     single = samples.n.reshape(-1, len(labels)).max(axis=0) == 1
     if single.any():
+        summed_up = samples.records.get("score") == "mean_of_runs"
         raise ValueError(
             "compare judges algorithms, which takes several runs of each, but "
-            f"{listing(labels[single])} ran once. kruskal() and dunn() compare single populations, "
-            "and friedman() one value per problem."
+            f"{listing(labels[single])} {'have only a mean' if summed_up else 'ran once'}. "
+            "kruskal() and dunn() compare single populations, and friedman() one value per problem."
         )
     first = int(np.argmax(samples.n.reshape(-1, len(labels)).any(axis=0)))
     pairs = pairs_against(samples, adjust, first if control is None else samples.position(control))

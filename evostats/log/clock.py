@@ -20,18 +20,23 @@ def require_cumulative(evaluations: NDArray[Any]) -> None:
         )
 
 
-def dims_of_unequal_cost(log: xr.Dataset) -> list[str]:
-    """List the factors whose levels differ in what their dearest run cost."""
+def cost_attributes(log: xr.Dataset) -> dict[str, Any]:
+    """Sum up the costs in attributes, which outlive a reduction that drops the ``evaluations``.
+
+    ``costs_vary`` lists, a line each, the factors whose levels differ in their dearest run's cost.
+    """
     clock = log.variables.get("evaluations")
     if clock is None or "generation" not in clock.dims or clock.chunks or not clock.size:
-        return []
+        return {}
     factors = [dim for dim in clock.dims if dim not in ("run", "generation", "individual")]
-    if not factors:
-        return []
     within = tuple(axis for axis, dim in enumerate(clock.dims) if dim not in factors)
     most = np.fmax.reduce(clock.values, axis=within)
-    return [
-        str(dim)
-        for axis, dim in enumerate(factors)
-        if (np.fmin.reduce(most, axis) * COST_TOLERANCE < np.fmax.reduce(most, axis)).any()
-    ]
+    varying = [str(dim) for axis, dim in enumerate(factors) if are_unequal(most, axis).any()]
+    dearest = float(np.fmax.reduce(most, axis=None))
+    attrs = {"most_evaluations": dearest} if np.isfinite(dearest) else {}
+    return attrs | ({"costs_vary": "\n".join(varying)} if varying else {})
+
+
+def are_unequal(costs: Any, axis: int = -1) -> NDArray[np.bool_]:
+    """Tell whether the known costs along an axis differ by more than the tolerance."""
+    return np.asarray(np.fmin.reduce(costs, axis) * COST_TOLERANCE < np.fmax.reduce(costs, axis))

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from evostats.log.alive import alive, last_generations
+from evostats.log.clock import are_unequal
 from evostats.log.genome import kind_of
 from evostats.log.labels import as_index, label_array
 from evostats.log.names import AXES, COORDINATES, RESERVED, Log, as_dataset, counts_records, listing
@@ -179,11 +180,24 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
     )
     if "finished" in joined.coords and joined["finished"].dtype != bool:  # some are unknown
         joined["finished"] = joined.variables["finished"].astype(float)
+    if "evaluations" not in joined.variables:
+        _note_unequal_costs(joined, parts, dim)
     if "target_genome" in joined.coords:
         joined = joined.reset_coords("target_genome")
     if any(map(counts_records, parts)):
         joined["generation"].attrs["counts"] = "records"
     return joined
+
+
+def _note_unequal_costs(joined: xr.Dataset, parts: list[xr.Dataset], dim: str) -> None:
+    """Keep in view that logs whose ``evaluations`` a reduction has dropped differed in cost."""
+    for name in joined.data_vars:
+        own = [part.variables[name].attrs for part in parts if name in part]
+        varying = {line for attrs in own for line in attrs.get("costs_vary", "").splitlines()}
+        if are_unequal([attrs.get("most_evaluations", np.nan) for attrs in own]):
+            varying.add(dim)
+        if varying:
+            joined.variables[name].attrs["costs_vary"] = "\n".join(sorted(varying))
 
 
 def _union(indexes: "list[pd.Index[Any]]", dim: Hashable) -> "pd.Index[Any]":

@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.alive import alive, last_generations, with_axes_noted
-from evostats.log.clock import dims_of_unequal_cost
+from evostats.log.clock import cost_attributes
 from evostats.log.genome import with_kind
 from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
@@ -101,8 +101,9 @@ def traced(log: xr.Dataset) -> xr.Dataset:
     log, name = log.copy(), fitness_name(log)
     if name and "violation" in log.data_vars and _hides_infeasible(log[name], log["violation"]):
         log.variables[name].attrs["constrained"] = 1
-    if name and (dims := dims_of_unequal_cost(log)):
-        log.variables[name].attrs["costs_vary"] = "\n".join(dims)
+    if name and (costs := cost_attributes(log)):
+        log.variables[name].attrs.pop("costs_vary", None)
+        log.variables[name].attrs.update(costs)
     if "alive" in log:
         log.variables["alive"].attrs = with_axes_noted(log.variables["alive"]).attrs
     if (last := last_generations(log)) is not None:

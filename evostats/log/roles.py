@@ -114,7 +114,7 @@ class Role:
 
     def inherited(self) -> dict[str, Any]:
         """Return the attributes of a measure that is in the same units."""
-        names = ("sense", "confirmed", "precision", "optimum")
+        names = ("sense", "confirmed", "precision", "optimum", "costs_vary", "most_evaluations")
         return {name: self.attrs[name] for name in names if name in self.attrs}
 
     def scored(self, score: str) -> dict[str, Any]:
@@ -142,6 +142,7 @@ class Role:
         if score and self._needs_naming(score) and (score != self.quantity or renamed):
             shares = self.is_truth and score == "mean"
             form = "the population's share of {}" if shares else _SCORE_WORDS.get(score)
+            form = f"the {score} of {{}}" if self.quantity == "derived" and not form else form
             words = (form or f"{score} {{}}").format(words)
         if "measure" in self.attrs:
             words += f" ({self.attrs['measure']})"

@@ -28,12 +28,22 @@ def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | No
         return None
     budgets = np.where(differ, np.fmin.reduce(limits, axis=(-2, -1)), np.nan)
     if not counts_records(course.log):
-        # A budget buys whole generations. Where those are long, going back would widen the gap.
-        bought = np.nan_to_num(scores_at(samples, course, course.clock, budgets))
-        bought = np.where(costs.spent >= _per_run(budgets), bought, np.nan)
-        fairer = budgets - np.fmin.reduce(bought, axis=(-2, -1)) <= dearest - budgets
-        budgets = np.where(fairer, budgets, np.nan)
+        # A budget buys whole generations. What the least of the runs bought may suit all better.
+        lower = _least_bought(samples, course, costs, budgets)
+        gap, lower_gap = budgets - lower, lower - _least_bought(samples, course, costs, lower)
+        suits = (2 * lower_gap < gap) & (lower * COST_TOLERANCE >= budgets)
+        # Where generations are long, going back would widen the gap.
+        fairer = np.where(suits, lower_gap, gap) <= dearest - budgets
+        budgets = np.where(fairer, np.where(suits, lower, budgets), np.nan)
     return None if np.isnan(budgets).all() else budgets
+
+
+def _least_bought(samples: Samples, course: Course, costs: Costs, budgets: Array) -> Array:
+    """Return the earliest record at which each slice's budget reads a run that had as much."""
+    assert course.clock is not None
+    bought = np.nan_to_num(scores_at(samples, course, course.clock, budgets))
+    bought = np.where(costs.spent >= _per_run(budgets), bought, np.nan)
+    return np.asarray(np.fmin.reduce(bought, axis=(-2, -1)))
 
 
 def scores_at(samples: Samples, course: Course, curve: xr.Variable, budgets: Array) -> Array:

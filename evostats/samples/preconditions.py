@@ -151,13 +151,14 @@ def with_lost_runs(samples: Samples, moment: Moment) -> Samples:
         if "budget" in log.coords and moment.budgets is not None:
             ended |= laid_out(samples, log, "evaluations") < samples.like_values(moment.budgets)
         lost |= missing & ended
-    if not lost.any():
+    # A group that lacks all is not tested. Along a curve, its start or its end shows that.
+    tested = lost & (samples.n[..., None] > 0)
+    counts = (tested if moment.records["when"] == "each" else lost).sum(axis=(-2, -1))
+    if counts.any():
+        samples = samples.recording(absent_runs=xr.Variable(samples.slices, counts))
+    if not tested.any():
         return samples
-    samples = samples.recording(absent_runs=xr.Variable(samples.slices, lost.sum(axis=(-2, -1))))
-    lost &= samples.n[..., None] > 0  # a group that lacks all is not tested
-    if not lost.any():
-        return samples
-    doubt = Doubt("lost", lost, functools.partial(_lost_runs, samples, moment, lost))
+    doubt = Doubt("lost", tested, functools.partial(_lost_runs, samples, moment, tested))
     return replace(samples, doubts=(*samples.doubts, doubt))
 
 

@@ -1,4 +1,4 @@
-"""Values that xarray has reduced over generations, which drops the ``evaluations``.
+"""Values that xarray has reduced over generations or runs, which drops the ``evaluations``.
 
 Nothing shows which generations went in, so a stated budget may not be what the values cost.
 """
@@ -9,20 +9,31 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import COST_TOLERANCE
+from evostats.log.clock import are_unequal
 from evostats.log.refusals import UnsafeVerdictError
-from evostats.log.roles import Role
 from evostats.samples.doubts import Doubt
 from evostats.samples.endings import endings_of, laid_out
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Moment
 
 
-def has_lost_costs(log: xr.Dataset, role: Role) -> bool:
-    """Tell whether a variable was reduced over the generations of a log, and has no cost now."""
-    has_clock = bool({"generation", "evaluations"} & {*log.variables, *log.dims})
-    reduced = role.quantity in ("derived", "truth") and "last_generation" in log.coords
-    return reduced and not has_clock and "max_evaluations" not in log.dims
+def has_lost_costs(samples: Samples, log: xr.Dataset) -> bool:
+    """Tell whether a variable was derived from a log, in a way that has dropped its costs."""
+    by_design = "max_evaluations" in log.dims or "budget" in log.coords
+    if samples.role.quantity not in ("derived", "truth") or "evaluations" in log or by_design:
+        return False
+    over_generations = "last_generation" in log.coords and "generation" not in {
+        *log.coords,
+        *log.dims,
+    }
+    return over_generations or _costs_varied(samples, log)
+
+
+def _costs_varied(samples: Samples, log: xr.Dataset) -> bool:
+    """Tell whether costs had differed along anything but the slices and what was selected."""
+    selected = [name for name in log.coords if not log.variables[name].dims]
+    varying = samples.role.attrs.get("costs_vary", "").splitlines()
+    return bool(set(varying) - {*samples.slices, *selected})
 
 
 def with_doubts_of_reduction(samples: Samples, moment: Moment) -> Samples:
@@ -35,12 +46,10 @@ def with_doubts_of_reduction(samples: Samples, moment: Moment) -> Samples:
     cut = endings_of(samples, course, lengths, samples.values).cut & present
     if cut.any():
         samples = samples.recording(short_runs=samples.per_group(cut.sum(axis=-1)))
-    longest = np.fmax.reduce(lengths, axis=-1)
-    unlike = np.fmin.reduce(longest, axis=-1) * COST_TOLERANCE < np.fmax.reduce(longest, axis=-1)
-    selected = [name for name in log.coords if not log.variables[name].dims]
-    if set(samples.role.attrs.get("costs_vary", "").splitlines()) - {*samples.slices, *selected}:
+    unlike = are_unequal(np.fmax.reduce(lengths, axis=-1))
+    if _costs_varied(samples, log):
         unlike = np.ones_like(unlike)
-    doubtful = cut | (present & np.asarray(unlike)[..., None, None])
+    doubtful = cut | (present & unlike[..., None, None])
     if not doubtful.any():
         return samples
     doubt = Doubt("cut", doubtful, functools.partial(_refusal, samples))
@@ -49,8 +58,8 @@ def with_doubts_of_reduction(samples: Samples, moment: Moment) -> Samples:
 
 def _refusal(samples: Samples, group: int) -> UnsafeVerdictError:
     return UnsafeVerdictError(
-        "The runs differed in length or cost, and reducing them over generations has dropped what "
+        "The runs differed in length or cost, and a reduction or arithmetic has dropped what "
         f"each had spent. The verdict against {samples.group_names()[group]} could rest on that.",
-        "Test the whole log, whose score is the best so far, or a measure such as fixed_target. "
-        "If the costs were fair, pass budget=math.inf.",
+        "Test the whole log, whose score is the best so far, or reduce a measure such as "
+        "fixed_budget. If the costs were fair, pass budget=math.inf.",
     )

@@ -185,7 +185,7 @@ def _at_equal_cost(
     course, final = moment.course, samples.values
     if moment.records["when"] != "end" and samples.records["unit"] != "individual":
         final = samples.like_values(as_tested(course.ends.score))
-    if has_lost_costs(course.log, samples.role):
+    if has_lost_costs(samples, course.log):
         return samples if waives_costs(budget) else with_doubts_of_reduction(samples, moment)
     costs = costs_of(samples, moment, values, final)
     if costs is None:

@@ -77,7 +77,7 @@ def test_a_reduction_does_not_hide_what_a_selection_of_generations_cost():
     groups = {"small": lambda _: search(rng, 4, 20), "big": lambda _: search(rng, 40, 2)}
     log = recorded(groups, runs=15, max_evaluations=80)
     early = log.fitness.sel(generation=[0, 1]).min(RUN_AXES).evo.with_sense("min")
-    with pytest.raises(evostats.UnsafeVerdictError, match=r"reducing.*budget=math.inf"):
+    with pytest.raises(evostats.UnsafeVerdictError, match=r"a reduction.*budget=math.inf"):
         early.evo.mannwhitney()
     assert "budget not recorded" in early.evo.mannwhitney(budget=math.inf).evo.describe()
 
@@ -85,7 +85,7 @@ def test_a_reduction_does_not_hide_what_a_selection_of_generations_cost():
 def test_a_reduction_does_not_hide_the_size_of_generations():
     rng = np.random.default_rng(3)
     log = recorded({"small": lambda _: search(rng, 2, 3), "big": lambda _: search(rng, 100, 3)})
-    with pytest.raises(evostats.UnsafeVerdictError, match="reducing"):
+    with pytest.raises(evostats.UnsafeVerdictError, match="a reduction"):
         log.fitness.min(RUN_AXES).evo.with_sense("min").evo.mannwhitney()
 
 
@@ -202,3 +202,43 @@ def test_a_group_that_has_wholly_ended_is_counted_among_the_absent():
     lengths = {"A": 9, "B": 9, "early": 3}
     log = recorded({name: lambda _, n=n: search(rng, 4, n) for name, n in lengths.items()})
     assert "8 runs had no value" in log.evo.kruskal(score="mean", generation=8).evo.describe()
+
+
+def falling(rng, size, generations, pace):
+    """Ten runs whose error falls with the evaluations at a pace."""
+    spent = size * np.arange(1, generations + 1)
+    errors = np.exp(-pace * spent + rng.normal(0, 0.1, (10, 1)))
+    return evostats.from_arrays(errors[..., None], sense="min", evaluations=spent)
+
+
+def test_the_common_budget_is_one_at_which_both_groups_have_a_record():
+    rng = np.random.default_rng(12)
+    log = evostats.combine({"A": falling(rng, 10, 30, 0.05), "B": falling(rng, 40, 8, 0.05)})
+    result = log.evo.mannwhitney()
+    assert result.at_evaluations == 280
+    np.testing.assert_array_equal(result.pvalue, log.evo.mannwhitney(budget=280).pvalue)
+
+
+@pytest.mark.parametrize(
+    "derive",
+    [
+        lambda log: log.evo.best_so_far().median("run"),
+        lambda log: log.fitness / log.fitness.isel(generation=0),
+        lambda log: log.fitness.min(RUN_AXES),
+    ],
+)
+@pytest.mark.parametrize("joined_first", [True, False])
+def test_no_order_of_deriving_and_joining_lets_the_dearer_group_win(derive, joined_first):
+    rng = np.random.default_rng(13)
+    logs = {
+        name: evostats.combine({p: falling(rng, size, 20, pace) for p in range(8)}, "problem")
+        for name, size, pace in (("cheap", 20, 0.015), ("dear", 40, 0.01))
+    }
+    if joined_first:
+        derived = derive(evostats.combine(logs)).evo.with_sense("min")
+    else:
+        derived = evostats.combine({k: derive(v).evo.with_sense("min") for k, v in logs.items()})
+    with pytest.raises(evostats.UnsafeVerdictError):
+        derived.evo.wilcoxon()
+    fair = evostats.combine(logs).evo.fixed_budget(400).median("run").evo.with_sense("min")
+    assert "cheap is better" in fair.evo.wilcoxon().evo.describe()
