@@ -171,6 +171,10 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
     # 10, 30 and 50 are more likely sizes than the numbers of runs.
     if all(label.isdigit() and int(label) % 5 == 0 for label in labels):
         raise _unexplained(*pair)
+    # 51, 76 and 101 are too far apart to count runs. Longer numbers are seeds, jobs or times.
+    numbers = {int(label) for label in labels if label.isdigit() and len(label) < 6}
+    if numbers and max(numbers) - min(numbers) >= 4 * len(numbers):
+        raise _unexplained(*pair)
     return "run", labels
 
 

@@ -215,3 +215,13 @@ def test_a_large_file_may_change_its_kind_of_label_late(write, last):
     assert log.generation.dtype == int
     assert log.fitness.sel(algorithm="A")[3, 10] == 53.5
     assert str(log.run_id.sel(algorithm="B")[0].item()).removesuffix(".0") == last.split(",")[1]
+
+
+def test_files_whose_numbers_lie_far_apart_are_not_pooled_as_runs(tmp_path):
+    for cities in (51, 76, 101):
+        (tmp_path / f"eil{cities}.csv").write_text(f"gen,best\n0,{cities * 9}\n1,{cities * 8}\n")
+    with pytest.raises(ValueError, match=r"\{problem\}\.csv"):
+        read(tmp_path, sense="min")
+    log = read(tmp_path / "{problem}.csv", sense="min")
+    assert log.fitness.sel(problem="eil76", generation=1).item() == 76 * 8
+    assert read(tmp_path / "eil{run}.csv", sense="min").sizes["run"] == 3

@@ -176,7 +176,7 @@ def test_chunks_name_the_missing_extra(tmp_path, monkeypatch):
 def test_plain_xarray_reads_and_writes_the_files(tmp_path):
     save(ragged(), tmp_path / "log.nc")
     plain = xr.load_dataset(tmp_path / "log.nc")
-    assert plain.fitness.attrs == {"sense": "max", "quantity": "fitness"}
+    assert plain.fitness.attrs == {"sense": "max", "quantity": "fitness", "most_evaluations": 3}
     assert json.loads(plain.attrs["evostats"])["names"]["fitness"] == "fitness"
     plain.fitness.attrs["sense"] = "min"
     plain.drop_vars("genome").to_netcdf(tmp_path / "edited.nc")
