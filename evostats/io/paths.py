@@ -173,7 +173,7 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
         raise _unexplained(*pair)
     # 51, 76 and 101 are too far apart to count runs. Longer numbers are seeds, jobs or times.
     numbers = {int(label) for label in labels if label.isdigit() and len(label) < 6}
-    if numbers and max(numbers) - min(numbers) >= 4 * len(numbers):
+    if min(numbers, default=0) > 10 and max(numbers) - min(numbers) >= 4 * len(numbers):
         raise _unexplained(*pair)
     return "run", labels
 
