@@ -9,7 +9,7 @@ from evostats.log.names import Log, as_dataset
 from evostats.log.roles import outcome_variables
 from evostats.present.captions import method_line, remarks
 from evostats.present.outcomes import outcomes
-from evostats.present.sentences import groups, measures, pairs
+from evostats.present.sentences import angles, effects, groups, measures, pairs
 from evostats.present.slices import (
     require_one_method,
     slice_dims,
@@ -27,11 +27,11 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
     "omnibus": groups.omnibus,
     "control": groups.against_control,
     "distribution": groups.normality,
-    "terms": groups.effects,
+    "terms": effects.effects,
     "pairwise": pairs.differences,
     "curve": pairs.leads,
     "posterior": pairs.probabilities,
-    "angle": pairs.angles,
+    "angle": angles.angles,
     "medians": measures.medians,
     "tuning": measures.tuned,
 }

@@ -134,26 +134,3 @@ def normality(part: xr.Dataset) -> str:
             f"{name} (W = {w:.3f}, {p_equals(p, alpha)})"
         )
     return " ".join(f"{claim} {series(names)}." for claim, names in verdicts.items())
-
-
-def effects(part: xr.Dataset) -> str:
-    """Word the effects of a sweep's factors, largest first."""
-    if part["statistic"].isnull().all():
-        return _UNTESTED
-    names = ("effect_size", "statistic", "df", "df_error", "pvalue_adjusted", "significant")
-    terms = sorted(rows_of(part, "term", *names), key=lambda row: -row[1])
-    found, idle = [], []
-    for term, size, statistic, df, df_error, pvalue, significant in terms:
-        factors = str(term).split(":")
-        name = f"the interaction of {series(factors)}" if factors[1:] else factors[0]
-        if not significant:
-            idle.append(name)
-            continue
-        f = f"F({df:.3g}, {format_number(df_error, 3)})"
-        p = p_equals(pvalue, record(part, "significance_level"))
-        share = f"{100 * size:.2g}% of the variance".replace("1e+02", "100")
-        found.append(f"{name} ({f} = {format_number(statistic)}, adjusted {p}, {share})")
-    sentences = [f"There is an effect of {series(found)}."] if found else []
-    return " ".join(
-        [*sentences, f"No effect was detected for {series(idle)}."] if idle else sentences
-    )

@@ -138,26 +138,3 @@ def probabilities(part: xr.Dataset) -> str:
         for a, b, cell in _pairs(part)
     ]
     return _joined(sentences, part)
-
-
-def angles(part: xr.Dataset) -> str:
-    """Word Spearman angles."""
-    sentences = []
-    for a, b, cell in _pairs(part):
-        if np.isnan(cell["angle"]):
-            sentences.append(f"{a} and {b} have no angle, since one has no run with a rho.")
-            continue
-        evidence = f"{cell['angle']:.1f}°"
-        if not np.isnan(cell["low"]):
-            evidence += (
-                f"; 90% interval of the difference {cell['low']:.1f}° to {cell['high']:.1f}°"
-            )
-        verdict = "similar" if cell["similar"] else "different"
-        if cell["saturated"]:
-            claim = f"This measure cannot tell {a} and {b} apart, since both have |rho| > 0.9"
-        elif cell["conclusive"]:
-            claim = f"{a} and {b} are {verdict} in how they search"
-        else:
-            claim = f"{a} and {b} are {verdict} by the threshold, but not conclusively"
-        sentences.append(f"{claim} ({evidence}).")
-    return _joined(sentences, part)
