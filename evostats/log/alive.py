@@ -8,6 +8,9 @@ import xarray as xr
 
 from evostats.log.names import AXES, COORDINATES
 from evostats.log.roles import fitness_name
+from evostats.ragged.array import as_array
+from evostats.ragged.building import prefixes
+from evostats.ragged.marked import last_true
 
 
 def stated_alive(log: xr.Dataset) -> xr.Variable | None:
@@ -59,11 +62,22 @@ def last_generations(log: xr.Dataset) -> xr.Variable | None:
         if "generation" not in known.dims:
             return None
         known = known.transpose(..., "generation")
-        last = labels[-1 - known.values[..., ::-1].argmax(axis=-1)]
-        last = np.where(known.values.any(axis=-1), last, np.nan)
+        positions = last_true(known.data)
+        last = np.where(positions >= 0, labels[generations][positions], np.nan)
         if not np.isnan(last).any():
             break
     return xr.Variable(known.dims[:-1], last)
+
+
+def within_runs(log: xr.Dataset, ragged: bool) -> xr.Variable:
+    """Mark the generations up to each run's ``last_generation``, for values that may be ragged."""
+    generation, last = log.variables["generation"], log.variables["last_generation"].compute()
+    if not (ragged and generation.dims):
+        within: xr.Variable = generation.to_base_variable() <= last
+        return within
+    lengths = np.searchsorted(generation.values, last.fillna(-np.inf).values, side="right")
+    marks = prefixes(np.asarray(lengths), generation.size)
+    return xr.Variable((*last.dims, "generation"), as_array(marks))
 
 
 def with_axes_noted(mask: xr.Variable) -> xr.Variable:

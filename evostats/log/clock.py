@@ -30,7 +30,7 @@ def cost_attributes(log: xr.Dataset) -> dict[str, Any]:
         return {}
     factors = [dim for dim in clock.dims if dim not in ("run", "generation", "individual")]
     within = tuple(axis for axis, dim in enumerate(clock.dims) if dim not in factors)
-    most = np.fmax.reduce(clock.values, axis=within)
+    most = np.asarray(np.fmax.reduce(clock.data, axis=within))
     varying = [str(dim) for axis, dim in enumerate(factors) if are_unequal(most, axis).any()]
     dearest = float(np.fmax.reduce(most, axis=None))
     attrs = {"most_evaluations": dearest} if np.isfinite(dearest) else {}

@@ -1,5 +1,6 @@
 """Joining logs along a factor, or adding runs."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from evostats.log.aligning import reindexed_ragged, with_all_variables
 from evostats.log.alive import alive, last_generations
 from evostats.log.clock import are_unequal
 from evostats.log.genome import kind_of
@@ -14,6 +16,11 @@ from evostats.log.labels import as_index, label_array
 from evostats.log.names import AXES, COORDINATES, RESERVED, Log, as_dataset, counts_records, listing
 from evostats.log.padding import finish
 from evostats.log.roles import fitness_name, role_of
+from evostats.memory import fits, require_bytes
+from evostats.ragged.array import as_array, is_ragged
+from evostats.ragged.building import stays_padded
+from evostats.ragged.parts import constant
+from evostats.ragged.walk import filled
 
 
 def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> xr.Dataset:
@@ -30,8 +37,9 @@ def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> 
     Returns
     -------
     Dataset
-        One log. Where one part logged populations and another only each generation's best, or
-        where senses or genome kinds differ, joining is refused.
+        One log, whose padding takes no memory if there is much of it. Where one part logged
+        populations and another only each generation's best, or where senses or genome kinds
+        differ, joining is refused.
 
     Examples
     --------
@@ -46,6 +54,7 @@ def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> 
     parts = {label: as_dataset(log) for label, log in named.items()}
     _check_dimension(parts, dim, labelled)
     _check_agreement(parts, dim)
+    _require_matching_objectives(parts)
     masked = any({"individual", "genome", "alive"} & {*part.dims, *part} for part in parts.values())
     prepared = [_prepared(part, masked) for part in parts.values()]
     if dim != "run":
@@ -100,7 +109,8 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
                 stated[f"what is known of the optimum of {name}", fix] = role.attrs.get("optimum")
         if "objective_sense" in part.coords:
             fix = "Put the objectives in one order, or negate some and call with_sense."
-            stated["the senses of their objectives", fix] = part["objective_sense"].values.tolist()
+            for objective, sense in _objective_senses(part).items():
+                stated[f"the senses of their objectives, at {objective!r}", fix] = sense
         if "genome" in part:
             fix = 'Set genome.attrs["kind"] alike, or drop_vars("genome").'
             stated["their kind of genome", fix] = kind_of(part.variables["genome"])
@@ -120,6 +130,25 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
             f"Of the logs {listing(parts)}, there are genomes only in {listing(with_genome)}. "
             'Join them after drop_vars("genome").'
         )
+
+
+def _objective_senses(part: xr.Dataset) -> dict[Any, str]:
+    senses = part["objective_sense"].values.tolist()
+    return dict(zip(part.get_index("objective").tolist(), senses, strict=True))
+
+
+def _require_matching_objectives(parts: dict[Any, xr.Dataset]) -> None:
+    """Refuse objectives whose names differ. A problem may only have fewer than another."""
+    own = {
+        key: part.get_index("objective") for key, part in parts.items() if "objective" in part.dims
+    }
+    most = max(own, key=lambda key: len(own[key]), default=None)
+    for key, objectives in own.items():
+        if not objectives.isin(own[most]).all():
+            raise ValueError(
+                f"Log {key!r} has the objectives {listing(objectives)}, and {most!r} has "
+                f"{listing(own[most])}. Name them alike with assign_coords(objective=...)."
+            )
 
 
 def _prepared(part: xr.Dataset, masked: bool) -> xr.Dataset:
@@ -155,20 +184,27 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
         for name in {name for part in parts for name in part.dims} - {dim}
     }
     genes_differ = len({part.sizes.get("gene") for part in parts}) > 1
+    ragged = _is_ragged_when_joined(parts, dim, indexes)
+    reindexed = reindexed_ragged if ragged else _reindexed
+    senses: dict[Any, str] = {}
     aligned = []
     for part in parts:
+        if "objective_sense" in part.coords:
+            senses |= _objective_senses(part)
+            part = part.drop_vars("objective_sense")
         own = {name: index for name, index in indexes.items() if name in part.dims}
         part = part.assign_coords({name: part.get_index(name) for name in own})
-        if (
-            genes_differ and "gene" in own
-        ):  # a gene that a problem lacks is NaN: zero would be an allele
-            part = part.reindex(gene=own["gene"], copy=False)
-        aligned.append(part.reindex(own, fill_value=_fills(part), copy=False))
+        if genes_differ and "gene" in own:
+            # A gene that a problem lacks is NaN: zero would be an allele.
+            part = reindexed(part, {"gene": own["gene"]}, {})
+        aligned.append(reindexed(part, own, _fills(part)))
     blanks = {n: v for part in aligned for n, v in part.coords.items() if n not in part.dims}
     aligned = [
         part.assign_coords({n: _blank(v.variable, dim) for n, v in blanks.items() if n not in part})
         for part in aligned
     ]
+    if ragged:
+        aligned = with_all_variables(aligned, dim)
     joined = xr.concat(
         aligned,
         dim,
@@ -178,6 +214,9 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
         join="exact",
         combine_attrs="drop_conflicts",
     )
+    if senses:
+        own_senses = [senses.get(objective, "") for objective in indexes["objective"]]
+        joined = joined.assign_coords(objective_sense=("objective", own_senses))
     if "finished" in joined.coords and joined["finished"].dtype != bool:  # some are unknown
         joined["finished"] = joined.variables["finished"].astype(float)
     if "evaluations" not in joined.variables:
@@ -187,6 +226,32 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
     if any(map(counts_records, parts)):
         joined["generation"].attrs["counts"] = "records"
     return joined
+
+
+def _is_ragged_when_joined(
+    parts: list[xr.Dataset], dim: str, indexes: "Mapping[Hashable, pd.Index[Any]]"
+) -> bool:
+    """Choose the form of the joined log, and refuse one that cannot fit in either."""
+    variables = [item for part in parts for item in part.variables.items()]
+    if any(variable.chunks for _, variable in variables):
+        return False
+    length = sum(part.sizes.get(dim, 1) for part in parts)
+    widths = {
+        name: variable.dtype.itemsize
+        * math.prod(len(indexes[d]) for d in variable.dims if d != dim)
+        for name, variable in variables
+    }
+    data = sum(variable.nbytes for _, variable in variables if not is_ragged(variable))
+    require_bytes(data, "A copy of the logs", "Join fewer, or drop_vars those that are not needed.")
+    # Each log is padded, and then all are copied into one.
+    rectangle = length * sum(widths.values())
+    peak = rectangle if rectangle <= 1.01 * data else 2 * rectangle
+    has_ragged = any(is_ragged(variable) for _, variable in variables)
+    return has_ragged or not (stays_padded(rectangle, data) and fits(peak))
+
+
+def _reindexed(part: xr.Dataset, indexes: Any, fills: Mapping[Hashable, Any]) -> xr.Dataset:
+    return part.reindex(indexes, fill_value=fills, copy=False)
 
 
 def _note_unequal_costs(joined: xr.Dataset, parts: list[xr.Dataset], dim: str) -> None:
@@ -213,4 +278,5 @@ def _fills(part: xr.Dataset) -> dict[Hashable, Any]:
 def _blank(like: xr.Variable, dim: str) -> xr.Variable:
     shape = {name: size for name, size in like.sizes.items() if name != dim}
     fill = "" if like.dtype.kind in "UOT" else np.nan
-    return xr.Variable(tuple(shape), np.full(tuple(shape.values()), fill))
+    blank = constant(fill, tuple(shape.values()), np.array(fill).dtype)
+    return xr.Variable(tuple(shape), as_array(blank) if is_ragged(like) else filled(blank))

@@ -21,6 +21,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.ragged.array import is_ragged, part_of
+from evostats.ragged.walk import aligned_blocks
+
 _WATCHED, _STATED, _MARK, _WITNESS = "watched", "stated", "evostats_stated", "_as_stated"
 _VIOLATION_WITNESS = f"violation{_WITNESS}"
 _SAMPLE, _ENOUGH = 4096, 64
@@ -227,7 +230,19 @@ def _sampled(*variables: xr.Variable) -> list[NDArray[np.float64]]:
         comparable = sample[1][~np.isnan(sample[0])]
         if len(comparable) >= _ENOUGH and comparable.min() < comparable.max():
             return sample
-    return _where_known(arrays)
+    return _sampled_tiles(arrays) if any(map(is_ragged, arrays)) else _where_known(arrays)
+
+
+def _sampled_tiles(arrays: list[Any]) -> list[NDArray[np.float64]]:
+    """Sample each run of ragged arrays, whose padding a sample of the rectangle mostly hits."""
+    samples = []
+    for _, blocks in aligned_blocks(list(map(part_of, arrays))):
+        known = _where_known(blocks)
+        # Values that where() has hidden must not crowd out those that it has kept.
+        for places in map(np.flatnonzero, (np.isnan(known[0]), ~np.isnan(known[0]))):
+            chosen = places[:: len(places) // _SAMPLE + 1]
+            samples.append([values[chosen] for values in known])
+    return list(map(np.concatenate, zip(*samples, strict=True)))
 
 
 def _where_known(arrays: list[Any]) -> list[NDArray[np.float64]]:

@@ -14,6 +14,8 @@ Log: TypeAlias = xr.Dataset | xr.DataArray
 
 AXES = ("run", "generation", "individual")
 RESERVED = ("gene", "objective", "budget", "target", "a", "b")
+# The axes along which runs differ in size.
+RAGGED = ("generation", "individual", "gene")
 COORDINATES = (
     *("evaluations", "max_evaluations", "optimum", "objective_sense"),
     *("finished", "last_generation"),
@@ -61,6 +63,8 @@ def _with_one_objective(log: xr.Dataset) -> xr.Dataset:
     """Give a selected objective its sense, and drop the senses of objectives that have changed."""
     if "objective_sense" not in log.coords:
         return log
+    if "objective" in log.dims and log.variables["objective_sense"].ndim > 1:
+        log = _with_one_sense_each(log)
     stated = [n for n in log.data_vars if log.variables[n].attrs.get("sense") == "objective_sense"]
     if not stated and "fitness" in log and "optimum" not in log.variables["fitness"].attrs:
         stated = ["fitness"]  # built by hand
@@ -70,6 +74,18 @@ def _with_one_objective(log: xr.Dataset) -> xr.Dataset:
         sense = str(log["objective_sense"].values.flat[0])
         log = log.assign({name: log[name].assign_attrs(sense=sense) for name in stated})
     return log.drop_vars("objective_sense")
+
+
+def _with_one_sense_each(log: xr.Dataset) -> xr.Dataset:
+    """Merge the senses that ``xr.concat`` kept for problems with different objectives."""
+    rows = log.variables["objective_sense"].transpose("objective", ...).values
+    senses = [{"min", "max"} & {*row.flat} for row in rows]
+    if any(len(each) != 1 for each in senses):
+        raise ValueError(
+            "The joined logs differ in the senses of their objectives. Put the objectives in one "
+            "order, or negate some and call with_sense, before you join them."
+        )
+    return log.assign_coords(objective_sense=("objective", [each.pop() for each in senses]))
 
 
 def _with_plain_labels(log: xr.Dataset) -> xr.Dataset:

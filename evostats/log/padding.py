@@ -1,7 +1,6 @@
 """Making ragged data rectangular, and leaving a log in its standard form."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,19 +14,8 @@ from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
 from evostats.log.roles import fitness_name
 from evostats.log.sense import Sense, stating
-
-
-def require_memory(sizes: Mapping[str, int], bytes_per_cell: int, cause: str) -> None:
-    """Refuse a padded array that cannot fit in this computer's memory."""
-    import psutil
-
-    needed = math.prod(sizes.values()) * bytes_per_cell
-    if needed > psutil.virtual_memory().total:
-        shape = " x ".join(f"{size:,} {dim}" for dim, size in sizes.items())
-        raise MemoryError(
-            f"The padded log ({shape}) would take {needed / 1e9:,.1f} GB, "
-            f"more than this computer has. {cause}"
-        )
+from evostats.memory import require_bytes
+from evostats.memory import require_memory as require_memory
 
 
 def pad(nested: Any, levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
@@ -52,7 +40,13 @@ def pad(nested: Any, levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         )
     shape = (len(nested), *map(max, zip(*(mask.shape for _, mask in parts.values()), strict=True)))
     dtype = np.result_type(*{values.dtype for values, _ in parts.values()})
-    padded, present = np.zeros(shape + tails.pop(), dtype), np.zeros(shape, bool)
+    tail = tails.pop()
+    require_bytes(
+        math.prod(shape) * (1 + dtype.itemsize * math.prod(tail)),
+        "Padding these lists",
+        "Build one log for each kind of run, and join them with evostats.combine.",
+    )
+    padded, present = np.zeros(shape + tail, dtype), np.zeros(shape, bool)
     for i, (values, mask) in parts.items():
         corner: tuple[Any, ...] = (i, *map(slice, mask.shape))
         padded[corner], present[corner] = values, mask

@@ -11,8 +11,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.log.followers import followers
 from evostats.log.labels import as_index, label_array
-from evostats.log.padding import finish, require_memory
+from evostats.log.layout import PlacedRun, layout_of
+from evostats.log.padding import finish
+from evostats.memory import require_memory
+from evostats.ragged.building import stays_padded
 
 # These describe what a run was set to do, so they lie along factors wherever they can.
 _SETTINGS = ("optimum", "max_evaluations", "function", "dimension")
@@ -23,7 +27,8 @@ class Run:
     """One run: the cell it belongs to, its arrays, and single values that describe it."""
 
     factors: Mapping[str, Any]
-    values: Mapping[str, NDArray[Any]]
+    # Arrays, or parts of a ragged array where populations vary or stay on disk.
+    values: Mapping[str, Any]
     labels: Mapping[str, Any] = field(default_factory=dict)
     # Ascending labels of the arrays' first axis, where they are not 0, 1, 2, ...
     generations: NDArray[Any] | None = None
@@ -36,13 +41,22 @@ def from_runs(
     dims: Mapping[str, tuple[str, ...]] | None = None,
     default: tuple[str, ...] = ("generation",),
     kind: str | None = None,
+    on_disk: bool = False,
 ) -> xr.Dataset:
-    """Pad runs into one log, which has no sense yet.
+    """Join runs into one log, which has no sense yet. It is ragged if it is large and uneven.
 
     `dims` names the axes of the arrays that do not have the `default` ones. Runs, and labels
     other than numbers, keep their order. Labels keep their type. `kind` is the genome's.
+    With `on_disk`, the runs' arrays are not loaded.
     """
-    coords, places = _cells(runs)
+    factors = {
+        name: [run.factors.get(name, "") for run in runs]
+        for name in dict.fromkeys(name for run in runs for name in run.factors)
+    }
+    keys = {name: list(map(label_key, labels)) for name, labels in factors.items()}
+    following = followers(keys)
+    leading = {name: keys[name] for name in keys if name not in following}
+    coords, places = _cells(factors, leading, len(runs))
     outer = {name: len(labels) for name, labels in coords.items()}
     names = dict.fromkeys(name for run in runs for name in run.values)
     axes = {name: (dims or {}).get(name, default) for name in names}
@@ -57,17 +71,31 @@ def from_runs(
         coords["generation"] = np.unique(np.concatenate(numbered))
         inner["generation"] = len(coords["generation"])
         rows = [np.searchsorted(coords["generation"], labels) for labels in numbered]
-    variables = {}
+    layouts = {}
     for name in names:
-        sizes_of = outer | {dim: inner[dim] for dim in axes[name]}
-        arrays = [run.values.get(name) for run in runs]
-        padded = _padded(name, arrays, sizes_of, places, rows if axes[name] else None)
+        own_rows = rows if axes[name] and rows else [None] * len(runs)
+        arrays = (run.values.get(name) for run in runs)
+        shape = (*outer.values(), *(inner[dim] for dim in axes[name]))
+        layouts[name] = layout_of(name, list(map(PlacedRun, places, arrays, own_rows)), shape)
+    label_names = dict.fromkeys(name for run in runs for name in run.labels)
+    per_run = 8 * (4 + len(label_names) + sum(not axes[name] for name in names))
+    require_memory(outer, per_run, "The runs fill too few cells. Read them in parts.")
+    rectangle = sum(layout.rectangle_bytes for layout in layouts.values())
+    data = sum(layout.data_bytes for layout in layouts.values())
+    padded = not on_disk and stays_padded(rectangle, data)
+    variables = {}
+    for name, layout in layouts.items():
+        values = layout.padded() if padded or not axes[name] else layout.ragged()
         attrs = {"kind": kind} if kind and name == "genome" else {}
-        variables[name] = xr.Variable(tuple(sizes_of), padded, attrs)
+        variables[name] = xr.Variable((*outer, *axes[name]), values, attrs)
     labels = {
-        name: _label(name, [run.labels.get(name) for run in runs], outer, places)
-        for name in dict.fromkeys(name for run in runs for name in run.labels)
+        name: _label(
+            [run.labels.get(name) for run in runs], _choices(name, tuple(outer)), outer, places
+        )
+        for name in label_names
     }
+    for name, leaders in following.items():
+        labels[name] = _label([run.factors.get(name) for run in runs], [leaders], outer, places)
     if any(run.finished is not None for run in runs):
         labels["finished"] = _finished(runs, outer, places)
     indexes = {name: as_index(labels) for name, labels in coords.items()}
@@ -98,13 +126,13 @@ def _finished(
     return xr.Variable(tuple(outer), flags if np.isnan(flags).any() else flags.astype(bool))
 
 
-def _cells(runs: Sequence[Run]) -> tuple[dict[str, NDArray[Any]], list[tuple[int, ...]]]:
+def _cells(
+    factors: Mapping[str, list[Any]], leading: Mapping[str, list[Hashable]], count: int
+) -> tuple[dict[str, NDArray[Any]], list[tuple[int, ...]]]:
     """Return the labels of every factor and of ``run``, and each run's index along them."""
     coords, columns = {}, []
-    for name in dict.fromkeys(name for run in runs for name in run.factors):
-        labels = [run.factors.get(name, "") for run in runs]
-        keys = list(map(label_key, labels))
-        distinct = dict(zip(keys, labels, strict=True))
+    for name, keys in leading.items():
+        distinct = dict(zip(keys, factors[name], strict=True))
         if all(map(_is_number, distinct.values())):
             distinct = dict(sorted(distinct.items()))
         position = {key: i for i, key in enumerate(distinct)}
@@ -112,7 +140,7 @@ def _cells(runs: Sequence[Run]) -> tuple[dict[str, NDArray[Any]], list[tuple[int
         columns.append([position[key] for key in keys])
     filled: Counter[tuple[int, ...]] = Counter()
     places = []
-    for cell in zip(*columns, strict=True) if columns else [()] * len(runs):
+    for cell in zip(*columns, strict=True) if columns else [()] * count:
         places.append((*cell, filled[cell]))
         filled[cell] += 1
     return coords | {"run": np.arange(max(filled.values()))}, places
@@ -121,52 +149,28 @@ def _cells(runs: Sequence[Run]) -> tuple[dict[str, NDArray[Any]], list[tuple[int
 def _generations(run: Run) -> NDArray[Any]:
     if run.generations is not None:
         return run.generations
-    return np.arange(len(next(iter(run.values.values()))))
+    return np.arange(next(iter(run.values.values())).shape[0])
 
 
-def _padded(
-    name: str,
-    arrays: Sequence[NDArray[Any] | None],
-    sizes: Mapping[str, int],
-    places: Sequence[tuple[int, ...]],
-    rows: Sequence[NDArray[np.intp]] | None,
-) -> NDArray[Any]:
-    dtype = np.result_type(*{array.dtype for array in arrays if array is not None})
-    widths = [0 if a is None else a.shape[-1] for a in arrays] if name == "genome" else []
-    lacks_genes = dtype.kind != "U" and len(set(widths)) > 1
-    zeroed = name in ("genome", "alive") or dtype.kind == "U"
-    if dtype.kind in "biu" and (lacks_genes or not zeroed):
-        dtype = np.dtype(float)
-    require_memory(
-        sizes,
-        dtype.itemsize,
-        "The runs differ too much in length, or fill too few cells. Read them in parts.",
-    )
-    shape = tuple(sizes.values())
-    padded = np.zeros(shape, dtype) if zeroed else np.full(shape, np.nan, dtype)
-    for i, (array, place) in enumerate(zip(arrays, places, strict=True)):
-        if lacks_genes:
-            padded[place][..., widths[i] :] = np.nan
-        if array is None:
-            continue
-        corner: tuple[Any, ...] = tuple(map(slice, array.shape))
-        padded[place + (corner if rows is None else (rows[i], *corner[1:]))] = array
-    return padded
+def _choices(name: str, everything: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """List the dimensions along which a label may lie, the fewest first."""
+    if name in _SETTINGS:
+        return [("problem",) if "problem" in everything else (), everything[:-1], everything]
+    return [("run",), everything]
 
 
 def _label(
-    name: str, labels: list[Any], outer: Mapping[str, int], places: Sequence[tuple[int, ...]]
+    labels: list[Any],
+    choices: list[tuple[str, ...]],
+    outer: Mapping[str, int],
+    places: Sequence[tuple[int, ...]],
 ) -> xr.Variable:
-    """Lay a label along the fewest dimensions that determine it. None stands for no label."""
+    """Lay a label along the first dimensions that determine it. None stands for no label."""
     keys = list(map(label_key, labels))
     distinct = dict(zip(keys, labels, strict=True))
     distinct.pop(None, None)
     position = {key: i for i, key in enumerate(distinct)}
     codes = np.array([position.get(key, -1) for key in keys])
-    everything = tuple(outer)
-    choices = [("run",), everything]
-    if name in _SETTINGS:
-        choices = [("problem",) if "problem" in outer else (), everything[:-1], everything]
     indices = dict(zip(outer, np.array(places).T, strict=True))
     for dims in choices:
         shape = [outer[dim] for dim in dims]

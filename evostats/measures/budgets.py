@@ -158,7 +158,7 @@ def at_budgets(
     return over_rows(function, inputs, [{"budget": budgets.sizes["budget"]}])[0]
 
 
-def _at_budgets(carry: bool, values: Array, clock: Array, budgets: Array) -> Array:
+def _at_budgets(carry: bool, clock: Array, values: Array, budgets: Array) -> Array:
     clock = _checked(values, clock)
     return _in_order(lambda grid: kernels.curves.at_budgets(values, clock, grid, carry), budgets, 1)
 
@@ -185,7 +185,7 @@ def hitting_times(
     return times, spent
 
 
-def _hitting_times(sign: float, values: Array, clock: Array, targets: Array) -> tuple[Array, Array]:
+def _hitting_times(sign: float, clock: Array, values: Array, targets: Array) -> tuple[Array, Array]:
     # Rounded as the log is, so that a float32 run that logged the target has reached it.
     goals = sign * targets.astype(values.dtype).astype(float)
     clock = _checked(values, clock)
@@ -199,7 +199,8 @@ def _on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[x
     clock = require(log, "evaluations", purpose)
     if "generation" in curve.dims and "generation" not in clock.dims:
         raise ValueError(f"{purpose} needs 'evaluations' for each generation, not only each run.")
-    return [(spanning(each, {"generation": 1}), ("generation",)) for each in (curve, clock)]
+    # The clock is first, since it ends with the run even where the curve is carried on.
+    return [(spanning(each, {"generation": 1}), ("generation",)) for each in (clock, curve)]
 
 
 def _checked(values: Array, clock: Array) -> Array:

@@ -8,9 +8,10 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, listing
+from evostats.log.names import AXES, Log, as_dataset, listing
 from evostats.measures.rows import labelled, over_rows, spanning
 from evostats.measures.values import Values, values_of
+from evostats.ragged.marked import last_true, marked_values
 
 
 def hypervolume(log: Log, reference: Any, *, archive: bool | None = None) -> xr.DataArray:
@@ -22,7 +23,8 @@ def hypervolume(log: Log, reference: Any, *, archive: bool | None = None) -> xr.
         A log with several objectives and their senses.
     reference : sequence of float, or mapping
         A point worse than those that should count, in the objectives' own units; or a mapping
-        from each problem to its point. It never comes from the data.
+        from each problem to its point, as where problems differ in their objectives. It never
+        comes from the data.
     archive : bool, optional
         Judge all points logged so far in place of each generation's own. That is the default for
         a log without individuals, whose records are single points.
@@ -70,21 +72,39 @@ def igd_plus(log: Log, front: Any, *, archive: bool | None = None) -> xr.DataArr
 
 
 def final_fronts(log: xr.Dataset, purpose: str) -> list[Array]:
-    """List each run's non-dominated points: of its last population, or of all its records."""
+    """List each run's non-dominated points: of its last population, or of all its records.
+
+    An objective that a run's problem lacks is NaN.
+    """
     import moocore
 
     fitness, signs = _objectives(log, purpose)
     points = spanning(fitness.whole(), {"generation": 1, "individual": 1})
     points = points.transpose(..., "generation", "individual", "objective")
+    had = _objectives_had(log, points).set_dims({**points[..., 0, 0, :].sizes}).values
     fronts = []
     for index in np.ndindex(points.shape[:-3]):
-        run = points[index].values
-        known = np.isfinite(run).all(axis=2)
+        run, own = points[index].compute().data, had[index]
+        known = np.isfinite(run[:, :, own]).all(axis=2) & own.any()
         if "individual" in fitness.variable.dims:
-            known[: np.flatnonzero(known.any(axis=1)).max(initial=0)] = False
-        last = run[known]
-        fronts.append(last[moocore.is_nondominated(last * signs)] if len(last) else last)
+            final = max(int(last_true(known.any(axis=1))), 0)
+            run, known = run[final : final + 1], known[final : final + 1]
+        _, (last,) = marked_values(known, [run])
+        losses = (last * signs)[:, own]
+        fronts.append(last[moocore.is_nondominated(losses)] if len(last) else last)
     return fronts
+
+
+def _objectives_had(log: xr.Dataset, points: xr.Variable) -> xr.Variable:
+    """Mark the objectives of which each cell has any value, since problems may differ in them."""
+    problems = log.variables["problem"].dims if "problem" in log.coords else ()
+    within = [dim for dim in AXES if dim in points.dims and dim not in problems]
+    # The first generation settles nearly every log, which spares reading the rest.
+    for part in (points.isel(generation=slice(1)), points):
+        had: xr.Variable = part.notnull().any(within).as_numpy()
+        if had.all():
+            break
+    return had
 
 
 def _objectives(log: xr.Dataset, name: str) -> tuple[Values, Array]:
@@ -124,22 +144,28 @@ def _indicator(
     fitness, signs = _objectives(log, name)
     archive = "individual" not in fitness.variable.dims if archive is None else archive
     points = spanning(fitness.whole(), {"generation": 1, "individual": 1})
-    references, which = _references(log, name, reference, ndim, signs)
+    references, which = _references(log, name, reference, ndim)
+    if points.chunks and all(each.shape[1] == len(signs) for each in references):
+        had = xr.Variable("objective", np.ones(len(signs), bool))  # nothing is loaded
+    else:
+        had = _objectives_had(log, points)
+    _require_fitting(log, name, references, which, had, ndim)
     core = ("generation", "individual", "objective") if archive else ("individual", "objective")
-    function = functools.partial(
-        _of_runs if archive else _of_populations, indicator, references, signs
-    )
+    judge = functools.partial(_judged, indicator, references, signs)
+    function = functools.partial(_of_runs if archive else _of_populations, judge, signs)
     length = {"generation": points.sizes["generation"]} if archive else {}
-    (values,) = over_rows(function, [(points, core), (which, ())], [length], effort=2)
+    (values,) = over_rows(
+        function, [(points, core), (which, ()), (had, ("objective",))], [length], effort=2
+    )
     values = values if "generation" in fitness.variable.dims else values.squeeze("generation")
     attrs = {"sense": sense, "confirmed": 1} | ({"score": "best_so_far"} if archive else {})
     return labelled(log, values, name, attrs)
 
 
 def _references(
-    log: xr.Dataset, name: str, reference: Any, ndim: int, signs: Array
+    log: xr.Dataset, name: str, reference: Any, ndim: int
 ) -> tuple[list[Array], xr.Variable]:
-    """Return the reference points as losses, and which set of them each problem uses."""
+    """Return the reference points, and which set of them each problem uses."""
     sets, which = [reference], xr.Variable((), 0)
     if isinstance(reference, Mapping):
         problems = log["problem"] if "problem" in log.coords else xr.DataArray(None)
@@ -150,24 +176,67 @@ def _references(
         which = xr.Variable(problems.dims, np.arange(len(labels)).reshape(problems.shape))
     sets = [np.asarray(points, float) for points in sets]
     for points in sets:
-        fits = points.ndim == ndim and points.shape[-1] == len(signs) and points.size
-        if not (fits and np.isfinite(points).all()):
-            what = "a point" if ndim == 1 else "rows"
-            raise ValueError(
-                f"{name} needs {what} of {len(signs)} finite numbers, one for each objective, "
-                f"but got the shape {points.shape}."
-            )
-    return [np.atleast_2d(points) * signs for points in sets], which
+        fits = points.ndim == ndim and 0 < points.shape[-1] <= log.sizes["objective"]
+        if not (fits and points.size and np.isfinite(points).all()):
+            raise ValueError(_needs(name, ndim, log.sizes["objective"], points.shape) + ".")
+    return [np.atleast_2d(points) for points in sets], which
 
 
-def _of_populations(
+def _needs(name: str, ndim: int, count: int, shape: tuple[int, ...]) -> str:
+    return (
+        f"{name} needs {'a point' if ndim == 1 else 'rows'} of {count} finite numbers, one for "
+        f"each objective, but got the shape {shape}"
+    )
+
+
+def _require_fitting(
+    log: xr.Dataset,
+    name: str,
+    references: list[Array],
+    which: xr.Variable,
+    had: xr.Variable,
+    ndim: int,
+) -> None:
+    """Refuse a reference that has more or fewer objectives than the runs that it is for."""
+    counts = had.sum("objective")
+    counts = spanning(counts, which.sizes)
+    numbers = spanning(which, counts.sizes).transpose(*counts.dims).values
+    for count, number in zip(counts.values.flat, numbers.flat, strict=True):
+        if count and count != references[number].shape[1]:
+            message = _needs(name, ndim, count, references[number].shape[2 - ndim :])
+            if len(references) > 1:
+                message += f" for the problem {listing([log['problem'].values.flat[number]])}"
+            elif len({*counts.values.flat} - {0}) > 1:
+                message += '. The problems differ in their objectives, so pass {"PROBLEM": ...}'
+            raise ValueError(f"{message}.")
+
+
+def _judged(
     indicator: Callable[[Array, Array], float],
     references: list[Array],
     signs: Array,
-    populations: Array,
-    which: Array,
+    losses: Array,
+    which: int,
+    had: Array,
+) -> float:
+    """Apply an indicator to the objectives that a problem has."""
+    if references[which].shape[1] == len(signs):
+        return indicator(losses, references[which] * signs)
+    return indicator(losses[:, had], references[which] * signs[had])
+
+
+def _losses(points: Array, signs: Array, had: Array) -> Array:
+    """Turn rows of points into losses, with 0 for an objective that a row's problem lacks."""
+    lacking = ~had & had.any(axis=1, keepdims=True)
+    if not lacking.any():
+        return np.asarray(points * signs)
+    return np.where(np.expand_dims(lacking, tuple(range(1, points.ndim - 1))), 0, points * signs)
+
+
+def _of_populations(
+    judge: Callable[..., float], signs: Array, populations: Array, which: Array, had: Array
 ) -> Array:
-    losses: Any = populations * signs
+    losses: Any = _losses(populations, signs, had)
     with np.errstate(invalid="ignore"):  # far faster than reducing so short an axis
         means = losses @ np.full(len(signs), 1 / len(signs))
     known, usable = ~np.isnan(means), means < np.inf
@@ -176,27 +245,23 @@ def _of_populations(
     repeated[1:] = (losses[1:] == losses[:-1]).all(axis=(1, 2)) & (which[1:] == which[:-1])
     for i in np.flatnonzero(known.any(axis=1)):
         points = losses[i] if whole[i] else losses[i, usable[i]]
-        values[i] = values[i - 1] if repeated[i] else indicator(points, references[which[i]])
+        values[i] = values[i - 1] if repeated[i] else judge(points, which[i], had[i])
     return values
 
 
 def _of_runs(
-    indicator: Callable[[Array, Array], float],
-    references: list[Array],
-    signs: Array,
-    runs: Array,
-    which: Array,
+    judge: Callable[..., float], signs: Array, runs: Array, which: Array, had: Array
 ) -> Array:
     import moocore
 
     values = np.full(runs.shape[:2], np.nan)
-    for row, run in enumerate(runs * signs):
+    for row, run in enumerate(_losses(runs, signs, had)):
         front, value = np.empty((0, len(signs))), None
         for generation in np.flatnonzero(~np.isnan(run).any(axis=2).all(axis=1)):
             new = run[generation, (run[generation] < np.inf).all(axis=1)]
             new = new[~(front <= new[:, None]).all(axis=2).any(axis=1)]
             if len(new):
                 front, value = moocore.filter_dominated(np.concatenate([front, new])), None
-            value = indicator(front, references[which[row]]) if value is None else value
+            value = judge(front, which[row], had[row]) if value is None else value
             values[row, generation] = value
     return values

@@ -1,6 +1,7 @@
 """Who is in a population: Feinman's champion, consensus and census."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.alive import alive
 from evostats.log.names import Log, as_dataset, require
-from evostats.log.padding import require_memory
 from evostats.measures.populations import Block, block_of, genotype_bytes, populations_of
 from evostats.measures.rows import labelled, spanning
 from evostats.measures.values import values_of
+from evostats.memory import require_memory
+from evostats.ragged.array import as_array, is_ragged
+from evostats.ragged.building import scattered
+from evostats.ragged.marked import marked_values
 
 
 def champion(log: Log) -> xr.DataArray:
@@ -157,42 +161,76 @@ def census(log: Log, var: str = "genome", *, top: int | None = None) -> xr.DataA
         name: size for name, size in values.sizes.items() if name not in ("individual", "gene")
     }
     shape = {**sizes, "individual": values.sizes["individual"]}
-    exists = spanning(alive(dataset), shape).transpose(*shape).values.ravel()
-    members = values.transpose(*shape, ...).values.reshape(len(exists), -1)
+    exists = spanning(alive(dataset), shape)
     if dim == "genotype":
-        codes = _genotype_codes(dataset, var, shape, exists)
+        places, members, codes = _genotypes(dataset.assign(genome=dataset[var]), shape)
     else:
-        codes = np.where(exists, pd.factorize(members[:, 0])[0], -1)
+        places, (members,) = _members(exists, [values], shape)
+        codes = pd.factorize(members)[0]
     carriers = np.flatnonzero(codes >= 0)
     totals = np.bincount(codes[carriers])
     commonest = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)][:top]
     width = len(commonest) + int(len(commonest) < np.count_nonzero(totals))
-    require_memory({**sizes, dim: width}, 24, f"Count the commonest {dim}s only: census(top=20).")
     column, example = np.full(len(totals), width - 1), np.empty(len(totals), int)
     column[commonest] = np.arange(len(commonest))
     example[codes[carriers[::-1]]] = carriers[::-1]
-    cells = carriers // shape["individual"] * width + column[codes[carriers]]
-    rows = len(exists) // shape["individual"]
-    counts = np.bincount(cells, minlength=rows * width).reshape(rows, width).astype(float)
-    counts[~counts.any(axis=1)] = np.nan
+    rows = places[carriers] // shape["individual"]
+    counts = _counts(rows, column[codes[carriers]], {**sizes, dim: width}, is_ragged(values))
     labels: Any = members[example[commonest]]
-    labels = [_spelled(genes) for genes in labels] if dim == "genotype" else labels[:, 0]
+    labels = [_spelled(genes) for genes in labels] if dim == "genotype" else labels
     if width > len(commonest):
         labels = [*map(str, labels), "other"]
-    counted = xr.Variable((*sizes, dim), counts.reshape(*sizes.values(), width))
-    return labelled(dataset, counted, "census", {}, **{dim: np.asarray(labels)})
+    return labelled(dataset, counts, "census", {}, **{dim: np.asarray(labels)})
 
 
-def _genotype_codes(log: xr.Dataset, var: str, shape: dict[Any, int], exists: Array) -> Array:
-    populations = populations_of(log.assign(genome=log[var]), "census")
-    genome = populations.genome.transpose(*shape, "gene").values
-    genome = np.ascontiguousarray(genome).reshape(-1, *genome.shape[-2:])
-    block = block_of(genome, exists.reshape(genome.shape[:2]))
-    if not block.genes.all():  # genomes of different lengths are different genotypes
+def _members(
+    exists: xr.Variable, variables: list[xr.Variable], shape: dict[Any, int]
+) -> tuple[Array, list[Array]]:
+    """Return each individual's flat position, and its values."""
+    mask, *arrays = (each.transpose(*shape, ...).compute().data for each in (exists, *variables))
+    return marked_values(mask, arrays)
+
+
+def _genotypes(log: xr.Dataset, shape: dict[Any, int]) -> tuple[Array, Array, Array]:
+    """Return each whole genome's flat position, its genes, and the number of its genotype."""
+    populations = populations_of(log, "census")
+    exists, may_lack_genes = populations.alive, populations.genome.dtype.kind == "f"
+    if may_lack_genes:
+        size = {"individual": shape["individual"]}
+        (exists,) = populations.apply(_is_whole, outputs=[size], dtype=bool)
+    text = [] if populations.symbols is None else [log.variables["genome"]]
+    places, (genes, *spelled) = _members(
+        spanning(exists, shape), [populations.genome, *text], shape
+    )
+    block = block_of(genes[:, None], np.ones((len(genes), 1), bool))
+    if may_lack_genes and not block.genes.all():  # another length is another genotype
         block = block._replace(genome=np.where(block.genes[:, None], block.genome, np.nan))
-    spelled = genotype_bytes(block, populations.kind).reshape(1, len(exists), -1)
-    codes: Array = kernels.genomes.genotypes(spelled, block.alive.reshape(1, -1))[0][0]
-    return codes
+    if not len(genes):
+        return places, genes, np.empty(0, int)
+    keys = genotype_bytes(block, populations.kind).reshape(1, len(genes), -1)
+    codes = kernels.genomes.genotypes(keys, block.alive.reshape(1, -1))[0][0]
+    return places, spelled[0] if spelled else genes, codes
+
+
+def _is_whole(block: Block) -> Array:
+    return block.alive
+
+
+def _counts(rows: Array, columns: Array, sizes: dict[Any, int], ragged: bool) -> xr.Variable:
+    """Count the individuals at each flat, rising row and each column; NaN in an empty row."""
+    *dims, dim = sizes
+    shape, width = tuple(sizes[name] for name in dims), sizes[dim]
+    remedy = f"Count the commonest {dim}s only: census(top=20)."
+    if not (ragged and dims and width):
+        require_memory(sizes, 24, remedy)
+        counts = np.bincount(rows * width + columns, minlength=math.prod(sizes.values()))
+        counts = counts.reshape(*shape, width).astype(float)
+        counts[~counts.any(axis=-1)] = np.nan
+        return xr.Variable(tuple(sizes), counts)
+    filled, rows = np.unique(rows, return_inverse=True)
+    own = _counts(rows, columns, {"population": len(filled), dim: width}, ragged=False).values
+    places = np.unravel_index(filled, shape)
+    return xr.Variable(tuple(sizes), as_array(scattered(own, places, shape, np.nan)))
 
 
 def _spelled(genes: Array) -> str:

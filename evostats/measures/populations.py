@@ -66,7 +66,8 @@ class Populations:
         """Turn codes back into text, and NaN into an empty string."""
         if self.symbols is None:
             return genes
-        return genes.copy(data=np.append(self.symbols, "")[genes.fillna(-1).values.astype(int)])
+        codes = genes.fillna(-1).astype(int).compute()
+        return genes.copy(data=np.take(np.append(self.symbols, ""), codes.data))
 
 
 def populations_of(log: xr.Dataset, purpose: str, *, lone: bool = False) -> Populations:
@@ -83,9 +84,11 @@ def populations_of(log: xr.Dataset, purpose: str, *, lone: bool = False) -> Popu
     if "individual" in exists.dims and "individual" not in genome.dims:
         exists = exists.any("individual")
     if genome.dtype.kind not in "biuf":
-        symbols, codes = np.unique(genome.values.astype(str), return_inverse=True)
-        known = genome.notnull().values
-        genome = genome.copy(data=np.where(known, codes.reshape(genome.shape), np.nan))
+        genome = genome.compute()
+        text = genome.data.astype(str)
+        symbols = np.unique(text)
+        codes = np.searchsorted(symbols, text)
+        genome = genome.copy(data=np.where(genome.notnull().data, codes, np.nan))
     size = {"individual": genome.sizes.get("individual", 1)}
     return Populations(spanning(genome, size), spanning(exists, size), kind, symbols)
 

@@ -1,4 +1,7 @@
-"""The bridge between labelled variables and kernels over rows. It keeps Dask arrays lazy."""
+"""The bridge between labelled variables and kernels over rows.
+
+It keeps Dask arrays lazy, and hands a kernel only each run's own part of a ragged array.
+"""
 
 import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -9,7 +12,11 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
 from evostats.log.marks import marked
+from evostats.log.names import RAGGED
 from evostats.log.roles import is_known_quantity
+from evostats.ragged.array import as_array, is_ragged, part_of
+from evostats.ragged.functions import if_nan
+from evostats.ragged.walk import map_rows
 from evostats.results.records import as_result
 
 Dims: TypeAlias = tuple[str, ...]
@@ -26,12 +33,14 @@ def over_rows(
     """Apply a row-wise function along each input's core dimensions, broadcasting all others.
 
     ``outputs`` gives the core dimensions of each array that the function returns, with sizes.
+    Where the first input ends in NaN along generations, individuals or genes, or a mask in False,
+    the function may get less of that padding than the log has, and must not depend on how much.
     """
     variables = [_whole_cores(variable, core) for variable, core in inputs]
     cores = [core for _, core in inputs]
     new_sizes = {dim: size for output in outputs for dim, size in output.items()}
     results = xr.apply_ufunc(
-        functools.partial(_on_arrays, function, [len(core) for core in cores], effort),
+        functools.partial(_on_arrays, function, cores, outputs, effort),
         *variables,
         input_core_dims=cores,
         output_core_dims=[list(output) for output in outputs],
@@ -40,14 +49,36 @@ def over_rows(
         dask_gufunc_kwargs={"output_sizes": new_sizes, "allow_rechunk": True},
         keep_attrs=False,
     )
-    return list(results) if isinstance(results, tuple) else [results]
+    results = list(results) if isinstance(results, tuple) else [results]
+    return [result.as_numpy() if _is_per_run(result) else result for result in results]
+
+
+def _is_per_run(result: xr.Variable) -> bool:
+    """Tell a ragged result that has no axis left along which runs differ."""
+    return is_ragged(result) and not {"generation", "individual"} & {*result.dims}
 
 
 def _on_arrays(
-    function: Callable[..., Any], ndims: list[int], effort: float, *arrays: Array
+    function: Callable[..., Any],
+    cores: list[Dims],
+    outputs: Sequence[Mapping[str, int]],
+    effort: float,
+    *arrays: Array,
 ) -> Any:
-    results = map_blocks(function, arrays, ndims, effort=effort)
+    def on_blocks(*blocks: Array) -> tuple[Array, ...]:
+        return map_blocks(function, blocks, [len(core) for core in cores], effort=effort)
+
+    if any(map(is_ragged, arrays)):
+        inputs = list(zip(map(part_of, arrays), cores, strict=True))
+        results = tuple(map(as_array, map_rows(on_blocks, inputs, outputs, _is_padding)))
+    else:
+        results = on_blocks(*arrays)
     return results if len(results) > 1 else results[0]
+
+
+def _is_padding(dim: Hashable, last: list[Array]) -> bool:
+    masked = any(values.dtype == bool and not values.any() for values in last[1:])
+    return dim in RAGGED and (masked or if_nan(dim, last))
 
 
 def _whole_cores(variable: xr.Variable, core: Dims) -> xr.Variable:

@@ -9,9 +9,10 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.alive import alive, stated_alive
+from evostats.log.alive import alive, stated_alive, within_runs
 from evostats.log.roles import Role, fitness_name, optimum_when_asked, role_of, unstated_optimum
 from evostats.measures.rows import floats, over_rows, spanning
+from evostats.ragged.array import is_ragged
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def _within_runs(log: xr.Dataset, role: Role) -> xr.Variable | None:
     checked = role.lost_optimum and role.quantity != "derived" and log[role.name].dtype != bool
     if checked or not {*last.dims, *generation.dims} <= {*role.dims}:
         return None
-    within: xr.Variable = generation.to_base_variable() <= last.compute()
+    within = within_runs(log, is_ragged(log.variables[role.name]))
     return None if within.all() else within
 
 

@@ -3,12 +3,14 @@
 import numpy as np
 import xarray as xr
 
+from evostats.log.alive import within_runs
 from evostats.log.labels import as_index
 from evostats.log.names import counts_records
 from evostats.measures.scores import chosen_values
 from evostats.present.outcomes import labelled_samples
 from evostats.present.sentences.measures import contents
 from evostats.present.wording import count, series, slice_name
+from evostats.ragged.array import is_ragged
 from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
 from evostats.results.kinds import Kind, built_in
@@ -71,7 +73,7 @@ def _runs(outcome: Outcome) -> xr.Dataset:
     columns = {"runs": ran.sum(axis=others)}
     extents = {}
     if "generation" in known.dims and "last_generation" in log.coords:  # a score may be carried
-        known = known & (log.variables["generation"] <= log.variables["last_generation"])
+        known = known & within_runs(log, is_ragged(known))
     if "generation" in known.dims:
         extents["records" if counts_records(log) else "generations"] = known.sum("generation")
     if "evaluations" in log.variables:

@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import as_dataset
+from evostats.log.roles import fitness_name
 from evostats.measures.fronts import final_fronts, hypervolume
 from evostats.present.wording import format_number, level_name, series
 
@@ -41,8 +42,11 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
 def _beyond(log: xr.Dataset) -> Array:
     points = np.concatenate(final_fronts(log, "The report"))
     if not len(points):
-        return np.zeros(log.sizes["objective"])
-    low, high = points.min(axis=0), points.max(axis=0)
+        known = log[str(fitness_name(log))].notnull()
+        had = known.any([dim for dim in known.dims if dim != "objective"])
+        return np.zeros(int(had.sum()) or log.sizes["objective"])
+    had = ~np.isnan(points).all(axis=0)
+    low, high = points[:, had].min(axis=0), points[:, had].max(axis=0)
     margin = np.where(high > low, high - low, np.maximum(np.abs(high), 1)) / 10
-    point = np.where(log["objective_sense"].values == "min", high + margin, low - margin)
+    point = np.where(log["objective_sense"].values[had] == "min", high + margin, low - margin)
     return np.array([float(f"{x:.6g}") for x in point])  # as the page prints it

@@ -3,8 +3,10 @@
 import functools
 import inspect
 import json
+import math
 import secrets
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any, Literal, ParamSpec, get_args, get_origin
 
 import numpy as np
@@ -12,11 +14,14 @@ import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from evostats.log.names import AXES, require_choice
-from evostats.log.padding import finish, require_memory
+from evostats.log.padding import finish
 from evostats.log.sense import with_sense
+from evostats.memory import require_bytes
 from evostats.parameters import require_count
 
 _P = ParamSpec("_P")
+# The bytes of each array that the running simulator has reserved.
+_RESERVED: ContextVar[list[int]] = ContextVar("reserved")
 
 
 def simulator(function: Callable[_P, xr.Dataset]) -> Callable[_P, xr.Dataset]:
@@ -41,7 +46,11 @@ def simulator(function: Callable[_P, xr.Dataset]) -> Callable[_P, xr.Dataset]:
         require_count("generations", settings["generations"], 0)
         for name, allowed in choices.items():
             require_choice(name, settings[name], allowed)
-        log = function(*args, **kwargs)
+        token = _RESERVED.set([])
+        try:
+            log = function(*args, **kwargs)
+        finally:
+            _RESERVED.reset(token)
         log.attrs = {"simulator": function.__name__, **as_attributes(settings), **log.attrs}
         return log
 
@@ -75,9 +84,13 @@ def as_attribute(value: Any) -> str | float:
 
 
 def reserve(dtype: DTypeLike, **sizes: int) -> NDArray[Any]:
-    """Return zeros of these sizes, or refuse at once an array that cannot fit in memory."""
+    """Return zeros of these sizes, or refuse at once a log that cannot fit in memory."""
     sizes = {dim: int(size) for dim, size in sizes.items()}
-    require_memory(sizes, np.dtype(dtype).itemsize, "Ask for fewer runs or generations.")
+    # Zeros take memory only as the runs fill them in, so the system has not yet counted any.
+    reserved = _RESERVED.get([])
+    reserved.append(math.prod(sizes.values()) * np.dtype(dtype).itemsize)
+    shape = " x ".join(f"{size:,} {dim}" for dim, size in sizes.items())
+    require_bytes(sum(reserved), f"The log ({shape})", "Ask for fewer runs or generations.")
     return np.zeros(tuple(sizes.values()), dtype)
 
 

@@ -107,7 +107,7 @@ REAL = B.assign(genome=B.genome.astype(float).assign_attrs(kind="real"))
     ),
     Refusal(
         lambda: pair(FRONT, FRONT.evo.with_sense(["min", "max"])),
-        "the senses of their objectives ... ['min', 'max']",
+        "the senses of their objectives, at 1 ... 'min' ... 'max'",
     ),
     Refusal(
         lambda: pair(A, REAL),

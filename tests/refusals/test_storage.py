@@ -94,8 +94,9 @@ def test_chunks_without_dask(monkeypatch):
 
 def test_a_log_larger_than_the_memory_opens_in_chunks(monkeypatch):
     save(FINALS, "log.nc")
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=64))
-    words = '2 algorithm x 5 run ... more than this computer has ... read(path, chunks="auto")'
+    monkeypatch.setattr("evostats.memory._TRIFLE", 0)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=64))
+    words = '2 algorithm x 5 run ... this process has left ... read(path, chunks="auto")'
     Refusal(lambda: read("log.nc"), words, error=MemoryError).check()
     assert (read("log.nc", chunks="auto").fitness.values == FINALS.fitness.values).all()
 

@@ -40,10 +40,14 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     """Read each run's front. jMetal minimises every objective, and negates those to maximise."""
     files = to_read(path, _FUN, "FUN file of jMetal")
     runs = list(map(_run, track(files, "Reading jMetal"), _labels(files, path)))
-    counts = {run.values["fitness"].shape[1]: file for run, file in zip(runs, files, strict=True)}
-    if len(counts) > 1:
-        first, second, *_ = counts.values()
-        raise ValueError(f"{first} and {second} differ in their objectives. Read them apart.")
+    counts = [run.values["fitness"].shape[1] for run in runs]
+    first_of: dict[Any, tuple[Path, int]] = {}
+    for run, file, count in zip(runs, files, counts, strict=True):
+        # Problems may differ in their objectives, unless some have only one.
+        problem = None if 1 in counts else run.factors.get("problem")
+        first, expected = first_of.setdefault(problem, (file, count))
+        if count != expected:
+            raise ValueError(f"{first} and {file} differ in their objectives. Read them apart.")
     log = from_runs(runs, _DIMS)
     return with_sense(log.squeeze("objective", drop=True) if 1 in counts else log, "min")
 

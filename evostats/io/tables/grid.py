@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from evostats.io.tables.keys import Key, Keys, flat_codes, groups, is_constant, ranks
 from evostats.log.names import AXES
-from evostats.log.padding import require_memory
+from evostats.memory import require_memory
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,126 @@
+"""Every method gives the same on a ragged log as on its padded copy."""
+
+import re
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import evostats
+from evostats.log.sense import sense_of
+from evostats.ragged.array import is_ragged
+from tests.logs import ragged_log
+from tests.ragged.forcing import always_ragged, assert_same
+from tests.test_contract import CALLS
+
+
+def uneven_study(seed):
+    """Each algorithm has its own number of runs, generations and individuals."""
+    rng = np.random.default_rng(seed)
+    logs = {}
+    for a, name in enumerate(["DE", "ES", "GA"]):
+        runs, generations, size = rng.integers([5, 5, 3], [8, 12, 9]).tolist()
+        cells = {
+            f"f{p}": ragged_log([seed, a, p], runs=runs, generations=generations, size=size)
+            for p in range(2)
+        }
+        logs[name] = evostats.combine(cells, "problem").assign_coords(max_evaluations=120.0)
+    return evostats.combine(logs)
+
+
+@pytest.fixture(scope="module", params=[0])
+def twins(request):
+    with always_ragged():
+        log = uneven_study(request.param)
+    assert all(is_ragged(log.variables[n]) for n in ("fitness", "genome", "alive", "evaluations"))
+    return log, uneven_study(request.param)
+
+
+def agree(call, twins):
+    """Both give the same result, or the same refusal."""
+    log, padded = twins
+    try:
+        expected = call(padded)
+    except ValueError as error:
+        with always_ragged(), pytest.raises(type(error), match=re.escape(str(error))):
+            call(log)
+        return None
+    with always_ragged():
+        assert_same(call(log), expected)
+    return expected
+
+
+def test_combine_builds_the_same_log(twins):
+    assert_same(*twins)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_every_method(twins, name):
+    agree(CALLS[name], twins)
+
+
+def with_violations(log):
+    return log.assign(violation=(log.fitness * 10 % 3 - 1).clip(min=0).drop_attrs())
+
+
+def with_test_error(log):
+    return log.assign(error=(log.fitness * 10 % 7).drop_attrs()).evo.with_sense({"error": "min"})
+
+
+def with_text(log):
+    return log.assign(genome=xr.where(log.genome == 1, "A", "C").assign_attrs(kind="symbol"))
+
+
+CHAINS = {
+    "selection": lambda log: log.sel(algorithm=["GA", "DE"], run=[4, 0, 1, 2]).evo.compare(),
+    "thinning": lambda log: log.isel(generation=slice(None, None, 2)).evo.best_so_far(),
+    "reversal": lambda log: log.isel(generation=slice(None, None, -1)).evo.offline(),
+    "where": lambda log: log.where(log.evaluations <= 40).evo.mannwhitney(),
+    "where and drop": lambda log: log.where(log.evaluations <= 40, drop=True).evo.diversity(),
+    "transpose": lambda log: log.transpose("gene", "individual", ...).evo.consensus(weighted=True),
+    "stack": lambda log: log.stack(cell=["algorithm", "problem"]).evo.best(),
+    "groupby": lambda log: log.groupby("problem").map(lambda part: part.evo.best()),
+    "label": lambda log: log.assign_coords(odd=log.run % 2).evo.kruskal(by="odd"),
+    "one run": lambda log: log.isel(run=0).evo.kruskal(),
+    "each": lambda log: log.evo.kruskal(generation="each", budget=np.inf),
+    "carried": lambda log: log.evo.best_so_far().evo.mannwhitney(),
+    "carried budgets": lambda log: log.evo.best_so_far().evo.fixed_budget([15, 75, 500]),
+    "carried summary": lambda log: log.evo.best_so_far().evo.summary(over="generation"),
+    "no clock": lambda log: log.drop_vars("evaluations").evo.best_so_far(),
+    "diversity": lambda log: log.evo.diversity().evo.mannwhitney(),
+    "filled": lambda log: log.fitness.fillna(0).evo.summary(),
+    "reduction": lambda log: log.fitness.std("individual").evo.summary(),
+    "truth": lambda log: (log.evo.best() < 4).evo.mannwhitney(),
+    "violations": lambda log: with_violations(log).evo.compare(),
+    "champions": lambda log: with_test_error(log).evo.fixed_budget([20, 90], "error"),
+    "text": lambda log: with_text(log).evo.champion(),
+    "text census": lambda log: with_text(log).evo.census(top=5),
+    "phenotypes": lambda log: log.evo.census("fitness", top=5),
+    "dask": lambda log: log.chunk({"algorithm": 1}).evo.diversity().compute(),
+    "added runs": lambda log: evostats.combine([log, log.isel(run=[0], generation=[0, 2])], "run"),
+    "a variable less": lambda log: evostats.combine({1: with_test_error(log), 2: log}, "noise"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
+@pytest.mark.parametrize("name", CHAINS)
+def test_chains_of_xarray_and_evostats(twins, name):
+    agree(CHAINS[name], twins)
+
+
+@pytest.mark.parametrize(
+    ("change", "sense"),
+    [
+        (lambda f: f.where(f > 2), "min"),
+        (lambda f: f.astype("float32"), "min"),
+        (lambda f: np.log10(f), "min"),
+        (lambda f: -f, None),
+        (lambda f: 1 / (1 + f), None),
+        (lambda f: f.min("individual"), None),
+    ],
+)
+def test_a_sense_holds_for_the_numbers_that_it_was_stated_for(twins, ragged, change, sense):
+    changed = change(twins[0].fitness)
+    assert is_ragged(changed.variable)
+    log = evostats.log.names.as_dataset(changed)
+    assert sense_of(log.fitness.variable) == sense
