@@ -23,6 +23,7 @@ from evostats.io.tables.roles import with_usual_roles
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import LABELS, ROLES, is_setting, role_of
 from evostats.log.combine import combine
+from evostats.log.followers import followers
 from evostats.log.labels import label_array
 from evostats.log.names import AXES, RESERVED, factors, listing
 
@@ -124,8 +125,14 @@ def joined(logs: Sequence[xr.Dataset], sources: Sequence[Source]) -> xr.Dataset:
         if dim != "run" or all(log.sizes.get("run", 1) == 1 for log in logs):
             fields = [one | {dim: label} for one, label in zip(fields, numbers, strict=True)]
     labels = _labels(fields)
-    parts = list(logs)
+    following = followers({d: labels[d].tolist() for d in labels if d not in AXES})
+    parts = [
+        log.assign_coords({name: labels[name][i] for name in following if name not in log.dims})
+        for i, log in enumerate(logs)
+    ]
     for dim, values in labels.items():
+        if dim in following and all(dim not in log.dims for log in logs):
+            continue
         for i, (log, label) in enumerate(zip(parts, values, strict=True)):
             if log.sizes.get(dim, 1) > 1:
                 raise ValueError(

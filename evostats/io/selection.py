@@ -36,6 +36,10 @@ def part_of(log: xr.Dataset, variables: Sequence[str], select: Mapping[str, Any]
         kept = {"alive", *variables, *(c for name in variables for c in _COMPANIONS.get(name, ()))}
         log = log.drop_vars([name for name in log.data_vars if name not in kept])
     for dim, wanted in select.items():
+        if dim not in log.dims and dim in log.coords and log[dim].ndim == 1:  # a label
+            positions = matching(log[dim].values, wanted, dim)
+            log = log.isel({log[dim].dims[0]: positions})
+            continue
         if dim not in log.dims:
             raise ValueError(f"There is no dimension {dim!r} to select, only {listing(log.dims)}.")
         positions = matching(log[dim].values, wanted, dim)

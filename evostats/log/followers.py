@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from evostats.log.roles import USUAL_GROUPS
 
 # These are dimensions even where they follow another factor.
-_DESIGN = (*USUAL_GROUPS, "problem")
+DESIGN = (*USUAL_GROUPS, "problem")
 
 
 def followers(columns: Mapping[str, Sequence[Hashable]]) -> dict[str, tuple[str, ...]]:
@@ -14,7 +14,7 @@ def followers(columns: Mapping[str, Sequence[Hashable]]) -> dict[str, tuple[str,
     As dimensions, they would only add cells that no run can fill. A factor with one level adds
     none, and stays. Of two that determine each other, the first stays.
     """
-    design = tuple(name for name in columns if name in _DESIGN)
+    design = tuple(name for name in columns if name in DESIGN)
     found: dict[str, tuple[str, ...]] = {}
     for name in reversed([name for name in columns if name not in design]):
         if len(set(columns[name])) == 1:

@@ -90,8 +90,8 @@ class RaggedArray(NDArrayOperatorsMixin):
         if options.keys() <= {"dtype", "axis", "keepdims", "initial"}:
             if method == "__call__" and ufunc.nout == 1 and ufunc.signature is None:
                 return _wrapped(functions.elementwise(ufunc, *_unwrapped(inputs), **options))
-            if method == "reduce" and ufunc in functions.REDUCTIONS:
-                return _wrapped(functions.REDUCTIONS[ufunc](self.part, **{"axis": 0, **options}))
+            if own := functions.UFUNC_METHODS.get((ufunc, method)):
+                return _wrapped(own(self.part, **{"axis": 0, **options}))
         return _on_rectangles(getattr(ufunc, method), inputs, options)
 
     def __array_function__(

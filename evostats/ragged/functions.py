@@ -227,6 +227,10 @@ def _where(condition: Any, *choices: Any) -> Any:
     return elementwise(np.where, condition, *choices) if choices else np.where(filled(condition))
 
 
+def _count_nonzero(part: Part, axis: Any = None, **options: Any) -> Any:
+    return _reduced_in_steps(np.sum, if_zero, as_part(converted(part, bool)), axis, **options)
+
+
 def _result_type(*arrays: Any) -> Any:
     return np.result_type(*(each.dtype if isinstance(each, Part) else each for each in arrays))
 
@@ -246,6 +250,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.nanmin: functools.partial(_reduced_in_steps, np.fmin.reduce, always),
     np.nanmax: functools.partial(_reduced_in_steps, np.fmax.reduce, always),
     np.sum: functools.partial(_reduced_in_steps, np.sum, if_zero),
+    np.count_nonzero: _count_nonzero,
     np.nanmean: _nanmean,
     np.quantile: functools.partial(_quantiles, np.quantile, never),
     np.nanquantile: functools.partial(_quantiles, np.nanquantile, if_nan),
@@ -268,8 +273,11 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.shape: lambda part: part.shape,
     np.ndim: lambda part: part.ndim,
 }
-# The reductions of ufuncs to which a repeated value makes no difference.
-REDUCTIONS: dict[Any, Callable[..., Any]] = {
-    ufunc: functools.partial(_reduced_in_steps, ufunc.reduce, always)
-    for ufunc in (np.fmin, np.fmax, np.minimum, np.maximum, np.logical_or, np.logical_and)
+# To these ufuncs, a value that repeats makes no difference.
+_EXTREMES: list[Any] = [np.fmin, np.fmax, np.minimum, np.maximum, np.logical_or, np.logical_and]
+_WALKS: dict[str, Callable[..., Any]] = {"reduce": _reduced_in_steps, "accumulate": _accumulated}
+UFUNC_METHODS: dict[tuple[Any, str], Callable[..., Any]] = {
+    (ufunc, method): functools.partial(walk, getattr(ufunc, method), always)
+    for ufunc in _EXTREMES
+    for method, walk in _WALKS.items()
 }

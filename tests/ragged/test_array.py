@@ -69,6 +69,8 @@ def random_step(rng, shape):
         lambda x: reduction(x, axis=axes).astype(float),
         lambda x: x - reduction(x, axis=axes, keepdims=True).astype(float),
         lambda x: np.fmax.reduce(x, axes),
+        lambda x: np.fmin.accumulate(x, axis),
+        lambda x: np.asarray(np.count_nonzero(x > 1, axis=axes), float),
         lambda x: np.argmax(x, axis=axis).astype(float),
         lambda x: np.nancumsum(x, axis=axis),
         lambda x: np.cumsum(x > 2, axis=axis).astype(float),

@@ -3,6 +3,7 @@
 import itertools
 from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,10 @@ from evostats.log.padding import finish
 
 def build(layout: Layout) -> xr.Dataset:
     """Fill the log."""
-    table, grid = layout.table, layout.grid
-    values = _values(layout)
-    grid.require_room(values.values())
+    table, values = layout.table, _values(layout)
+    grid = layout.grid.with_room_for(values.values())
+    if grid.ragged != layout.grid.ragged:
+        layout = replace(layout, grid=grid, occupied=grid.occupied(grid.without()))
     log = _filled(layout, values).assign(alive=(grid.without(), layout.occupied))
     if layout.counts_records:
         log["generation"].attrs["counts"] = "records"
@@ -80,7 +82,7 @@ def _values(layout: Layout) -> dict[str, NDArray[Any]]:
     values: dict[str, NDArray[Any]] = {}
     kept = table.unused()
     for role, names in table.roles.items():
-        if role in grid.keys or not names:
+        if role in grid.keys or role in grid.followers or not names:
             continue
         if role in ("genome", "target_genome"):
             if wanted and not {"genome", "target_genome"} & set(wanted):
@@ -98,7 +100,7 @@ def _values(layout: Layout) -> dict[str, NDArray[Any]]:
             numbers = table.numbers(names[0])
             keeps_dtype = role in ("distance", "n_runs", *COORDINATES)
             values[role] = numbers if keeps_dtype else numbers.astype(float)
-    taken = ChainMap[str, Any](values, grid.keys)
+    taken = ChainMap[str, Any](values, grid.keys, grid.followers)
     for name in kept:
         values[name if name == "nevals" else free_name(name, taken)] = plain_values(
             table.frame[name]
@@ -133,6 +135,8 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
     per_run, factors = grid.without(*AXES[1:]), grid.without(*AXES)
     data: dict[str, xr.Variable] = {}
     coords: dict[str, Any] = {dim: as_index(key.labels) for dim, key in grid.keys.items()}
+    for name, (key, leaders) in grid.followers.items():
+        coords[name] = grid.spread(key.labels[key.codes], leaders)
     for name, cells in values.items():
         if name == "fitness":
             data[name] = grid.spread(cells, everything, "objective" if cells.ndim > 1 else "")
@@ -201,16 +205,16 @@ def _evaluations(
         counts = grid.spread(cells, grid.without()).sum("individual", min_count=1)
     else:  # the count at which each individual was evaluated
         each = grid.spread(cells, grid.without())
-        counts = xr.Variable(dims, np.fmax.reduce(each.values, axis=-1))
+        counts = xr.Variable(dims, np.fmax.reduce(each.data, axis=-1))
         # Survivors keep their old count, and a whole generation may be survivors.
-        latest = np.fmax.accumulate(counts.values, axis=-1) if "generation" in dims else counts.data
+        latest = np.fmax.accumulate(counts.data, axis=-1) if "generation" in dims else counts.data
         return {"evaluations": counts.copy(data=latest).where(counts.notnull()), "evaluation": each}
     if "generation" not in dims:
         return {"evaluations": counts}
     generations = xr.Variable("generation", grid.keys["generation"].labels)
     if "individual" in grid.keys and not stated:
         sizes = grid.occupied(grid.without()).sum(axis=-1)
-        if np.array_equal(sizes, np.nan_to_num(counts.values)):
+        if (sizes == np.nan_to_num(counts.data)).all():
             role, stated = "nevals", bool((np.diff(generations.values) == 1).all())
     total = cumulative(counts, generations, role, stated, column, table.name)
     return {"nevals": counts} if total is None else {"evaluations": total}

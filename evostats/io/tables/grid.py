@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,28 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.io.tables.keys import Key, Keys, flat_codes, groups, is_constant, ranks
+from evostats.io.tables.keys import Key, Keys, first_rows, flat_codes, groups, is_constant, ranks
+from evostats.log.followers import DESIGN, followers
 from evostats.log.names import AXES
-from evostats.memory import require_memory
+from evostats.memory import require_bytes, require_memory
+from evostats.ragged.array import as_array
+from evostats.ragged.building import scattered, stays_padded
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The log's dimensions, with each row's position along them."""
+    """The log's dimensions, with each row's position along them.
+
+    `followers` holds the factors that other factors determine, each with those. In a grid that is
+    `ragged`, what lies along a run gets no padding.
+    """
 
     keys: dict[str, Key]
     rows: int
+    followers: dict[str, tuple[Key, tuple[str, ...]]] = field(default_factory=dict)
+    ragged: bool = False
     _places: dict[tuple[str, ...], Key] = field(default_factory=dict)
+    _orders: dict[tuple[str, ...], NDArray[np.intp]] = field(default_factory=dict)
 
     def without(self, *dims: str) -> tuple[str, ...]:
         """List all other dimensions."""
@@ -45,8 +55,24 @@ class Grid:
     def coarsest(self, values: NDArray[Any], choices: Sequence[tuple[str, ...]]) -> tuple[str, ...]:
         """Return the first choice of dimensions that holds all the values, else all dimensions."""
         everything = self.without()
-        fitting = (d for d in choices if d == everything or is_constant(values, self.place(d)))
+        fitting = (d for d in choices if d == everything or is_constant(values, self._groups(d)))
         return next(fitting, everything)
+
+    def _is_ragged(self, dims: tuple[str, ...]) -> bool:
+        return self.ragged and bool({*AXES[1:]} & {*dims})
+
+    def _groups(self, dims: tuple[str, ...]) -> Key:
+        if not self._is_ragged(dims):
+            return self.place(dims)
+        return groups((self.keys[dim] for dim in dims), self.rows)
+
+    def _scattered(self, values: NDArray[Any], dims: tuple[str, ...], fill: Any) -> Any:
+        if dims not in self._orders:
+            self._orders[dims] = np.unique(self.place(dims).codes, return_index=True)[1]
+        order = self._orders[dims]
+        places = [self.keys[dim].codes[order] for dim in dims]
+        shape = tuple(len(self.keys[dim]) for dim in dims)
+        return as_array(scattered(values[order], places, shape, fill))
 
     def spread(
         self, values: NDArray[Any], dims: tuple[str, ...], tail: str = "", fill: Any = None
@@ -63,6 +89,8 @@ class Grid:
                 values = values.astype(float)
         if fill is None or kind == "U":
             fill = {"U": "", "m": "NaT", "M": "NaT"}.get(values.dtype.kind, np.nan)
+        if self._is_ragged(dims):
+            return xr.Variable((*dims, tail) if tail else dims, self._scattered(values, dims, fill))
         if dims == self.without() and self.in_order:
             array = np.array(values, order="C")
         else:
@@ -71,15 +99,31 @@ class Grid:
         sizes = [len(self.keys[dim]) for dim in dims]
         return xr.Variable((*dims, tail) if tail else dims, array.reshape((*sizes, *shape[1:])))
 
-    def occupied(self, dims: tuple[str, ...]) -> NDArray[np.bool_]:
+    def occupied(self, dims: tuple[str, ...]) -> Any:
         """Tell which places have a row."""
+        if self._is_ragged(dims):
+            return self._scattered(np.ones(self.rows, bool), dims, False)
         mask = np.full([len(self.keys[dim]) for dim in dims], self.in_order)
         if not self.in_order:
             mask.reshape(-1)[self.place(dims).codes] = True
         return mask
 
+    def with_room_for(self, values: Collection[NDArray[Any]]) -> "Grid":
+        """Choose the form of the log, and refuse one that cannot fit in memory."""
+        cells = math.prod(map(len, self.keys.values()))
+        per_row = 1 + max(8, sum(max(8, column.nbytes // self.rows) for column in values))
+        require_bytes(self.rows * per_row, "The log", "Read it in parts.")
+        if stays_padded(cells * per_row, self.rows * per_row):
+            return self
+        self._require_plausible(per_row)
+        return replace(self, ragged=True)
+
     def require_room(self, values: Collection[NDArray[Any]]) -> None:
-        """Refuse a grid that cannot fit in memory, and name the dimension that is to blame."""
+        """Refuse a grid that cannot fit in memory."""
+        self.with_room_for(values)
+
+    def _require_plausible(self, per_row: int) -> None:
+        """Refuse a grid that is huge for another reason than uneven runs, and name the cause."""
         sizes = {dim: len(key) for dim, key in self.keys.items()}
         widest = max(sizes, key=lambda dim: sizes[dim])
         cause = (
@@ -87,17 +131,29 @@ class Grid:
             f"{widest!r}. If that column holds times or ids, which differ from run to run, give "
             "its role to the right column, or to None, in columns=."
         )
-        if math.prod(sizes.values()) < 4 * self.rows:
-            cause = "Read it in parts."
-        per_row = sum(max(8, column.nbytes // self.rows) for column in values)
-        require_memory(sizes, 1 + max(8, per_row), cause)
+        per_run = self.without(*AXES[1:])
+        require_memory({dim: sizes[dim] for dim in per_run}, per_row, cause)
+        longest = np.bincount(groups((self.keys[dim] for dim in per_run), self.rows).codes).max()
+        if sizes[widest] > 4 * longest and widest not in per_run:
+            require_memory(sizes, per_row, cause)
 
 
 def ordered(keys: dict[str, Key], rows: int) -> Grid:
     """Put the factors before the axes of a run. Without runs, there is one."""
     keys = {"run": Key(np.zeros(rows, np.intp), np.arange(1))} | keys
-    dims = [dim for dim in keys if dim not in AXES] + [axis for axis in AXES if axis in keys]
-    return Grid({dim: keys[dim] for dim in dims}, rows)
+    following = _followers({dim: key for dim, key in keys.items() if dim not in AXES}, rows)
+    dims = [dim for dim in keys if dim not in (*AXES, *following)]
+    dims += [axis for axis in AXES if axis in keys]
+    labels = {name: (keys[name], leaders) for name, leaders in following.items()}
+    return Grid({dim: keys[dim] for dim in dims}, rows, labels).with_room_for(())
+
+
+def _followers(factors: dict[str, Key], rows: int) -> dict[str, tuple[str, ...]]:
+    varied = {dim: key for dim, key in factors.items() if len(key) > 1 and dim != "metric"}
+    if len(varied) < 2 or set(varied) <= set(DESIGN):
+        return {}
+    cells = first_rows(groups(varied.values(), rows))
+    return followers({dim: key.codes[cells].tolist() for dim, key in varied.items()})
 
 
 def slots(keys: Keys, rows: int) -> tuple[dict[str, Key], dict[str, Key]]:
