@@ -93,18 +93,22 @@ def test_a_measure_comes_back_as_one_variable(tmp_path, name):
     xr.testing.assert_identical(read(tmp_path / name)["best"], best)
 
 
-@pytest.mark.parametrize("name", ["version_1.nc", "version_1.zarr"])
+@pytest.mark.parametrize(
+    "name", ["version_1.nc", "version_1.zarr", "version_2.nc", "version_2.zarr"]
+)
 def test_each_format_version_still_opens(name):
-    log = ragged().assign_coords(algorithm=ragged().algorithm.astype(object))
+    log = ragged()
+    if "version_1" in name:
+        log = log.assign_coords(algorithm=log.algorithm.astype(object))
     assert_same(read(Path(__file__).parent / "stored" / name), log)
 
 
 @both
 def test_a_newer_version_is_refused(tmp_path, name, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", 3)
+        patch.setattr(storage, "FORMAT_VERSION", 99)
         save(ragged(), tmp_path / name)
-    with pytest.raises(ValueError, match=r"format version 3.*upgrade"):
+    with pytest.raises(ValueError, match=r"format version 99.*upgrade"):
         read(tmp_path / name)
 
 

@@ -16,12 +16,14 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.io.storage import version_1
+from evostats.io.storage.device import sync
+from evostats.io.storage.netcdf import write_netcdf
 from evostats.io.storage.storable import NOTE, decode, decode_values, encode
 from evostats.log.marks import marks_of, verified, with_marks
 from evostats.log.names import Log, listing, named_dataset
 from evostats.log.padding import require_memory
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _VERSION, _MARKS = "evostats_format", "evostats_marks"
 _NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
 # Counted in cells, not bytes, since measures turn a chunk of bits into floats.
@@ -64,16 +66,18 @@ def save(log: Log, path: str | os.PathLike[str]) -> None:
         if suffix == ".zarr":
             _write_zarr(stored, new)
         else:
-            stored.to_netcdf(new, engine="h5netcdf")
+            write_netcdf(stored, new)
 
 
 @contextlib.contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the target's place once all is written."""
+    """Yield a path to write to, which takes the target's place once all is on the device."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         yield new
+        for written in (*new.rglob("*"), new) if new.is_dir() else (new,):
+            sync(written)
         try:
             if target.exists():
                 new.chmod(target.stat().st_mode)
@@ -83,6 +87,7 @@ def replacing(target: Path) -> Iterator[Path]:
         finally:
             if old.exists() and not target.exists():
                 old.rename(target)
+        sync(target.parent)
 
 
 def _require_replaceable(target: Path, folder: bool) -> None:
@@ -106,12 +111,14 @@ def _require_replaceable(target: Path, folder: bool) -> None:
 
 
 def _write_zarr(stored: xr.Dataset, path: Path) -> None:
+    from evostats.io.storage.zarr_folder import write_zarr  # Zarr is slow to import
+
     chunks = _chunks(stored)
     for variable in stored.variables.values():
         if variable.chunks:
             variable.data = variable.data.rechunk([chunks[dim] for dim in variable.dims])
         variable.encoding["chunks"] = tuple(chunks[dim] for dim in variable.dims)
-    stored.to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
+    write_zarr(stored, path)
 
 
 def _chunks(log: xr.Dataset) -> dict[Hashable, int]:
@@ -129,7 +136,8 @@ def _chunks(log: xr.Dataset) -> dict[Hashable, int]:
 def recognises(path: Path) -> bool:
     """Tell whether a path is a netCDF file or a Zarr store."""
     if path.is_dir():
-        return (path / "zarr.json").is_file() or (path / ".zgroup").is_file()
+        is_part = path.suffix.lower() == ".zarr" and any(path.glob("*/zarr.json"))
+        return (path / "zarr.json").is_file() or (path / ".zgroup").is_file() or is_part
     return path.suffix.lower() in _NETCDF
 
 
@@ -138,10 +146,13 @@ def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr
     path = path.resolve()
     # Under its default lock, xarray shares an open file by its path, even once that was replaced.
     options: dict[str, Any] = {"engine": "h5netcdf", "lock": _own_lock(chunks is not None)}
+    source: Any = path
     if path.is_dir():
-        options = {"engine": "zarr", "consolidated": False}
+        from evostats.io.storage.zarr_folder import whole_store
+
+        source, options = whole_store(path), {"engine": "zarr", "consolidated": False}
     try:
-        stored = xr.open_dataset(path, cache=False, decode_timedelta=None, **options)
+        stored = xr.open_dataset(source, cache=False, decode_timedelta=None, **options)
     except (OSError, ValueError) as error:
         raise ValueError(f"{path} is damaged, or is neither netCDF-4 nor Zarr: {error}") from error
     with stored:

@@ -1,0 +1,76 @@
+"""Zarr folders that list their own files.
+
+Zarr reads a missing chunk as its fill value, so only such a list tells a whole log from a part.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+import zarr
+from zarr.storage import LocalStore
+
+from evostats.log.names import listing
+
+# xarray hides attributes that begin with "_nc", so a copy that it saves carries no stale list.
+_FILES = "_nc_evostats_files"
+_HEADER = "zarr.json"
+_REMEDY = "Copy the folder again, or save the log again."
+
+
+def write_zarr(stored: xr.Dataset, path: Path) -> None:
+    """Write a dataset, and last of all the size of each of its files."""
+    unlisted = stored.assign_attrs({_FILES: None})
+    unlisted.to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
+    files = (file for file in sorted(path.glob("*/**/*")) if file.is_file())
+    sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in files}
+    zarr.open_group(path, mode="r+").attrs[_FILES] = sizes
+
+
+def whole_store(path: Path) -> LocalStore:
+    """Open a folder for reading, unless it lacks some of what was saved."""
+    sizes = _listed(path)
+    if sizes is None:
+        raise ValueError(f"{path} is incomplete: its saving did not end. Save the log again.")
+    if faulty := [name for name, size in sizes.items() if not _is_whole(path / name, size)]:
+        raise ValueError(
+            f"{path} is incomplete: {len(faulty)} of its files are missing or changed in size, "
+            f"such as {listing(faulty[:3])}. {_REMEDY}"
+        )
+    store = _ListedStore(path, read_only=True)
+    store.files = frozenset(sizes)
+    return store
+
+
+def _listed(path: Path) -> dict[str, int] | None:
+    """Return the files that a folder lists. Older versions and other programs list none."""
+    if (path / ".zgroup").is_file():
+        return {}
+    try:
+        sizes: dict[str, int] | None = (
+            json.loads((path / _HEADER).read_bytes()).get("attributes", {}).get(_FILES, {})
+        )
+    except (FileNotFoundError, ValueError) as error:
+        raise ValueError(
+            f"{path} is incomplete: its {_HEADER} is missing or damaged. {_REMEDY}"
+        ) from error
+    return sizes
+
+
+def _is_whole(file: Path, size: int) -> bool:
+    # A header changes in size when another program edits an attribute.
+    return file.is_file() and (file.name == _HEADER or file.stat().st_size == size)
+
+
+class _ListedStore(LocalStore):
+    """Notices a chunk that went missing after a lazy log was opened."""
+
+    files: frozenset[str] = frozenset()
+
+    async def get(self, key: str, *args: Any, **kwargs: Any) -> Any:
+        """Return a file's bytes, or None for a chunk that holds only its fill value."""
+        data = await super().get(key, *args, **kwargs)
+        if data is None and key in self.files:
+            raise OSError(f"{self.root} is incomplete: {key} is missing. {_REMEDY}")
+        return data
