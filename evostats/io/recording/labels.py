@@ -51,7 +51,7 @@ def name_of(factors: Mapping[str, Any], labels: Mapping[str, Any]) -> str:
 
 
 def version_1_name(factors: Mapping[str, Any], labels: Mapping[str, Any]) -> str:
-    """Return the name of a run with these labels, as the user gave them, in a version 1 store."""
+    """Return `name_of` the labels that version 1 stored for these, as the user gave them."""
     return _name(factors, labels, _version_1_label)
 
 
@@ -75,7 +75,7 @@ def _whole_as_int(label: Any) -> Any:
 
 def _version_1_label(value: Any) -> Any:
     label = plain("", value)
-    return str(value) if _was_text(label) else label
+    return str(value) if _was_text(label) else _whole_as_int(label)
 
 
 def _was_text(label: Any) -> bool:

@@ -3,16 +3,28 @@
 import os
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import xarray as xr
 
-from evostats.io.recording import store
+from evostats.io.recording.arrow import header_of
+from evostats.io.recording.folder import Part, RunFiles, parse, streams_in
 from evostats.io.recording.labels import IDENTITIES, name_of, plain, version_1_name
-from evostats.io.recording.records import VERSION, Header, Recording, require_same_setup, to_log
+from evostats.io.recording.memory import Memory, require_process
+from evostats.io.recording.reading import read_store
+from evostats.io.recording.records import (
+    NO_TURN,
+    VERSION,
+    Header,
+    Recording,
+    require_same_setup,
+    to_log,
+)
 from evostats.io.recording.run import RecordedRun
+from evostats.io.recording.streams import Streams
 from evostats.io.recording.writer import TAKEN
 from evostats.log.genome import KINDS
 from evostats.log.names import require_choice
@@ -60,14 +72,16 @@ class Recorder:
         self.sense = senses[0] if len(senses) == 1 else senses
         self.kind = kind
         self.path = None if path is None else Path(path).expanduser().absolute()
-        self._runs: dict[str, store.Memory] = {}
+        self._runs: dict[str, Memory] = {}
         self._process, self._latest = os.getpid(), 0
         if self.path is not None:
             if self.path.is_file():
                 raise ValueError(f"{path} is a file, and a Recorder's store is a folder.")
             self.path.mkdir(parents=True, exist_ok=True)
-            if earlier := next(filter(None, map(store.header_of, store.files_of(self.path))), None):
+            streams = list(streams_in(self.path))
+            if earlier := next(filter(None, map(header_of, streams)), None):
                 require_same_setup(earlier, self._header({}, {}, None))
+            self._version_1_runs = _version_1_runs(streams)
 
     def run(self, *, replace: bool = False, **labels: Any) -> RecordedRun:
         """Begin a run.
@@ -77,6 +91,8 @@ class Recorder:
         replace : bool, default False
             Discard an earlier run with the same factors and ``seed`` or ``run``, as when a killed
             job starts again. Without it such a run is refused, since it would count twice.
+            An earlier attempt that is still going gets a warning, and is no longer recorded.
+            On disk, its records stay until this attempt has one.
         **labels
             Factors such as ``algorithm="DE"`` or ``mutation=0.05``, which become dimensions.
             Numbers, booleans, None and tuples keep their type, and all else becomes text.
@@ -93,31 +109,38 @@ class Recorder:
         factors, own = _factors_and_labels({name: plain(name, x) for name, x in given.items()})
         name = name_of(factors, own)
         if self.path is None:
-            store.require_process(self._process)
+            require_process(self._process)
             earlier = self._runs.get(name)
             if earlier and earlier.rows and not replace:
                 raise _repeated(labels)
             if earlier and not replace:  # begun, and perhaps about to record
                 name, earlier = uuid.uuid4().hex, None
+            if earlier:
+                earlier.is_replaced = True
             started = earlier.header.started if earlier else None
-            self._runs[name] = store.Memory(self._header(factors, own, started))
+            self._runs[name] = Memory(self._header(factors, own, started))
             return RecordedRun(self._runs[name])
         old_name = version_1_name({n: given[n] for n in factors}, {n: given[n] for n in own})
-        names = {name, old_name} if store.version_of(self.path, old_name) == 1 else {name}
-        attempts = [each for each in names if store.is_recorded(self.path, each)]
+        files = RunFiles(self.path, name)
+        aliases = [old for old in self._version_1_runs.get(old_name, ()) if old != files]
+        attempts = [file for each in (files, *aliases) for file in each.beginnings()]
         if attempts and not replace:
             raise _repeated(labels)
-        starts = (store.first_started(self.path, each) for each in names)
-        header = self._header(factors, own, min(filter(None, starts), default=None))
-        for attempt in attempts:
-            store.keep_start(self.path, name, header.started)
-            store.discard(self.path, attempt)
-        return RecordedRun(store.Streams(header, self.path, name))
+        starts = [header.started for header in map(header_of, attempts) if header]
+        header = self._header(factors, own, min(starts, default=None))
+        return RecordedRun(Streams(header, files, replace=replace, aliases=aliases))
 
-    def to_dataset(self) -> xr.Dataset:
-        """Return the log so far. With a `path`, it holds the runs of all processes."""
+    def to_dataset(self, *, skip_damaged: bool = False) -> xr.Dataset:
+        """Return the log so far. With a `path`, it holds the runs of all processes.
+
+        Parameters
+        ----------
+        skip_damaged : bool, default False
+            Leave out each run with a damaged or missing file, which is otherwise an error.
+            The log lists those runs in ``attrs["damaged_runs"]``, and its report names them.
+        """
         if self.path is not None:
-            return to_log(store.read_runs(list(store.files_of(self.path))))
+            return read_store(self.path, skip_damaged=skip_damaged)
         runs = list(self._runs.values())
         return to_log(Recording(run.header, list(run.rows), run.status) for run in runs)
 
@@ -127,6 +150,17 @@ class Recorder:
         """Describe a run. One that is recorded again keeps its start, and so its labels' order."""
         self._latest = max(self._latest + 1, time.time_ns())  # some clocks tick slowly
         return Header(self.sense, self.kind, factors, labels, started or self._latest, VERSION)
+
+
+def _version_1_runs(streams: list[Path]) -> dict[str, list[RunFiles]]:
+    """Find the runs of version 1 by `name_of` their labels. That version named 1.0 and 1 apart."""
+    runs = defaultdict(list)
+    for file in streams:
+        name, part = parse(file) or ("", None)
+        header = header_of(file) if part == Part(NO_TURN, 0) else None
+        if header and header.version == 1:
+            runs[name_of(header.factors, header.labels)].append(RunFiles(file.parent, name))
+    return runs
 
 
 def _factors_and_labels(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -18,7 +18,8 @@ from evostats.log.sense import with_sense
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
-VERSION = 2  # of the store's format
+VERSION = 3  # of the store's format
+NO_TURN = -1  # that of files of versions 1 and 2, before all others
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Header:
     labels: dict[str, Any]
     started: int
     version: int = 1
+    # On disk, the turn with which this attempt at the run began.
+    attempt: int = NO_TURN
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The factors and labels by which a message names the run."""
+        return self.factors | self.labels
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ def _with_one_spelling(runs: list[Recording]) -> list[Recording]:
     """Give runs of version 1, which hold True as "True", the labels of the runs that followed."""
     texts, later = defaultdict(list), defaultdict(list)
     for header, _, _ in runs:
-        for name, label in (header.factors | header.labels).items():
+        for name, label in header.identity.items():
             if header.version > 1:
                 later[name].append(label)
             elif isinstance(label, str):

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 from evostats.io.recording.adapters import cma, deap, niapy, optuna, pygad, pymoo, scipy
 from evostats.io.recording.adapters.adapter import Adapter
 from evostats.io.recording.adapters.objective import Batch, Objective
-from evostats.io.recording.store import Memory, Streams
+from evostats.io.recording.memory import Memory
+from evostats.io.recording.streams import Streams
 from evostats.io.recording.writer import Writer
 
 
@@ -54,6 +55,8 @@ class RecordedRun:
     def finish(self, **values: float | str | None) -> None:
         """State that the run reached its end. A further record takes that back, with the values.
 
+        A run on disk is synced to the device before this returns.
+
         Parameters
         ----------
         **values
@@ -74,6 +77,29 @@ class RecordedRun:
         if not self._writer.sink.has_records():
             raise ValueError("This run has no record. Call run.record before run.finish.")
         self._writer.finish(values)
+
+    def resume(self) -> None:
+        """Declare this copy of the run a checkpoint, from which the run goes on.
+
+        Its next record discards what other copies recorded since it was saved, and they are
+        refused from then on. This is needed only while the process that saved the checkpoint, or
+        one that recorded after it, is alive: the copy could then be one of a pool's.
+
+        Examples
+        --------
+        >>> import evostats, pickle, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     run = evostats.Recorder(sense="min", path=folder).run(seed=1)
+        ...     run.record(5.0)
+        ...     checkpoint = pickle.dumps(run)
+        ...     run.record(9.0)
+        ...     run = pickle.loads(checkpoint)
+        ...     run.resume()
+        ...     run.record(4.0)
+        ...     evostats.read(folder).fitness.values
+        array([[5., 4.]])
+        """
+        self._writer.resume()
 
     def record(
         self, fitness: Any, genome: Any = None, *, evaluations: float | None = None, **extras: Any

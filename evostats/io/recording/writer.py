@@ -2,15 +2,18 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.recording.errors import ConflictError, ReplacedError
 from evostats.io.recording.labels import IDENTITIES
+from evostats.io.recording.memory import Memory
 from evostats.io.recording.records import Columns, Rows, Status
-from evostats.io.recording.store import Memory, Streams
+from evostats.io.recording.streams import Streams
 from evostats.log.names import AXES, COORDINATES, RESERVED
 
 TAKEN = {*AXES, *RESERVED, *COORDINATES, *IDENTITIES, "fitness", "genome", "alive", "finished"}
@@ -36,6 +39,7 @@ class Writer:
     promised = False
     # An adapter failed, so the records stop before the run does.
     abandoned = False
+    _knows_it_is_replaced = False
     # What the sink was last told. A copy, as in a checkpoint, does not know.
     _status: Status | None = None
 
@@ -58,20 +62,31 @@ class Writer:
         """Mark the run as finished until its next record, and add to its run-level values."""
         plain = {name: self._extra(name, x, 1, single=True).item() for name, x in values.items()}
         with LOCK:
-            self._set_status(Status(not self.abandoned, self.sink.status.values | plain))
+            try:
+                self._set_status(Status(not self.abandoned, self.sink.status.values | plain))
+            except ReplacedError as error:
+                self._warn_once(error)
 
     def cut_short(self) -> None:
         """Mark the run as unfinished, unless it was finished after its last record."""
-        with LOCK:
+        # This must not hide the exception that ends the run, which may be one of these.
+        with LOCK, contextlib.suppress(OSError, ConflictError):
             if not self.sink.status.finished:
                 self._set_status(_CUT_SHORT)
 
     def abandon(self) -> None:
         """Mark the run as cut short for good."""
         self.abandoned = True
-        with LOCK, contextlib.suppress(OSError):  # a full disk may be why it is abandoned
+        # A full disk may be why it is abandoned.
+        with LOCK, contextlib.suppress(OSError, ConflictError):
             if self.generation >= 0:
                 self._set_status(_CUT_SHORT)
+
+    def resume(self) -> None:
+        """Go on from here, whatever other copies recorded since."""
+        with LOCK:
+            self.sink.resume()
+            self._status = None
 
     def mark(self) -> Mark:
         """Return a point to `rewind` to."""
@@ -80,10 +95,12 @@ class Writer:
     def rewind(self, mark: Mark) -> None:
         """Take back the records after a mark."""
         with LOCK:
-            self.sink.truncate(mark.records)
+            with contextlib.suppress(ReplacedError):  # of which the next record warns
+                self.sink.truncate(mark.records)
             self.generation, self.evaluations = mark.generation, mark.evaluations
 
     def _set_status(self, status: Status) -> None:
+        self._status = None  # unknown, should this fail halfway
         self.sink.set_status(status)
         self._status = status
 
@@ -116,12 +133,25 @@ class Writer:
                 columns["evaluations"] = np.full(size, self._count(evaluations))
             generation = max(self.generation, 0) if same_generation else self.generation + 1
             columns["generation"] = np.full(size, generation)
-            self.sink.append(Rows(columns, tuple(shared), genes, sense_checked))
-            running = _CUT_SHORT if self.promised else _UNKNOWN
-            if self._status is not running:
-                self._set_status(running)
+            self._append(Rows(columns, tuple(shared), genes, sense_checked))
             self.generation = generation
             self.evaluations = self.evaluations if evaluations is None else float(evaluations)
+
+    def _append(self, rows: Rows) -> None:
+        running = _CUT_SHORT if self.promised else _UNKNOWN
+        try:
+            # The status comes first, so that no kill leaves a finished run with further records.
+            if self._status is not running:
+                self.sink.require_turn()
+                self._set_status(running)
+            self.sink.append(rows)
+        except ReplacedError as error:
+            self._warn_once(error)
+
+    def _warn_once(self, error: ReplacedError) -> None:
+        if not self._knows_it_is_replaced:
+            self._knows_it_is_replaced = True
+            warnings.warn(str(error), stacklevel=5)
 
     def _fitness(self, fitness: Any) -> tuple[NDArray[np.float64], bool]:
         """Return one row for each individual, and whether a lone value was given."""

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from evostats.io.recording import Recorder
-from evostats.io.recording.store import Memory
+from evostats.io.recording.memory import Memory
 from tests.io.recording.optimisers import (
     SIGNS,
     Sphere,

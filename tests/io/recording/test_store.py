@@ -166,7 +166,7 @@ def test_files_that_no_recorder_of_this_version_wrote_are_named(tmp_path):
         read(tmp_path)
     status.unlink()
     (file,) = tmp_path.iterdir()
-    file.write_bytes(file.read_bytes().replace(b'"version": 2', b'"version": 9'))
+    file.write_bytes(file.read_bytes().replace(b'"version": 3', b'"version": 9'))
     with pytest.raises(ValueError, match="Upgrade evostats"):
         read(tmp_path)
     file.rename(tmp_path / "copy.run.arrows")

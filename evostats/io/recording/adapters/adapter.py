@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from evostats.io.recording.store import SetupError
+from evostats.io.recording.errors import ConflictError, SetupError
 from evostats.io.recording.writer import Writer
 from evostats.log.sense import senses_of
 
@@ -28,13 +28,15 @@ def guarded(hook: _Hook) -> _Hook:
             return
         try:
             hook(adapter, *args, **kwargs)
+        except ConflictError:
+            raise
         except Exception as error:
             if isinstance(error, SetupError) and adapter._writer.generation < 0:
                 raise
             adapter._writer.abandon()
             header = adapter._writer.sink.header
             warnings.warn(
-                f"The run {header.factors | header.labels} goes on, but is no longer recorded, and "
+                f"The run {header.identity} goes on, but is no longer recorded, and "
                 f"counts as cut short. {type(error).__name__}: {error}",
                 stacklevel=2,
             )
@@ -106,6 +108,10 @@ class Adapter:
         """State that the optimiser has ended. Within ``with rec.run(...)`` the block decides."""
         if self._writer.generation >= 0 and not self._writer.promised:
             self._writer.finish({})
+
+    def resume(self) -> None:
+        """Declare this copy a checkpoint, as `RecordedRun.resume` does."""
+        self._writer.resume()
 
     def _converted(
         self, fitness: Any, violation: Any, extras: Mapping[str, Any]

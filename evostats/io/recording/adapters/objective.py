@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evostats.io.recording.adapters.adapter import Adapter, by_name, guarded
-from evostats.io.recording.store import Memory, SetupError
+from evostats.io.recording.errors import SetupError
+from evostats.io.recording.memory import Memory
 from evostats.io.recording.writer import LOCK, Writer
 from evostats.log.names import require_choice
 

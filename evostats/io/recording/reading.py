@@ -1,0 +1,161 @@
+"""Reading a store, while its runs may still be written."""
+
+import contextlib
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import xarray as xr
+
+from evostats.io.recording.arrow import decode, header_of
+from evostats.io.recording.errors import DamageError
+from evostats.io.recording.folder import (
+    STATUS,
+    Part,
+    RunFiles,
+    current,
+    parse,
+    read_note,
+    streams_in,
+)
+from evostats.io.recording.records import Header, Recording, Status, to_log
+from evostats.io.recording.seals import Seal
+from evostats.tracking import track
+
+_STATUS_NAME = re.compile(r"(.+)-(\d+)" + re.escape(STATUS))
+# A run that is replaced while it is read looks damaged, until its files are listed again.
+_TRIES = 3
+
+
+def read_store(folder: Path, *, skip_damaged: bool = False) -> xr.Dataset:
+    """Read every generation that was written whole."""
+    recordings, damaged = read_runs(folder)
+    if not damaged:
+        return to_log(recordings)
+    if not (skip_damaged and recordings):
+        raise _refusal(folder, recordings, damaged)
+    left_out = [f"{run} ({error.file.name} {error.fault})" for run, error in damaged]
+    reading = f"Left out as damaged: {'; '.join(left_out)}."
+    return to_log(recordings).assign_attrs(damaged_runs=left_out, reading=reading)
+
+
+def read_runs(folder: Path) -> tuple[list[Recording], list[tuple[str, DamageError]]]:
+    """Return the runs that have records, and a description of each damaged one with its fault."""
+    parts: dict[str, list[Part]] = defaultdict(list)
+    damaged = []
+    statuses = [_STATUS_NAME.fullmatch(file.name) for file in folder.glob(f"[!.]*{STATUS}")]
+    for file in streams_in(folder):
+        if named := parse(file):
+            parts[named[0]].append(named[1])
+        else:
+            damaged.append(("an unknown run", DamageError(file, "was not named by a Recorder")))
+    # A status may be all that is left of a run.
+    attempts = dict(sorted((match[1], int(match[2])) for match in statuses if match))
+    recordings = []
+    for name in track(sorted({*parts, *attempts}), "Reading runs"):
+        files = RunFiles(folder, name)
+        try:
+            recordings.append(_settled(files, parts[name], attempts.get(name, 0)))
+        except DamageError as error:
+            damaged.append((_description(files), error))
+    return _without_replaced([run for run in recordings if run]), damaged
+
+
+def _settled(files: RunFiles, parts: list[Part], attempt: int) -> Recording | None:
+    for _ in range(_TRIES - 1):
+        with contextlib.suppress(DamageError):
+            return _read_run(files, parts, attempt)
+        parts = files.parts()
+    return _read_run(files, parts, attempt)
+
+
+def _read_run(files: RunFiles, parts: list[Part], attempt: int) -> Recording | None:
+    """Read one run. Its streams name its attempt, and `attempt` stands in where none can."""
+    parts = parts_in_use(files, parts)
+    header = header_of(files.stream(parts[0])) if parts else None
+    # The status comes first, so that a run still going never seems to have finished early.
+    status_file = files.status(header.attempt if header else attempt)
+    note = read_note(status_file)
+    status = Status(note.get("finished"), note.get("values", {}))
+    seals = _seals(status_file, note.get("seals", {}))
+    if absent := sorted(set(seals) - {files.stream(part).name for part in parts}):
+        raise DamageError(files.folder / absent[0], "is missing")
+    if parts and parts[0].first:
+        raise DamageError(files.stream(parts[0]), "lacks the file with the records before its own")
+    rows = []
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        file = files.stream(part)
+        data = _content(file)
+        if seal := seals.get(file.name):
+            seal.require(file, data)
+        stream = decode(file, data, following.first - part.first if following else None)
+        if seals and (seal is None or len(data) > seal.size):
+            status = Status()  # a copy went on after the end
+        elif stream.is_torn and status.finished:
+            status = Status(False)
+        if stream.rows:
+            rows.append(stream.rows)
+        header = header or stream.header
+        if header and stream.header and stream.header.started != header.started:
+            raise DamageError(file, "is left over from another attempt")
+    if parts and not rows and read_note(files.status(parts[0].turn)).get("finished"):
+        raise DamageError(files.stream(parts[0]), "is damaged: it holds no record")
+    return Recording(header, rows, status) if header and rows else None
+
+
+def parts_in_use(files: RunFiles, parts: list[Part]) -> list[Part]:
+    """Return the parts that make up a run. One without a whole record replaces nothing yet."""
+    parts = sorted(parts)
+    while len(current(parts)) < len(parts):
+        file = files.stream(parts[-1])
+        if decode(file, _content(file), None).rows:
+            break
+        parts.pop()
+    return current(parts)
+
+
+def _content(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise DamageError(file, f"cannot be read ({error.strerror})") from error
+
+
+def _seals(file: Path, stored: dict[str, list[int]]) -> dict[str, Seal]:
+    try:
+        return {name: Seal(*map(int, seal)) for name, seal in stored.items()}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise DamageError(file, "is damaged") from error
+
+
+def _without_replaced(runs: list[Recording]) -> list[Recording]:
+    """Drop a run of version 1 whose next attempt, under another name, was killed as it began."""
+    again = {run.header.started for run in runs if run.header.attempt > 0}
+    return [run for run in runs if run.header.version > 1 or run.header.started not in again]
+
+
+def _description(files: RunFiles) -> str:
+    """Name a damaged run by its labels, if any of its files still shows them."""
+    headers = (header_of(files.stream(part)) for part in files.parts())
+    header: Header | None = next(filter(None, headers), None)
+    identity = header.identity if header else None
+    for file in files.folder.glob(f"{files.name}-*{STATUS}"):
+        with contextlib.suppress(DamageError):
+            identity = identity or read_note(file).get("run")
+    return f"the run {identity or files.name}"
+
+
+def _refusal(
+    folder: Path, recordings: list[Recording], damaged: list[tuple[str, DamageError]]
+) -> ValueError:
+    run, error = damaged[0]
+    more = f", and {len(damaged) - 1} more runs are damaged" if damaged[1:] else ""
+    remedy = "Restore the file, or record the run again with replace=True."
+    if recordings:
+        header = recordings[0].header
+        kind = f", kind={header.kind!r}" if header.kind else ""
+        remedy += (
+            f" To read the other runs: evostats.Recorder({header.sense!r}, {str(folder)!r}{kind})"
+            ".to_dataset(skip_damaged=True)"
+        )
+    return ValueError(f"{error}. It belongs to {run}{more}. {remedy}")
