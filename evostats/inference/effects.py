@@ -10,6 +10,8 @@ import xarray as xr
 from evostats import kernels
 from evostats.inference.adjust import Adjustment, adjusted, adjustment
 from evostats.inference.arithmetic import ratio
+from evostats.inference.factorial import Cells, Levels, Term, anova_type, cells_of
+from evostats.inference.interactions import beyond_scale
 from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_choice
@@ -32,6 +34,8 @@ EFFECTS = built_in(
     )
 )
 
+_NEARLY_SIGNIFICANT = 0.1
+
 
 @takes_sample_options
 def effects(
@@ -48,6 +52,10 @@ def effects(
     The test allows unequal variances and run counts. `by` lists the factors, by default all but
     ``problem``, which gets a test of its own for each level, as its scale is its own.
 
+    Effects that add on one scale interact on most others. So by default an interaction must also
+    show on the linear scale, the logarithmic one and the monotone one that fits best (by ordinal
+    regression), or else reverse the order of two levels.
+
     Parameters
     ----------
     log : Dataset or DataArray
@@ -55,9 +63,9 @@ def effects(
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
     scale : {"normal scores", "log", "linear"}, default "normal scores"
-        The scale on which effects add. Whether factors interact depends on it: effects that
-        multiply interact on a linear scale and not on a log one. Normal scores are the normal
-        quantiles of the joint ranks, which no skew or outlier disturbs.
+        Normal scores are the normal quantiles of the joint ranks, which no skew or outlier
+        disturbs. ``"log"`` and ``"linear"`` ask whether effects add on that one scale: effects
+        that multiply interact on a linear scale and not on a log one.
     order : int, optional
         Test interactions of up to so many factors; by default of all.
     adjust : str, default "holm"
@@ -70,8 +78,12 @@ def effects(
     -------
     Dataset
         Per ``term``, such as ``"mutation"`` or ``"mutation:crossover"``: ``statistic`` (F),
-        ``df``, ``df_error``, ``pvalue``, ``pvalue_adjusted``, ``significant`` and ``effect_size``,
-        its share of all variance. Per cell, ``n`` and ``cell_mean`` on that scale.
+        ``df``, ``df_error``, ``pvalue``, ``pvalue_adjusted``, ``significant``, ``effect_size``,
+        its share of all variance, and ``scale_dependent``, where normal scores show an interaction
+        that another scale may explain. Per cell, ``n`` and ``cell_mean`` on the scale.
+
+        On normal scores ``pvalue`` is the largest of F's, that of F with a pooled variance and,
+        for an interaction where both are at most 0.1 or `alpha`, that of the other scales.
 
     References
     ----------
@@ -137,58 +149,44 @@ def _on_scale(values: Array, scale: str) -> Array:
 
 
 def _effects(
-    levels: dict[str, int],
-    terms: list[tuple[str, ...]],
-    scale: str,
-    adjust: str,
-    alpha: float,
-    values: Array,
+    levels: Levels, terms: list[Term], scale: str, adjust: str, alpha: float, values: Array
 ) -> Columns:
-    from scipy.special import fdtrc
-
-    table = kernels.moments.describe(_on_scale(values, scale).reshape(-1, values.shape[2]))
-    cells = dict(zip(kernels.moments.SUMMARY, table.T.reshape(-1, *values.shape[:2]), strict=True))
-    n, variance = cells["n"], cells["variance"]
-    means, errors = cells["mean"] - cells["mean"][:, :1], variance / np.maximum(n, 1)
-    summed = errors.sum(axis=1, keepdims=True)
-    # Where no cell varies, any weights serve: F is then 0 or infinite.
-    shares = np.where(summed == 0, 1 / n.shape[1], ratio(errors, summed))
-    df_error = 1 / (shares**2 / np.maximum(n - 1, 1)).sum(axis=1, keepdims=True)
-    squares, ranks, df = [], [], []
-    for term in terms:
-        # The term's projection is the Kronecker product of these.
-        parts = [
-            np.eye(k) - 1 / k if name in term else np.full((k, k), 1 / k)
-            for name, k in levels.items()
-        ]
-        squares.append((_times(parts, means) ** 2).sum(axis=1))
-        ranks.append(np.prod([levels[name] - 1 for name in term]))
-        spread = (shares * _times([part**2 for part in parts], shares)).sum(axis=1)
-        df.append((ranks[-1] / n.shape[1]) ** 2 / spread)
-    explained, dfs = np.stack(squares, axis=1), np.stack(df, axis=1)
-    explained[explained < 1e-24 * (means**2).sum(axis=1, keepdims=True)] = 0  # rounding error
-    statistic = ratio(explained, summed * np.array(ranks) / n.shape[1])
-    pvalue = fdtrc(dfs, df_error, statistic)
+    cells = cells_of(_on_scale(values, scale))
+    anova = anova_type(levels, terms, cells)
+    pvalue, scale_dependent = anova.pvalue, np.zeros(anova.pvalue.shape, bool)
+    if scale == "normal scores":
+        # A few runs that happen to tie have no spread, and would make any difference certain.
+        on_scores = np.maximum(pvalue, anova_type(levels, terms, cells.pooled()).pvalue)
+        pvalue = _with_other_scales(levels, terms, values, cells, on_scores, alpha)
+        scale_dependent = (adjusted(on_scores, adjust) <= alpha) & (pvalue > alpha)
     corrected = adjusted(pvalue, adjust)
-    total = n.shape[1] * means.var(axis=1) + (variance * (n - 1) / np.maximum(n, 1)).sum(axis=1)
+    within = cells.variance * (cells.n - 1) / np.maximum(cells.n, 1)
+    between = values.shape[1] * (cells.mean - cells.mean[:, :1]).var(axis=1)
     per_term = {
-        "statistic": statistic,
-        "df": dfs,
-        "df_error": np.broadcast_to(df_error, dfs.shape).copy(),
+        "statistic": anova.statistic,
+        "df": anova.df,
+        "df_error": anova.df_error,
         "pvalue": pvalue,
         "pvalue_adjusted": corrected,
         "significant": corrected <= alpha,
-        "effect_size": ratio(explained, total[:, None]),
+        "scale_dependent": scale_dependent,
+        "effect_size": ratio(anova.explained, (between + within.sum(axis=1))[:, None]),
     }
     columns: Columns = {name: (("term",), array) for name, array in per_term.items()}
-    for name, array in (("n", n.astype(int)), ("cell_mean", cells["mean"])):
+    for name, array in (("n", cells.n.astype(int)), ("cell_mean", cells.mean)):
         columns[name] = (tuple(levels), array.reshape(-1, *levels.values()))
     return columns
 
 
-def _times(parts: list[Array], rows: Array) -> Array:
-    """Multiply each row by a Kronecker product of symmetric matrices, without forming it."""
-    cells = rows.reshape(len(rows), *map(len, parts))
-    for part in parts:
-        cells = np.tensordot(cells, part, axes=(1, 0))
-    return cells.reshape(rows.shape)
+def _with_other_scales(
+    levels: Levels, terms: list[Term], values: Array, cells: Cells, pvalues: Array, alpha: float
+) -> Array:
+    """Raise the p-value of each interaction that comes near to being claimed."""
+    raised = pvalues.copy()
+    for i, term in enumerate(terms):
+        rows = pvalues[:, i] <= max(alpha, _NEARLY_SIGNIFICANT)
+        if len(term) > 1 and rows.any():
+            scores = Cells(cells.n[rows], cells.mean[rows], cells.variance[rows])
+            others = beyond_scale(levels, term, values[rows].astype(float), scores)
+            raised[rows, i] = np.maximum(pvalues[rows, i], others)
+    return raised
