@@ -18,6 +18,9 @@ Reals = NDArray[np.float64]
 Objective = Callable[[Reals], Any]
 ProblemName = Literal["griewank", "schwefel", "michalewicz", "quartic", "zakharov", "sphere"]
 
+# The root of 2 sin(sqrt x) + sqrt x cos(sqrt x) near 421.
+_SCHWEFEL_BEST = 420.968746359982
+
 
 def sphere(x: Reals) -> Any:
     """Return the sum of squares along the last axis."""
@@ -60,7 +63,7 @@ def _ridges(x: Reals, index: Reals) -> Any:
 
 
 @functools.cache
-def _michalewicz_optimum(dimensions: int) -> float:
+def _michalewicz_solution(dimensions: int) -> tuple[float, tuple[float, ...]]:
     """Maximise each term on its own, by narrowing in on the ridges nearest to pi / 2."""
     index = np.arange(1.0, dimensions + 1)[:, None]
     ridge = np.clip(index // 4 + [-1, 0, 1], 0, index - 1)
@@ -69,7 +72,16 @@ def _michalewicz_optimum(dimensions: int) -> float:
         left, right = (2 * low + high) / 3, (low + 2 * high) / 3
         rising = _ridges(left, index) < _ridges(right, index)
         low, high = np.where(rising, left, low), np.where(rising, high, right)
-    return -float(_ridges(low, index).max(-1).sum())
+    heights = _ridges(low, index)
+    return -float(heights.max(-1).sum()), tuple(low[np.arange(dimensions), heights.argmax(-1)])
+
+
+def _solution(function: Objective, dimensions: int) -> tuple[float, Reals]:
+    """Return a named problem's least value in its own box, and the point that has it."""
+    if function is michalewicz:
+        optimum, point = _michalewicz_solution(dimensions)
+        return optimum, np.array(point)
+    return 0.0, np.full(dimensions, _SCHWEFEL_BEST if function is schwefel else 0.0)
 
 
 PROBLEMS: dict[ProblemName, tuple[Objective, tuple[float, float]]] = {
@@ -84,12 +96,13 @@ PROBLEMS: dict[ProblemName, tuple[Objective, tuple[float, float]]] = {
 
 @dataclass(frozen=True)
 class Problem:
-    """A function of (..., gene) arrays, the box that it is searched in, and its least value."""
+    """A function of (..., gene) arrays, its box, and its least value and where that lies."""
 
     evaluate: Callable[[Reals], Reals]
     lower: Reals
     upper: Reals
     optimum: float | None
+    solution: Reals | None = None
 
     @property
     def width(self) -> Reals:
@@ -109,6 +122,8 @@ class Problem:
     ) -> xr.Dataset:
         """Build the log of a search of this problem."""
         others["optimum"] = self.optimum
+        if self.solution is not None:
+            others["target_genome"] = ("gene", self.solution)
         return build_log(
             values, points, sense="min", kind="real", evaluations=evaluations, **others
         )
@@ -129,8 +144,7 @@ def resolve_problem(
     function, domain = PROBLEMS[problem]
     if bounds is not None:  # another box may hold another optimum
         return Problem(function, *_box(bounds, dimensions), optimum=None)
-    optimum = _michalewicz_optimum(dimensions) if function is michalewicz else 0.0
-    return Problem(function, *_box(domain, dimensions), optimum=optimum)
+    return Problem(function, *_box(domain, dimensions), *_solution(function, dimensions))
 
 
 def _box(bounds: ArrayLike, dimensions: int) -> tuple[Reals, Reals]:

@@ -72,6 +72,7 @@ def es(
     -------
     Dataset
         ``fitness``, ``genome`` and ``step_size`` of the survivors, best first.
+        A named problem in its own box also has ``optimum`` and ``target_genome``.
 
     Examples
     --------

@@ -62,6 +62,7 @@ def pso(
     -------
     Dataset
         ``genome`` and ``fitness`` of the particles' current positions.
+        A named problem in its own box also has ``optimum`` and ``target_genome``.
 
     Examples
     --------

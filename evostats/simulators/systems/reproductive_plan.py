@@ -53,6 +53,7 @@ def reproductive_plan(
     -------
     Dataset
         ``fitness`` and ``genome`` of every individual, and ``trial``: whether it was evaluated.
+        Also ``optimum`` and ``target_genome``.
 
     Examples
     --------
@@ -82,6 +83,7 @@ def reproductive_plan(
         values[:, generation] = _f1(current)
         trial[:, generation] = (current != mothers).any(-1) & (current != fathers).any(-1)
 
+    origin = np.tile(np.eye(1, _BITS, dtype=np.uint8)[0], _VARIABLES)  # 512, three times
     evaluations = trial.sum(-1).cumsum(-1)
     return build_log(
         values,
@@ -91,6 +93,7 @@ def reproductive_plan(
         evaluations=evaluations,
         trial=trial,
         optimum=0.0,
+        target_genome=("gene", origin),
     )
 
 

@@ -66,6 +66,7 @@ def firefly(
     -------
     Dataset
         ``genome`` and ``fitness`` of every firefly.
+        A named problem in its own box also has ``optimum`` and ``target_genome``.
 
     Examples
     --------
