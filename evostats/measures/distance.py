@@ -9,12 +9,17 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, require_choice
+from evostats.log.names import Log, as_dataset, listing, require_choice
+from evostats.log.roles import role_of
 from evostats.measures.populations import Block, Populations, populations_of
 from evostats.measures.rows import labelled, spanning
+from evostats.measures.shift import mean_genome_shifts
 from evostats.measures.values import Values, values_of
 
 Metric: TypeAlias = Literal["hamming", "euclidean", "edges"]
+
+# What drift is called where there is no target.
+SHIFT = "mean_genome_shift"
 
 _NEARER_IS_BETTER = {"sense": "min", "confirmed": 1}
 _METRICS = {
@@ -58,33 +63,69 @@ def distance(log: Log, target: Any = None, metric: Metric | None = None) -> xr.D
 
 
 def drift(log: Log, target: Any = None, metric: Metric | None = None) -> xr.DataArray:
-    """Average each population's distance to a target genome: the survey's genetic drift.
+    """Measure where each population has moved: towards a target genome, or else from its start.
+
+    With a target, this is the survey's genetic drift: the members' mean distance to it. Without
+    one, it is the distance of the population's mean genome from that of the run's first
+    generation. The mean of bits, symbols or a tour's edges is the share that carries each, and the
+    Hamming or edge distance of two means is the share that would have to change, summed over the
+    genes. Genomes of varying length, such as trees, have no mean.
 
     Parameters
     ----------
     log : Dataset or DataArray
         A log with ``genome``, or with a logged ``distance``.
     target, metric : optional
-        As for :func:`distance`.
+        As for :func:`distance`. To measure from the start in a log that has a target, call
+        ``drop_vars("target_genome")`` first.
 
     Returns
     -------
     DataArray
-        One value per run and generation. Lower is better.
+        One value per run and generation. With a target it is named ``drift``, and lower is better.
+        Without one it is named ``mean_genome_shift``, and has no sense.
 
     See Also
     --------
-    alleles : De Jong's genetic drift, the loss of alleles, which needs no target.
+    alleles : De Jong's genetic drift, the loss of alleles.
 
     Examples
     --------
     >>> import evostats
     >>> evostats.datasets.load("ants").evo.drift().round(3).values
     array([[5.167, 4.429, 4.714, 4.176, 4.   , 3.889]])
+    >>> genome = [[[[0, 0], [1, 1]], [[1, 1], [1, 1]]]]
+    >>> log = evostats.from_arrays([[[1, 2], [2, 2]]], genome, sense="max")
+    >>> log.evo.drift().name, log.evo.drift().values
+    ('mean_genome_shift', array([[0., 1.]]))
     """
     dataset = as_dataset(log)
-    means = _distances(dataset, target, metric, "drift", kernels.moments.means)
-    return labelled(dataset, means, "drift", _NEARER_IS_BETTER)
+    if "genome" not in dataset and "distance" not in dataset:
+        raise ValueError(
+            "drift needs each individual's 'genome', or its 'distance' to a target, and this log "
+            f"has only {listing(name for name in dataset.data_vars if name != 'alive')}."
+        )
+    if _is_logged(dataset, target, metric):
+        means = _distances(dataset, None, None, "drift", kernels.moments.means)
+        return labelled(dataset, means, "drift", _NEARER_IS_BETTER)
+    populations = populations_of(dataset, "drift")
+    attrs = {"metric": _metric(populations, metric)}
+    if target is None and "target_genome" not in dataset.variables:
+        if "generation" not in populations.genome.dims:
+            raise ValueError("Without a target, drift needs the genomes of several generations.")
+        return labelled(dataset, mean_genome_shifts(populations, attrs["metric"]), SHIFT, attrs)
+    means = _measured(dataset, populations, target, metric, "drift", kernels.moments.means)
+    return labelled(dataset, means, "drift", _NEARER_IS_BETTER | attrs)
+
+
+def is_drift(values: xr.DataArray) -> bool:
+    """Tell whether these are the numbers that drift() gave, over several generations."""
+    if values.name not in ("drift", SHIFT) or values.sizes.get("generation", 0) < 2:
+        return False
+    role = role_of(as_dataset(values), str(values.name))
+    intact = "optimum" not in role.attrs and (role.sense == "min" or values.name == SHIFT)
+    plain = values.dtype.kind == "f" and values["generation"].dtype.kind in "iuf"
+    return intact and plain and "individual" not in values.dims and not np.isinf(values).any()
 
 
 def hamming_ball(log: Log, radius: float, target: Any = None) -> xr.DataArray:
@@ -131,8 +172,7 @@ def _distances(
     reduce: Callable[[Array], Array] | None,
 ) -> xr.Variable:
     """Compute the distances, reducing each population at once so that they are never all held."""
-    unmeasurable = "genome" not in log or "target_genome" not in log.variables
-    if "distance" in log and unmeasurable and target is None and metric is None:
+    if _is_logged(log, target, metric):
         logged = values_of(log, "distance", purpose)
         if logged.role.lost_optimum and logged.role.sense is None:
             raise ValueError(f"{purpose} needs distances, but arithmetic has changed 'distance'.")
@@ -141,11 +181,32 @@ def _distances(
         members = spanning(logged.variable, {"individual": 1})
         return Values(logged.role, members, logged.mask).reduce(reduce, "individual")[0]
     populations = populations_of(log, purpose, lone=reduce is None)
+    return _measured(log, populations, target, metric, purpose, reduce)
+
+
+def _is_logged(log: xr.Dataset, target: Any, metric: str | None) -> bool:
+    """Tell whether the log's own ``distance`` is what is asked for."""
+    unmeasurable = "genome" not in log or "target_genome" not in log.variables
+    return "distance" in log and unmeasurable and target is None and metric is None
+
+
+def _metric(populations: Populations, metric: str | None) -> str:
     metric = metric or _METRICS[populations.kind][0]
     require_choice(f"For a {populations.kind} genome, metric", metric, _METRICS[populations.kind])
+    return metric
+
+
+def _measured(
+    log: xr.Dataset,
+    populations: Populations,
+    target: Any,
+    metric: str | None,
+    purpose: str,
+    reduce: Callable[[Array], Array] | None,
+) -> xr.Variable:
     size = {} if reduce else {"individual": populations.genome.sizes["individual"]}
     (result,) = populations.apply(
-        functools.partial(_measure, metric, reduce),
+        functools.partial(_measure, _metric(populations, metric), reduce),
         (_target(log, populations, target, purpose), ("gene",)),
         outputs=[size],
     )
@@ -158,7 +219,7 @@ def _target(log: xr.Dataset, populations: Populations, target: Any, purpose: str
         if "target_genome" not in log.variables:
             raise ValueError(
                 f"{purpose} needs a genome to measure from: pass target=[...], or give the log a "
-                "'target_genome'. For De Jong's drift, the loss of alleles, use alleles()."
+                "'target_genome'. drift() and alleles() need none."
             )
         target = log.variables["target_genome"]
     elif isinstance(target, xr.DataArray):

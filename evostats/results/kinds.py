@@ -17,6 +17,7 @@ Family: TypeAlias = Literal[
     "control",
     "posterior",
     "angle",
+    "correlation",
     "terms",
     "distribution",
     "medians",

@@ -145,7 +145,7 @@ def test_errors_below_the_precision_tie():
         (lambda log: log.evo.kruskal("score"), "needs 'score'.*'fitness'"),
         (lambda log: log.drop_vars("genome").evo.diversity(), "needs 'genome'.*genome="),
         (lambda log: log.drop_vars("evaluations").evo.ert(1), "needs 'evaluations'.*assign_coords"),
-        (lambda log: log.drop_vars("target_genome").evo.drift(), r"target=.*alleles\(\)"),
+        (lambda log: log.drop_vars("target_genome").evo.distance(), r"target=.*alleles\(\)"),
         (lambda log: log.evo.dunn(control="CMA"), "'CMA' is no algorithm.*'DE', 'PSO'"),
         (lambda log: log.evo.kruskal(by="optimiser"), "'optimiser'.*Choose from 'algorithm'"),
         (lambda log: log.evo.kruskal(generation=99), "no generation 99.*0 to 5"),

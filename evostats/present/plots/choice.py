@@ -8,6 +8,7 @@ import xarray as xr
 
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import default_by, fitness_name, outcome_variables, unused_name
+from evostats.measures.distance import is_drift
 from evostats.present.plots import (
     boxes,
     composition,
@@ -15,6 +16,7 @@ from evostats.present.plots import (
     effects,
     fronts,
     matrix,
+    movement,
     normal,
     plain,
     ranks,
@@ -38,6 +40,8 @@ def fitting(data: Log) -> Callable[..., Drawn]:
     if isinstance(data, xr.DataArray):
         if is_test(data):
             raise ValueError("Draw the test's whole result, or this one variable with its .plot().")
+        if is_drift(data):
+            return movement.movement
         return _OF_MEASURES.get(str(data.name)) or _of_runs(as_dataset(data))
     family = family_of(data)
     if family is None:
@@ -94,6 +98,7 @@ _OF_FAMILIES: dict[Family, Callable[..., Drawn]] = {
     "alleles": _alleles,
     "angle": spearman.spearman,
     "control": matrix.compare,
+    "correlation": spearman.spearman,
     "distribution": normal.normal,
     "ecdf": runtimes.ecdf,
     "posterior": simplex.bayes,

@@ -12,6 +12,7 @@ from evostats.log.alive import alive
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
 from evostats.log.refusals import UnsafeVerdictError
+from evostats.measures.distance import SHIFT
 from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.present.captions import comparatives
@@ -230,7 +231,7 @@ def _draw_leads(ax: Any, leads: xr.DataArray, along: str, styles: list[Any], row
 
 
 def drift(log: Log, /, target: Any = None, metric: str | None = None, **options: Any) -> Drawn:
-    """Draw the populations' mean distance to a target genome over time.
+    """Draw the populations' mean distance to a target, or else their mean genome's shift.
 
     Parameters
     ----------
@@ -247,7 +248,7 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     >>> evostats.datasets.load("ants").evo.plot.drift(ax=matplotlib.figure.Figure()).get_ylabel()
     'mean distance to the target (lower is better)'
     """
-    return convergence(measure_of(log, ["drift"], drift_of, target, metric), **options)
+    return convergence(measure_of(log, ["drift", SHIFT], drift_of, target, metric), **options)
 
 
 def diversity(log: Log, /, measure: str | None = None, **options: Any) -> Drawn:

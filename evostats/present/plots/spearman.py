@@ -9,7 +9,11 @@ from evostats.log.names import Log
 from evostats.present.captions import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
 from evostats.present.plots.inputs import result_of
-from evostats.present.plots.style import GREY, Palette, group_keys, styles_of
+from evostats.present.plots.page import on_a_page
+from evostats.present.plots.style import GREY, Palette, group_keys, styles_of, swatch
+from evostats.present.sentences.angles import scope
+from evostats.present.slices import with_dims
+from evostats.results.kinds import family_of
 from evostats.results.records import record
 
 
@@ -19,6 +23,7 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
     Fitness is taken as a loss, so the worst generations are on top.
     The points are generations of up to five runs, and the line has the mean angle of all runs.
     The title gives the angle between two groups; of more, the range of those from the first.
+    One group gets its own rho and angle, and a band for that angle's interval.
 
     Parameters
     ----------
@@ -44,16 +49,20 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
     """
     from matplotlib.patches import Arc
 
-    result = result_of(log, ["angle"], spearman_angle, **options)
-    by = record(result, "by")
+    result = result_of(log, ["angle", "correlation"], spearman_angle, **options)
+    by, alone = record(result, "by"), family_of(result) == "correlation"
+    if alone:
+        result = with_dims(result.reset_coords(["diversity_rank", "fitness_rank"]), by)
     groups = result[by].values
     styles = styles_of(groups, palette)
-    if not result["a"].dims or not result["b"].dims:  # a selected pair
+    if not alone and not (result["a"].dims and result["b"].dims):  # a selected pair
         pair = [*np.ravel(result["a"]).tolist(), *np.ravel(result["b"]).tolist()]
         chosen = np.array([label in pair for label in groups.tolist()])
         styles = [style for style, keep in zip(styles, chosen, strict=True) if keep]
         result = result.isel({by: chosen})
-    data = result[["diversity_rank", "fitness_rank", "theta", "saturated"]]
+    data = result[["diversity_rank", "fitness_rank", "theta"]]
+    data = data.assign(result[["rho", "theta_low", "theta_high"] if alone else ["saturated"]])
+    ax = on_a_page(ax, result["theta"].size // len(styles))
     canvas = facets(data, (by, "point", "a", "b"), ax, (2.9, 3.3))
     for panel, part in canvas:
         theta = part["theta"].values
@@ -64,7 +73,13 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
             panel.plot([0, 1], [0.5 - rise, 0.5 + rise], zorder=3, **style.line())
         angles = np.abs(theta[1:] - theta[0])
         angles = angles[~np.isnan(angles)]
-        if len(styles) == 2 and len(angles):
+        if alone:
+            low, high = (np.tan(np.radians(part[f"theta_{x}"].item())) for x in ("low", "high"))
+            edges = (0.5 + slope * np.array([-0.5, 0, 0.5]) for slope in (low, high))
+            panel.fill_between([0, 0.5, 1], *edges, color=styles[0].colour, alpha=0.2, linewidth=0)
+            found = f"rho {part['rho'].item():.2f}, angle {theta[0]:.1f}°"
+            subtitle(panel, "no rho" if np.isnan(theta[0]) else found)
+        elif len(styles) == 2 and len(angles):
             panel.add_patch(
                 Arc((0.5, 0.5), 0.7, 0.7, theta1=min(theta), theta2=max(theta), color=GREY)
             )
@@ -74,4 +89,7 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
             subtitle(panel, f"{angles.min():.1f}° to {angles.max():.1f}° from the first group")
         panel.set(aspect="equal", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         panel.set(xlabel="rank of diversity", ylabel="rank of mean loss")
-    return canvas.finish(group_keys(styles, by), caption_of(result))
+    legend = group_keys(styles, by)
+    if alone and result["theta_low"].notnull().any():
+        legend.append(swatch("95% interval of the mean angle", styles[0].colour, alpha=0.2))
+    return canvas.finish(legend, f"{caption_of(result)} {scope(result)}")

@@ -7,9 +7,10 @@ import xarray as xr
 
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import outcome_variables
+from evostats.measures.distance import is_drift
 from evostats.present.captions import method_line, remarks
 from evostats.present.outcomes import outcomes
-from evostats.present.sentences import angles, effects, groups, measures, pairs
+from evostats.present.sentences import angles, drift, effects, groups, measures, pairs
 from evostats.present.slices import (
     require_one_method,
     slice_dims,
@@ -32,6 +33,7 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
     "curve": pairs.leads,
     "posterior": pairs.probabilities,
     "angle": angles.angles,
+    "correlation": angles.angles,
     "medians": measures.medians,
     "tuning": measures.tuned,
 }
@@ -42,7 +44,7 @@ def paragraph(result: Log) -> str:
     if isinstance(result, xr.DataArray):
         if is_test(result):
             raise ValueError("describe needs a test's whole result, not one of its variables.")
-        return paragraph(outcomes(result))
+        return drift.movement(result) if is_drift(result) else paragraph(outcomes(result))
     kind = kind_of(result)
     if kind is None:
         log = as_dataset(result)
@@ -62,6 +64,8 @@ def findings(result: xr.Dataset) -> str:
     """State what a test found, without its method."""
     require_one_method(result)
     family = family_of(result)
+    if family in ("angle", "correlation"):
+        return angles.angles(result)
     result = with_dims(result, "a", "b") if family in SQUARE else result
     return _lines(result, [] if family == "tuning" else slice_dims(result), _FINDINGS[family])
 
