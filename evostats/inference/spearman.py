@@ -15,6 +15,7 @@ from evostats.inference.common_course import carried_forward, common_records, pa
 from evostats.inference.factorial import cells_of
 from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import Array, map_blocks
+from evostats.log.alive import alive
 from evostats.log.names import COORDINATES, Log, as_dataset
 from evostats.log.roles import default_by, fitness_name, role_of, words_for
 from evostats.measures.diversity import diversity
@@ -56,7 +57,8 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
     compared over the stretch that nine in ten runs of each cover, at the records of the one that
     was logged least often; shorter runs leave ``n``. A run has ended once both curves repeat to
     the end, though it is still diverse. Where a generation of one group costs over 10% more
-    evaluations than another's, records are matched by evaluations.
+    evaluations than another's, and their population sizes do not explain that, records are
+    matched by evaluations.
 
     A group's interval is Student's, widened to hold the one that a further run with rho = 0 would
     give. Most runs of a converging algorithm lie near 1 and a few far below, which a small sample
@@ -191,13 +193,19 @@ def _outside_common_course(
     costs = None
     if clock is not None and "generation" in clock.dims:
         costs = _of_runs(clock.compute(), sizes, samples.values)
+    population_sizes = functools.cache(lambda: _population_sizes(log, sizes, samples.values))
     outside = gaps.copy()
     kept: dict[str, Array] = {}
     for at in np.ndindex(gaps.shape[:-3]):
         own = gaps[at]
         unit, times = "generation", generations
         timed = costs is not None and not (np.isnan(costs[at]) & ~own).any()
-        if costs is not None and timed and paces_differ(costs[at]):
+        if (
+            costs is not None
+            and timed
+            and paces_differ(costs[at])
+            and paces_differ(costs[at] / population_sizes()[at])
+        ):
             unit, times = "evaluation", costs[at]
         elif not own[~own.all(axis=-1)].any():
             continue
@@ -214,17 +222,27 @@ def _outside_common_course(
     return outside, {name: xr.Variable(samples.slices, values) for name, values in kept.items()}
 
 
+def _population_sizes(log: xr.Dataset, sizes: Mapping[Hashable, int], numbers: Array) -> Array:
+    """Count each run's largest population; 1 where the log has no individuals."""
+    exists = spanning(alive(log), {"individual": 1, "generation": 1})
+    members = exists.sum("individual").compute()
+    members = members.max([dim for dim in members.dims if dim not in sizes])
+    return np.maximum(_of_runs(spanning(members, {"generation": 1}), sizes, numbers), 1)
+
+
 def _scatter(samples: Samples, x: Array, y: Array) -> Columns:
     """Keep some generations of each group's first runs for the figure, as ranks from 0 to 1."""
-    runs = np.argsort(np.isnan(samples.values), axis=-1, kind="stable")[..., :_DRAWN_RUNS, None]
-    x, y, rho = (np.take_along_axis(z, runs, axis=-2) for z in (x, y, samples.values[..., None]))
+    first = np.argsort(np.isnan(samples.values), axis=-1, kind="stable")[..., :_DRAWN_RUNS]
+    numbers = np.arange(samples.values.size).reshape(samples.values.shape)
+    runs = np.take_along_axis(numbers, first, axis=-1).ravel()
     points = min(x.shape[-1], _DRAWN_GENERATIONS)
     columns: Columns = {}
     for name, curves in (("diversity_rank", x), ("fitness_rank", y)):
-        rows = nan_where(curves, rho).reshape(-1, curves.shape[-1])
-        drawn = np.full((len(rows), points), np.nan)
-        for row, shown in zip(rows, drawn, strict=True):
-            known = row[~np.isnan(row)]
+        rows, drawn = curves.reshape(numbers.size, -1), np.full((len(runs), points), np.nan)
+        for run, shown in zip(runs, drawn, strict=True):
+            if np.isnan(samples.values.flat[run]):
+                continue
+            known = rows[run][~np.isnan(rows[run])]
             spaced = np.linspace(0, len(known) - 1, min(len(known), points)).astype(int)
             shown[: len(spaced)] = known[spaced]
         counts = np.maximum((~np.isnan(drawn)).sum(axis=1, keepdims=True), 1)

@@ -113,7 +113,10 @@ def drift(log: Log, target: Any = None, metric: Metric | None = None) -> xr.Data
     if target is None and "target_genome" not in dataset.variables:
         if "generation" not in populations.genome.dims:
             raise ValueError("Without a target, drift needs the genomes of several generations.")
-        return labelled(dataset, mean_genome_shifts(populations, attrs["metric"]), SHIFT, attrs)
+        shifts = mean_genome_shifts(populations, attrs["metric"])
+        # A value without a sense bears no other mark by which a reduction over runs would show.
+        per_run = {"per": "run"} if "run" in shifts.dims else {}
+        return labelled(dataset, shifts, SHIFT, attrs | per_run)
     means = _measured(dataset, populations, target, metric, "drift", kernels.moments.means)
     return labelled(dataset, means, "drift", _NEARER_IS_BETTER | attrs)
 
@@ -121,6 +124,8 @@ def drift(log: Log, target: Any = None, metric: Metric | None = None) -> xr.Data
 def is_drift(values: xr.DataArray) -> bool:
     """Tell whether these are the numbers that drift() gave, over several generations."""
     if values.name not in ("drift", SHIFT) or values.sizes.get("generation", 0) < 2:
+        return False
+    if "per" in values.attrs and "run" not in (*values.dims, *values.coords):
         return False
     role = role_of(as_dataset(values), str(values.name))
     intact = "optimum" not in role.attrs and (role.sense == "min" or values.name == SHIFT)

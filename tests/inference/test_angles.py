@@ -102,3 +102,9 @@ def test_few_noisy_runs_of_many_equal_groups_are_seldom_called_different():
     spread, loss = np.random.default_rng(0).normal(size=(2, 1000, 5, 4, 20)).cumsum(axis=-1)
     result = curves(spread, loss).evo.spearman_angle()
     assert (result.conclusive & ~result.similar).any(["a", "b"]).mean() <= 0.05
+
+
+def test_a_larger_population_is_no_sparser_log(long):
+    small = simulators.sga(runs=20, generations=100, population=8, seed=2)
+    result = evostats.combine({"small": small, "large": long}).evo.spearman_angle()
+    np.testing.assert_allclose(result.rho, [rho_by_scipy(x).mean() for x in (small, long)])

@@ -144,3 +144,14 @@ def test_a_changed_drift_is_not_called_a_distance():
     drift = evostats.datasets.load("ants").evo.drift()
     assert "fell" in drift.evo.describe()
     assert "Half" not in (-drift).evo.describe() + drift.isel(generation=0).evo.describe()
+
+
+def test_the_spread_of_shifts_is_not_called_a_shift():
+    shift = simulators.neutral_drift(runs=3, generations=9, seed=1).evo.drift()
+    assert "mean genome from where it began" in shift.isel(run=0).evo.describe()
+    assert "where it began" not in shift.std("run").evo.describe()
+
+
+def test_a_group_without_values_is_named():
+    text = described([[[3, 2, 1]], [[np.nan] * 3]], "algorithm")
+    assert "1 run for algorithm 0; there are none for algorithm 1" in text

@@ -66,7 +66,7 @@ class _Course:
 
 def movement(values: xr.DataArray) -> str:
     """Say how far the populations moved and how fast, in at most five sentences."""
-    courses = _courses(values.sortby("generation"))
+    courses, empty = _courses(values.sortby("generation"))
     if not courses:
         return "No run has two generations with a drift."
     step = "record" if counts_records(as_dataset(values)) else "generation"
@@ -75,16 +75,17 @@ def movement(values: xr.DataArray) -> str:
     else:
         subject = "population's mean distance to the target"
     word = _one if len(courses) == 1 else _several if len(courses) <= _MOST_IN_FULL else _many
-    return " ".join([*word(courses, subject, step), _method(courses, values)])
+    return " ".join([*word(courses, subject, step), _method(courses, empty, values)])
 
 
-def _courses(values: xr.DataArray) -> list[_Course]:
+def _courses(values: xr.DataArray) -> tuple[list[_Course], list[str]]:
+    """Return the course of each group, and name the groups that have none."""
     samples = samples_of(values, None, None, unit="run", generation="each", budget=math.inf)
     samples = samples.with_last_slice("generation")
     dims = [*samples.slices[:-1], samples.group]
     runs = np.moveaxis(samples.values, -3, -1)
     cells = itertools.product(*(samples.labels(dim).tolist() for dim in dims))
-    courses = []
+    courses, empty = [], []
     for labels, curves in zip(cells, runs.reshape(-1, *runs.shape[-2:]), strict=True):
         at = {dim: x for dim, x in zip(dims, labels, strict=True) if samples.sizes[dim] > 1}
         name = f"({slice_name(at)})" if len(at) > 1 else slice_name(at)
@@ -95,7 +96,9 @@ def _courses(values: xr.DataArray) -> list[_Course]:
         if held.shape[1] > 1:
             early = int(frame.iloc[:, -1].isna().sum())
             courses.append(_Course(name, held.to_numpy(), held.columns.to_numpy(), early))
-    return courses
+        else:
+            empty.append(name)
+    return courses, empty
 
 
 def _number(value: float) -> str:
@@ -181,10 +184,12 @@ def _without_trend(courses: list[_Course]) -> list[str]:
     return [f"The runs show no trend for {series(names, 4)}."] if names else []
 
 
-def _method(courses: list[_Course], values: xr.DataArray) -> str:
+def _method(courses: list[_Course], empty: list[str], values: xr.DataArray) -> str:
     runs = [len(course.curves) for course in courses]
-    each = " each" if len(courses) > 1 else ""
+    each = " each" if len(courses) > 1 else f" for {courses[0].name}" if courses[0].name else ""
     words = f"Values are {'medians of' if max(runs) > 1 else 'of'} {count(runs, 'run')}{each}"
     if early := sum(course.ended_early for course in courses):
         words += f", with the last value of the {early} that ended early"
-    return "; ".join(filter(None, [words, _METRICS.get(values.attrs.get("metric", ""))])) + "."
+    lacking = f"there are none for {series(empty, 4)}" if empty else ""
+    metric = _METRICS.get(values.attrs.get("metric", ""))
+    return "; ".join(filter(None, [words, lacking, metric])) + "."
