@@ -16,6 +16,8 @@ _TOKEN = re.compile(r"\{(\w+)(?::([^{}]+))?\}|\*\*/|\*+|\?|\[[^\]/]+\]|.", re.S)
 _NUMBER = re.compile(r"(\d+(?:[-_.:T ]\d+)*)")
 _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _ASIDE = re.compile(r"\.|~\$|__|(readme|licen[cs]e|notes?|requirements)(\.\w+)?$", re.I)
+# The number after these names a problem or an algorithm as often as a run.
+NUMBERED_SUBJECTS = ("p", "g", "case", "inst", "cec", "nsga", "spea")
 
 
 class UnexplainedPathsError(ValueError):
@@ -165,6 +167,8 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
         return "dim", labels
     if is_setting(word) and word not in ("pop", "population"):
         return word, labels
+    if word in NUMBERED_SUBJECTS:
+        raise _unexplained(*pair)
     # In 10_1 and 30_1, or in 0.05 and 0.1, something other than the run differs.
     if not all(label.isdigit() or _DATE.match(label) for label in labels):
         raise _unexplained(*pair)

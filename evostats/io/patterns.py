@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evostats.io.paths import NUMBERED_SUBJECTS
 from evostats.io.tables.questions import Answer, answer
 from evostats.io.tables.vocabulary import dimension_of, is_setting, role_of, words
 
@@ -25,6 +26,12 @@ class _Blank:
     @property
     def is_number(self) -> bool:
         return all(text.replace(".", "", 1).isdigit() for text in self.texts)
+
+    @property
+    def stem(self) -> str:
+        """The word that all texts have before a number, as in job137 and job4821."""
+        stems = {text.rstrip("0123456789") for text in self.texts}
+        return stems.pop() if len(stems) == 1 and stems.isdisjoint(self.texts) else ""
 
 
 @dataclass(frozen=True)
@@ -164,6 +171,14 @@ def _namings(blanks: list[_Blank], taken: set[str]) -> list[list[str]]:
             used.add(name)
             names.append("*" if name in taken else f"{{{name}}}")
         namings.append(names)
+    stem = blanks[-1].stem if blanks and not _plain_name(blanks[-1]) else ""
+    if (
+        stem
+        and words(stem) not in NUMBERED_SUBJECTS
+        and "run" not in taken
+        and "{run}" not in namings[0]
+    ):
+        namings.append([*namings[0][:-1], stem + "{run}"])
     return [list(names) for names in dict.fromkeys(map(tuple, namings))]
 
 

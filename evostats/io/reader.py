@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Self
 
 import xarray as xr
 
-from evostats.io import describing, gathering, patterns, storage
+from evostats.io import describing, gathering, line_patterns, patterns, storage
 from evostats.io.archives import Unpacker
 from evostats.io.formats import FORMATS
 from evostats.io.inspection import Plan
@@ -20,7 +20,8 @@ from evostats.io.sources import Source, find
 from evostats.io.tables import files
 from evostats.io.tables.build import build
 from evostats.io.tables.options import Options
-from evostats.io.tables.plan import layout_of, prepared, with_named_roles
+from evostats.io.tables.plan import Layout, layout_of, prepared, with_named_roles
+from evostats.io.tables.prose import NoSuchLineError
 from evostats.io.tables.questions import OpenQuestionError, Question, answer, ask, tried
 from evostats.io.tables.table import Table
 from evostats.log.padding import finish
@@ -82,7 +83,7 @@ class Reader:
         if any(source.format for source in sources):
             return plan, _whole_logs(sources, options)
         table = _parsed(sources, options)
-        layout = layout_of(table, options)
+        layout = _layout(table, sources, options)
         plan = describing.with_layout(describing.with_roles(plan, table, layout.table), layout)
         log = part_of(build(layout), options.variables, options.select)
         return plan, log.assign_attrs(reading=plan.summary)
@@ -102,7 +103,7 @@ def _format(sources: Sequence[Source], options: Options) -> str:
 def _parsed(sources: Sequence[Source], options: Options) -> Table:
     """Parse the files into one table, with the labels of their paths."""
     try:
-        table = files.read_tables([source.file for source in sources], options)
+        table = _stacked(sources, options)
     except ValueError as error:
         _offer_patterns(error, sources, options, only_parts=True)
     table = prepared(table, options)
@@ -110,6 +111,24 @@ def _parsed(sources: Sequence[Source], options: Options) -> Table:
         return gathering.labelled_table(table, sources, options)
     except ValueError as error:
         _offer_patterns(error, sources, options)
+
+
+def _stacked(sources: Sequence[Source], options: Options) -> Table:
+    try:
+        return files.read_tables([source.file for source in sources], options)
+    except NoSuchLineError as error:
+        logs = [source.path for source in sources if source.path.suffix == error.path.suffix]
+        line_patterns.ask_for_patterns(str(error), logs, options)
+
+
+def _layout(table: Table, sources: Sequence[Source], options: Options) -> Layout:
+    """Decide what the rows are. Those of a printed log are not offered as runs across headings."""
+    try:
+        return layout_of(table, options)
+    except OpenQuestionError as error:
+        if options.line and any("rows" in one.arguments for one in error.question.answers):
+            line_patterns.refuse_pooling([source.path for source in sources], options)
+        raise
 
 
 def _offer_patterns(

@@ -127,6 +127,12 @@ def test_paths_of_several_depths_of_numbers(write, follow):
     assert logs["the paths of 2 files name the run"].sizes["run"] == 2
 
 
+def test_numbers_far_apart_may_be_runs(write, follow):
+    write({f"out/res{k}.csv": CURVE.format(k) for k in (137, 977, 4821)})
+    log = follow("out", "Only their paths tell")["the paths of 3 files name the run"]
+    assert log.run.values.tolist() == [137, 977, 4821]
+
+
 def test_numbers_that_are_no_runs(write, follow):
     write({f"sizes/out_{d}.csv": CURVE.format(d) for d in (10, 30, 50)})
     logs = follow("sizes", "Only their paths tell")
@@ -254,3 +260,9 @@ def test_the_report_offers_its_own_command(write, capsys):
 def test_options_that_do_not_fit(capsys, arguments, message):
     assert main(arguments) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stem", ["nsga", "p", "case"])
+def test_numbered_algorithms_and_problems_are_not_pooled(write, follow, stem):
+    write({f"out/{stem}{k}.csv": CURVE.format(k) for k in (2, 3)})
+    assert next(iter(follow("out", "Only their paths tell").values())).sizes["run"] == 1

@@ -12,6 +12,7 @@ import xarray as xr
 
 from evostats.io.formats.text import text_of
 from evostats.io.tables.frames import from_dataframe
+from evostats.io.tables.sentences import refuse_titles
 from evostats.log.padding import finish
 from evostats.log.sense import Sense
 
@@ -39,7 +40,11 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     """Read every logbook in a file as one run."""
-    books = list(_printed(_unwrapped(text_of(path).split("\n")), path))
+    lines = _unwrapped(text_of(path).split("\n"))
+    books = list(_printed(lines, path))
+    if books[1:]:
+        others = (line for line in lines if not line[:1].isdigit() and "\t" not in line)
+        refuse_titles(path, others, ("algorithm", "problem"))
     if not books:
         raise ValueError(f"{path} holds no logbook: no header with 'gen' has rows under it.")
     try:

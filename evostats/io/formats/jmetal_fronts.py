@@ -31,7 +31,10 @@ _INTEGER_DIGITS = 10  # the most that Java's int has
 def recognises(path: Path) -> bool:
     """Tell whether this is a FUN file, or a folder with some and no summary of them."""
     first = next(matching(path, _FUN), None)
-    if first is None or not re.match(r'\s*"?[-+]?(\d|inf|nan)', text_of(first, 100), re.I):
+    if first is None:
+        return False
+    has_numbers = re.match(r'\s*"?[-+]?(\d|inf|nan)', text_of(first, 100), re.I)
+    if not has_numbers and not first.with_name(first.name.replace("FUN", "VAR", 1)).is_file():
         return False
     return not any(matching(path, re.compile(re.escape(jmetal.SUMMARY))))
 

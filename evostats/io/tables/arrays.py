@@ -37,9 +37,11 @@ def require_zip_expansion(path: Path) -> None:
 
 
 def _plain(array: Any) -> Any:
-    """Return an array in the byte order that pandas needs, or the one value that it holds."""
+    """Return an array with text for bytes and in native byte order, or its one value."""
     if not isinstance(array, np.ndarray):
         return array
+    if array.dtype.kind == "S":
+        array = np.char.decode(array, errors="replace")
     return array.astype(array.dtype.newbyteorder("="), copy=False) if array.ndim else array.item()
 
 

@@ -101,11 +101,8 @@ def fields_within(cell: Any, depth: int = 0) -> Iterable[str]:
 def object_cells(frame: pd.DataFrame, names: Iterable[str] | None = None) -> dict[str, Any]:
     """Return the first cell of each column that holds Python objects."""
     dtypes = dict(zip(frame.columns.tolist(), frame.dtypes, strict=True))
-    return {
-        n: first_filled(frame[n])
-        for n in (dtypes if names is None else names)
-        if dtypes[n] == np.dtype(object)
-    }
+    names = dtypes if names is None else names
+    return {name: first_filled(frame[name]) for name in names if dtypes[name] == np.dtype(object)}
 
 
 def holds_lists(table: Table, name: str) -> bool:

@@ -29,6 +29,7 @@ from evostats.io.tables.limits import require_columns
 from evostats.io.tables.numbers import Notation, has_decimal_points
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.vocabulary import dimension_of
 from evostats.log.names import listing
 from evostats.tracking import track
 
@@ -204,7 +205,12 @@ def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, 
     elif not is_value(first) and 2 * len(row) <= width + 1:
         notes = {filled(other)[0] for _, other in rows if len(other) != width and filled(other)}
         data = {filled(other)[0] for _, other in rows if len(other) == width and filled(other)}
-        if len(notes) <= _MOST_NOTES and not notes & data and not any(map(is_value, notes)):
+        # A text above a repeated header is a title, and must not be skipped.
+        steps = itertools.pairwise(other for _, other in rows if not is_filler(other, []))
+        has_titles = any(len(a) != width and filled(b) == filled(header.names) for a, b in steps)
+        if has_titles or dimension_of(notes):
+            cause = "If it is a title, put the titles in a column, or each table in its own file."
+        elif len(notes) <= _MOST_NOTES and not notes & data and not any(map(is_value, notes)):
             answers = [answer("such lines are notes", skip=sorted(notes))]
     ask(
         f"{where} has {len(row)} cell(s), but there are {width} columns: "

@@ -23,7 +23,7 @@ from evostats.io.tables.keys import (
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import free_name, has_statistics
-from evostats.io.tables.rows import evaluation_clock, improves
+from evostats.io.tables.rows import evaluation_clock, group_of, improves
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     INDEX,
@@ -52,8 +52,7 @@ class _Design:
     options: Options
 
     def _without(self, *dims: str) -> Key:
-        kept = (key for dim, key in self.keys.items() if dim not in dims)
-        return groups(kept, len(self.table.frame))
+        return group_of(self.table, self.keys, *dims)
 
     @functools.cached_property
     def cell(self) -> Key:

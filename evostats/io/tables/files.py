@@ -1,6 +1,7 @@
 """Parsing files into one table."""
 
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,15 +13,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evostats.io.tables import arrays, binary, json_files, prose
+from evostats.io.tables import arrays, binary, json_files, prose, sentences
 from evostats.io.tables.containers import frame_of
 from evostats.io.tables.delimited import Cells, Content, alike, delimited
-from evostats.io.tables.header import is_value, joined_levels, unnamed
+from evostats.io.tables.header import is_value, joined_levels
 from evostats.io.tables.limits import require_columns
 from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
 from evostats.io.tables.table import Provenance, Table
-from evostats.io.tables.vocabulary import VAGUE_FITNESS, letters, role_of, suggests_fitness
+from evostats.io.tables.vocabulary import (
+    VAGUE_FITNESS,
+    dimension_of,
+    letters,
+    role_of,
+    suggests_fitness,
+)
 from evostats.io.tables.workbooks import sheet_cells
 from evostats.log.names import AXES, listing
 from evostats.tracking import track
@@ -88,9 +95,7 @@ def read_tables(files: Sequence[File], options: Options) -> Table:
     lines = [part.lines if isinstance(part, Cells) else None for part in parts]
     provenance = Provenance(names, [len(piece) for piece in pieces], lines)
     name = names[0] + (f" (and {len(names) - 1} more)" if names[1:] else "")
-    has_header = (
-        first.has_header if isinstance(first, Cells) else not _by_position(files[0], options)
-    )
+    has_header = not isinstance(first, Cells) or first.has_header
     return Table(frame, name, notation, provenance, has_header)
 
 
@@ -118,10 +123,15 @@ def _content(name: str, options: Options) -> Content:
     return "axis" if role in AXES else "verbatim" if role in _VERBATIM else "values"
 
 
-def _without(part: Cells | pd.DataFrame, skip: Sequence[str]) -> Cells | pd.DataFrame:
+def without_rows(frame: pd.DataFrame, skip: Sequence[str]) -> pd.DataFrame:
     """Leave out the rows that have one of these texts in a cell."""
+    found = frame.select_dtypes(exclude="number").astype(str).isin(skip).any(axis=1)
+    return frame[~found].infer_objects()
+
+
+def _without(part: Cells | pd.DataFrame, skip: Sequence[str]) -> Cells | pd.DataFrame:
     if isinstance(part, pd.DataFrame):
-        return part[~part.select_dtypes(exclude="number").astype(str).isin(skip).any(axis=1)]
+        return without_rows(part, skip)
     found = (
         pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(skip)) for cells in part.text.columns
     )
@@ -203,14 +213,21 @@ def _text_cells(path: Path, options: Options) -> Cells:
     except UnicodeError:
         raise
     except ValueError:
-        if not options.format:
-            prose.ask_if_prose(path, options)
+        sentences.refuse_printed_log(path, options)
         raise
     names = cells.text.column_names
     known = sum(bool(role_of(name)) for name in names)
     is_table = known > (cells.delimiter == " ") and not any(map(is_value, names))
-    if not options.format and not options.columns and not is_table:
-        prose.ask_if_prose(path, options)
+    if not options.columns and not is_table:
+        sentences.refuse_printed_log(path, options)
+    if len(cells.lines) and cells.lines[-1] - cells.lines[0] >= len(cells.lines):
+        data = set(cells.lines)
+        lines = itertools.islice(prose.printed_lines(path, options.encoding), cells.lines[-1])
+        between = (line for k, line in enumerate(lines, 1) if k not in data)
+        ignored = (*options.skip, *(name for name in names if dimension_of([name])))
+        titles = (line for line in between if not any(text in line for text in ignored))
+        unnamed = {"algorithm", "problem"} - {_role(name, options) for name in names}
+        sentences.refuse_titles(path, titles, sorted(unnamed))
     return cells
 
 
@@ -224,16 +241,7 @@ def _frame(file: File, kind: str, options: Options) -> pd.DataFrame:
         content = json_files.json_content(path, options.encoding)
     else:
         content = arrays.matlab_content(path) if kind == "mat" else arrays.numpy_content(path)
-    if _by_position(file, options) and content.ndim == 2:
-        require_columns(content.shape[1], file.name)
-        return pd.DataFrame(content, columns=unnamed(content.shape[1]))
     return frame_of(content, options, file.name, path.stem)
-
-
-def _by_position(file: File, options: Options) -> bool:
-    """Tell whether ``columns=`` takes an array for a table."""
-    positions = any(isinstance(given, int) for given in options.columns.values())
-    return positions and (options.format or kind_of(file.path)) == "npy"
 
 
 def flattened(frame: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     OBJECTIVE,
     STATISTICS,
+    dimension_of,
     is_algorithm,
     is_bookkeeping,
     is_derived,
@@ -50,13 +51,14 @@ def with_fitness(table: Table, options: Options) -> Table:
     each = [answer(f"{name!r} is the fitness", columns={"fitness": name}) for name in offered]
     each += [answer(f"{name!r} lists the fitness", variable=name) for name in lists[:2]]
     across, objectives = _across(table, results), _objectives(table, results, options)
-    if across and sum(map(is_algorithm, results)) > 1 and not _are_alike(results):
-        each = []
+    if dimension_of(results) in ("algorithm", "problem") and not objectives:
+        each = []  # each would read one algorithm or problem alone
+    are_arrays = "cells" in map(table.origins.get, results) and not any(map(is_quantity, results))
     ask(
         f"Which column of {table.name} is the fitness: {listing(names + measured + lists)}? "
         "Several objectives take a list of columns, and separate metrics a mapping of senses.",
         *objectives,
-        *(across + each if _are_alike(results) else each + across),
+        *(across + each if are_arrays or _are_alike(results) else each + across),
     )
 
 
@@ -68,11 +70,7 @@ def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
     cells = table.frame[name].iloc[:5000]
     likely = suggests_fitness(name), may_be_objective(name), is_outcome(name)
     is_varied = 4 * cells.nunique() > len(cells)
-    return (
-        *(not sign for sign in likely),
-        not is_varied,
-        cells.dtype.kind != "f",
-    )
+    return *(not sign for sign in likely), not is_varied, cells.dtype.kind != "f"
 
 
 def _are_alike(names: list[str]) -> bool:
@@ -97,8 +95,8 @@ def _across(table: Table, names: list[str]) -> list[Answer]:
         if columns == numeric
         else answer(f"{listing(columns, 4)} are {dim}s", across=dim, columns={"fitness": columns})
         for columns in sets
-        for dim in (dims[:1] if any(map(is_algorithm, columns)) else dims)
-        if len(columns) > 1
+        for dim in dims
+        if len(columns) > 1 and dimension_of(columns) in (dim, None)
     ]
 
 

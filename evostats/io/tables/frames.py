@@ -27,6 +27,7 @@ def from_dataframe(
     dims: Sequence[str] = (),
     decimal: DecimalMark | None = None,
     missing: str | Sequence[str] = (),
+    skip: str | Sequence[str] = (),
 ) -> xr.Dataset:
     """Build a log from a table with one row per individual, generation or run, or a wide one.
 
@@ -54,6 +55,8 @@ def from_dataframe(
         The decimal mark of numbers that are still text.
     missing : str or sequence of str, optional
         Further cell texts that stand for no value, such as ``"failed"``.
+    skip : str or sequence of str, optional
+        Cell texts that mark a row as no data, such as the margin ``"All"``.
 
     Returns
     -------
@@ -69,7 +72,7 @@ def from_dataframe(
            [ 4., nan]])
     """
     from evostats.io.tables.build import build
-    from evostats.io.tables.files import flattened
+    from evostats.io.tables.files import flattened, without_rows
     from evostats.io.tables.numbers import Notation
     from evostats.io.tables.plan import layout_of, prepared
     from evostats.io.tables.table import Table
@@ -82,9 +85,8 @@ def from_dataframe(
     flat = flattened(frame, "The table")
 
     def attempt(options: Options) -> xr.Dataset:
-        if options.skip:
-            raise ValueError("Only a file's rows can be skipped.")
-        table = Table(flat, "The table", Notation(options.decimal, options.missing))
+        kept = without_rows(flat, options.skip) if options.skip else flat
+        table = Table(kept, "The table", Notation(options.decimal, options.missing))
         return build(layout_of(prepared(table, options), options))
 
     options = Options.checked(
@@ -96,6 +98,7 @@ def from_dataframe(
         dims=dims,
         decimal=decimal,
         missing=missing,
+        skip=skip,
     )
     try:
         return attempt(options)

@@ -135,7 +135,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     headers: dict[int, Row] = {}
     first = None
     for i, row in enumerate(rows):
-        if not (row and row[0].strip() == "#" and len(row) == width):
+        is_title = len(row) == 2 and dimension_of(row[1:]) in LABELS
+        if not (row and row[0].strip() == "#" and len(row) == width) or is_title:
             row = _uncommented(row)
         cells = filled(row)
         # R leaves out the name of the column that holds its row names.

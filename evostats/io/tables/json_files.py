@@ -54,11 +54,7 @@ def json_content(path: Path, encoding: str) -> Any:
         values.append(value)
         position = end + len(next(space.finditer(text, end))[0])
     content = values[0] if len(values) == 1 else values
-    if isinstance(content, dict) and {"columns", "data"} <= set(content) <= {
-        "columns",
-        "data",
-        "index",
-    }:
+    if isinstance(content, dict) and set(content) - {"index"} == {"columns", "data"}:
         # pandas' orient="split"
         return [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
     return content

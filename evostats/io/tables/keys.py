@@ -145,17 +145,6 @@ def ranks(key: Key, group: Key) -> Key:
     return counted((np.arange(len(pairs)) - np.searchsorted(owner, owner))[pairs.codes])
 
 
-def is_clock(counts: NDArray[Any], values: NDArray[Any], group: Key) -> bool:
-    """Tell counts that rise along each group from the totals of runs, which few do by chance."""
-    signs, progress = steps(counts, group), steps(values, group)
-    if (signs < 0).any() or not signs.any():
-        return False
-    gaps = np.diff(np.unique(counts))
-    is_regular = len(gaps) > 1 and np.ptp(gaps) == 0
-    is_monotone = (progress >= 0).all() or (progress <= 0).all()
-    return bool((is_regular and is_monotone) or (signs > 0).sum() >= 6)
-
-
 def trend(values: NDArray[Any], group: Key) -> float:
     """Return the rank correlation of values with their order within each group, from -1 to 1."""
     rows = pd.DataFrame({"value": values, "order": np.arange(len(values)), "group": group.codes})

@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from evostats.io.tables.containers import role_of_list
 from evostats.io.tables.header import unnamed
 from evostats.io.tables.keys import Key, groups, key_with_gaps, trend
+from evostats.io.tables.matrices import by_position
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.table import Origin, Table
-from evostats.io.tables.vocabulary import (
-    dimension_of,
-    role_of,
-)
+from evostats.io.tables.vocabulary import dimension_of, role_of
 from evostats.io.tables.wide import header_labels
 from evostats.log.labels import label_array
 from evostats.log.names import AXES, RESERVED, listing
@@ -49,6 +47,7 @@ _USUAL_DIMS = {
     ],
 }
 _MOST_OBJECTIVES = 5
+_MOST_MEMBERS = 6
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,8 @@ def level_of_keys(keys: list[str]) -> Level:
 
 def with_levels(table: Table, levels: list[Level], options: Options) -> Table:
     """Give each level its name and its column."""
-    if isinstance(options.columns.get("fitness"), int) and _ends_in_matrix(table, levels):
+    given = [part for one in options.columns.values() for part in np.ravel(one).tolist()]
+    if any(isinstance(part, int) for part in given) and _ends_in_matrix(table, levels):
         table, levels = _as_rows(table, levels)
     dims = _names(table, levels, options)
     for dim, level in zip(dims, levels, strict=True):
@@ -129,7 +129,7 @@ def _names(table: Table, levels: list[Level], options: Options) -> list[str]:
     repeated = {dim for dim in dims if dims.count(dim) > 1}
     known = [dim for dim in dims if dim is not None and dim not in repeated]
     if outer < 0 or len(known) < len(levels):
-        _ask_about_pairs(table, levels, options)
+        _ask_about_counters(table, levels, options)
         _ask_for_dims(table, levels, given)
     if wrong := [dim for dim in known if dim in RESERVED and [dim] != ["objective"]]:
         raise ValueError(f"{wrong[0]!r} is a reserved name. Choose another in dims=.")
@@ -148,25 +148,44 @@ def _roles_of_columns(table: Table) -> set[str | None]:
     return roles - {role for role, columns in table.roles.items() if not columns}
 
 
-def _ask_about_pairs(table: Table, levels: list[Level], options: Options) -> None:
-    """Offer to read pairs such as [evaluations, value], where one member counts upwards."""
+def _ask_about_counters(table: Table, levels: list[Level], options: Options) -> None:
+    """Ask about rows such as [evaluations, value], which are no results of two runs."""
     if options.dims or options.objectives > 1 or not _ends_in_matrix(table, levels):
         return
-    values, member = table.frame[table.roles["fitness"][0]].to_numpy(), levels[-1].labels
-    if values.dtype.kind not in "iuf" or member.max() != 1 or 2 * member.sum() != len(member):
+    cells, row, column = (
+        table.frame[table.roles["fitness"][0]],
+        levels[-2].labels,
+        levels[-1].labels,
+    )
+    if cells.dtype.kind not in "iuf":
         return
-    position = levels[-2].labels[::2]
-    for k, counts in enumerate(values.reshape(-1, 2).T.astype(float)):
-        rises = position.max() > 1 and (np.diff(counts)[position[1:] > 0] > 0).all()
-        if rises and counts.min() >= 0 and not (counts % 1).any():
-            ask(
-                f"{table.name} holds pairs, of which one member counts upwards. What does it "
-                "count? If both are results, name the axes with dims=.",
-                *(
-                    answer(f"it counts {role.rstrip('s')}s", columns={role: k, "fitness": 1 - k})
-                    for role in ("evaluations", "generation")
-                ),
-            )
+    values = cells.to_numpy(float)
+    otherwise = "If all are results, name the axes with dims=."
+    if counters := _counters(values, column, row):
+        clocks = [dict(zip(("generation", "evaluations"), counters, strict=False))]
+        clocks = clocks if counters[1:] else [{"evaluations": counters[0]}, *clocks]
+        results = [k for k in range(column.max() + 1) if k not in counters]
+        ask(
+            f"{table.name} holds rows whose column {counters[0]} counts upwards. {otherwise}",
+            *(by_position(clock | {"fitness": k}) for k in results for clock in clocks),
+        )
+    if column.max() > row.max() + 1 and (counters := _counters(values, row, column)):
+        ask(
+            f"List {counters[0]} of {table.name} counts upwards along the others. Save each under "
+            f'a name such as "evaluations" and "fitness", or transpose them. {otherwise}'
+        )
+
+
+def _counters(values: NDArray[Any], member: NDArray[Any], step: NDArray[Any]) -> list[int]:
+    """List the members, of a few, that are whole and rise at every step: the smallest first."""
+    if not 0 < member.max() < _MOST_MEMBERS or step.max() < 2:
+        return []
+    totals = {}
+    for k in range(member.max() + 1):
+        counts, later = values[member == k], step[member == k][1:] > 0
+        if (np.diff(counts)[later] > 0).all() and counts.min() >= 0 and not (counts % 1).any():
+            totals[k] = counts.sum()
+    return sorted(totals, key=totals.__getitem__)[: min(2, member.max())]
 
 
 def _ask_for_dims(table: Table, levels: list[Level], given: list[str]) -> NoReturn:
@@ -210,7 +229,7 @@ def _usual_dims(levels: list[Level]) -> list[list[str]]:
     counts = all(level.labels.dtype.kind in "iu" for level in levels if level.dim is None)
     by_keys = [factors + spare, factors[::-1] + spare]
     if counts:
-        by_keys += [["run", *spare], spare]
+        by_keys = [["run", *spare], *by_keys, spare]
     choices = []
     for for_keys, for_lists in itertools.product(by_keys, usual):
         names = {"keys": iter(for_keys), "order": iter(for_lists)}

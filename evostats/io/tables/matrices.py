@@ -59,33 +59,27 @@ def _by_position(table: Table, names: list[str], numeric: list[int]) -> list[Ans
     varying = [k for k in numeric if table.frame[names[k]].nunique() > 1] or numeric
     counter = next((k for k in varying[:-1] if _counts(table.frame[names[k]])), None)
     if counter is None:
-        return [
-            answer(f"column {k} is the fitness", columns=labels | {"fitness": k})
-            for k in varying[:3]
-        ]
-    roles = ["generation", "evaluations", "run", "problem"]
+        return [by_position(labels | {"fitness": k}) for k in varying[:3]]
     return [
-        answer(
-            f"column {counter} counts {role.rstrip('s')}s and column {k} is the fitness",
-            columns=labels | {role: counter, "fitness": k},
-        )
-        for role in roles
+        by_position(labels | {role: counter, "fitness": k})
+        for role in ("generation", "evaluations", "run", "problem")
         if not table.has(role) and role not in labels
         for k in [k for k in varying if k > counter][:2]
     ]
 
 
+def by_position(columns: dict[str, int]) -> Answer:
+    """Offer roles for the columns at some positions."""
+    roles = (f"column {k} is the {role}" for role, k in columns.items())
+    return answer(", ".join(roles), columns=columns)
+
+
 def _as_matrix(table: Table, names: list[str], options: Options) -> list[Answer]:
     """Offer names for the rows and columns of a block of values."""
-    if (
-        _counts(table.frame[names[0]])
-        and len(table.frame) > 3
-        and table.provenance.blocks() is None
-    ):
+    blocks = ["run", "generation"] if table.provenance.blocks() is not None else []
+    if options.rows or (_counts(table.frame[names[0]]) and len(table.frame) > 3 and not blocks):
         return []
     values = np.stack([table.numbers(name)[:1000] for name in names[:1000]], axis=1)
-    if options.rows:
-        return []
     pairs = [("run", "generation"), ("generation", "run")]
     if abs(_trend_along_rows(values.T)) > abs(_trend_along_rows(values)):
         pairs.reverse()
@@ -96,8 +90,7 @@ def _as_matrix(table: Table, names: list[str], options: Options) -> list[Answer]
     if len(values) >= 10 and abs(_trend_along_rows(values.T)) > 0.9:
         pairs = [pair for pair in pairs if pair[0] != "run"]
     choices: list[tuple[str, ...]] = list(pairs)
-    blocks = ["run", "generation"] if table.provenance.blocks() is not None else []
-    if len(names) <= _MOST_OBJECTIVES and _is_front(values, table):
+    if len(names) <= _MOST_OBJECTIVES and (blocks or _may_be_front(values)):
         fronts = [(block, "individual", "objective") for block in blocks]
         choices += fronts or [("individual", "objective")]
     if blocks:
@@ -137,9 +130,7 @@ def _trend_along_rows(values: np.ndarray) -> float:
     return trend(values.ravel(), Key(np.repeat(np.arange(count), length), np.arange(count)))
 
 
-def _is_front(values: np.ndarray, table: Table) -> bool:
+def _may_be_front(values: np.ndarray) -> bool:
     """Tell whether the columns may be objectives: on a front, they do not all rise together."""
-    if table.provenance.blocks() is not None:
-        return True
     correlations = pd.DataFrame(values).corr("spearman").to_numpy()
     return bool((correlations < 0).any())

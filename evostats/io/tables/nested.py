@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,7 +26,7 @@ from evostats.io.tables.containers import (
     wanted_variable,
 )
 from evostats.io.tables.genomes import lists
-from evostats.io.tables.keys import groups, is_clock, key_with_gaps, positions
+from evostats.io.tables.keys import groups, key_with_gaps, positions
 from evostats.io.tables.levels import Level, level_of_keys, with_levels
 from evostats.io.tables.limits import MOST_NESTING, too_deep
 from evostats.io.tables.options import Options
@@ -35,6 +35,7 @@ from evostats.io.tables.table import Origin, Table
 from evostats.io.tables.vocabulary import (
     LABELS,
     STATISTICS,
+    dimension_of,
     is_bookkeeping,
     is_outcome,
     is_setting,
@@ -44,6 +45,8 @@ from evostats.io.tables.vocabulary import (
 )
 from evostats.log.labels import label_array
 from evostats.log.names import AXES, listing
+
+_BESIDE_RESULTS = (*LABELS, "run", "generation", "evaluations")
 
 
 @dataclass
@@ -61,6 +64,8 @@ class _Unfolding:
     # What the records of the latest list are, by that list's name.
     records: Level | None = None
     count: int = 0
+    # The lists that may hold results, of which none may be left out unasked.
+    candidates: list[str] = field(default_factory=list)
     # Whether the wanted variable was met. It may hold records, which lead further.
     has_arrived: bool = False
     # Whether the generations beside the results only say where each run ended.
@@ -85,16 +90,14 @@ class _Unfolding:
         records = [cell if isinstance(cell, dict) else {} for cell in self.frame[name]]
         columns = columns_of(records, prefix, self.table.name)
         outer = self.frame.drop(columns=name)
-        outer = outer.rename(columns={n: f"{n}typed_column" for n in columns if n in outer})
+        outer = outer.rename(columns={n: f"{n}_column" for n in columns if n in outer})
         self.frame = pd.concat([outer, pd.DataFrame(columns, outer.index)], axis=1)
         self.inner = [other for other in self.inner if other != name] + list(columns)
         self.main = None if name == self.main else self.main
 
     def next_list(self) -> str | None:
         """Choose the column to unfold next, if any."""
-        cells = {
-            name: c for name, c in object_cells(self.frame, self.inner).items() if is_nested(c)
-        }
+        cells = _nested_cells(self.frame, self.inner)
         if self.main is not None:
             return self.main if self.main in cells else None
         if self.wanted is not None and not self.has_arrived:
@@ -109,14 +112,16 @@ class _Unfolding:
         ]
         if not found and not any(map(self._may_be_result, plain)):
             found = [name for name in cells if not names_results(name) and not is_setting(name)]
+            found = [name for name in found if role_of_list(name) not in _BESIDE_RESULTS] or found
         found.sort(key=lambda name: role_of_list(name) != "fitness")
-        if found and not set(found) <= set(self._alongside(found[0], found)):
+        depths = {_depth(cells[name]) for name in found if not _lists_labels(name, cells[name])}
+        if found and (len(depths) > 1 or set(found) - set(self._alongside(found[0], found))):
             self.ask_for_variable(f"{self.table.name} holds several lists.", found)
+        self.candidates += found
         return found[0] if found else None
 
     def _leading_to(self, wanted: str, cells: dict[str, Any]) -> str | None:
-        named = [name for name in self.inner if wanted in (name, name.rpartition(".")[2])]
-        if named:
+        if named := _named(self.inner, wanted):
             self.has_arrived = True
             return named[0] if named[0] in cells else None
         found = next((name for name, cell in cells.items() if wanted in fields_within(cell)), None)
@@ -125,9 +130,14 @@ class _Unfolding:
         return found
 
     def ask_for_variable(self, doubt: str, names: list[str]) -> NoReturn:
-        """Offer each of some columns as the one to read."""
+        """Offer each of some columns as the one to read, unless each is one group's results."""
+        if len(names) > 1 and (dim := dimension_of(names)) in LABELS:
+            ask(
+                f"{doubt} {listing(names)} differ in shape. Save them without the other entries, "
+                f"or read each {dim} with variable= and join the logs with evostats.combine."
+            )
         ask(
-            f"{doubt} Its variables are {listing(self.inner, 30)}.",
+            f"{doubt} Its variables are {listing(self.frame.columns, 30)}.",
             *(answer(f"{name!r} holds the fitness", variable=name) for name in names[:8]),
         )
 
@@ -177,13 +187,9 @@ class _Unfolding:
         self.number_records(final=False)
         first = first_filled(self.frame[main])
         is_deep = is_nested(first_filled(members_of(first)))
-        others = [
-            name
-            for name, cell in object_cells(self.frame).items()
-            if name != main and is_nested(cell) and self._may_go_with(name, cell, is_deep)
-        ]
+        cells = _nested_cells(self.frame)
+        others = [n for n in cells if n != main and self._may_go_with(n, cells[n], is_deep)]
         if not self._has_label_columns(main, others):
-            cells = object_cells(self.frame, others)
             others = [n for n in others if not _may_label_inner_axis(n, cells[n], first)]
         names = self._alongside(main, [main, *others])
         members = {name: [members_of(cell) for cell in self.frame[name]] for name in names}
@@ -198,7 +204,7 @@ class _Unfolding:
         self.frame = self.frame.drop(columns=names).take(parents)
         self.frame = self.frame.assign(**{name: _joined(members[name]) for name in names})
         self.levels = tuple(replace(one, labels=one.labels[parents]) for one in self.levels)
-        self._add(level, main, names, is_deep)
+        self._add(level, main, names)
         self.inner, self.main, self.count = names, main, self.count + 1
 
     def _has_label_columns(self, main: str, others: list[str]) -> bool:
@@ -219,7 +225,7 @@ class _Unfolding:
             return is_count and counts.is_monotonic_increasing and counts.is_unique
         return is_nested(member) == is_deep or role_of_list(name) in (*LABELS, "run")
 
-    def _add(self, level: Level, main: str, names: list[str], is_deep: bool) -> None:
+    def _add(self, level: Level, main: str, names: list[str]) -> None:
         """Add a level, with the name that its list or a list beside it gives."""
         beside = {role_of_list(name): name for name in names if name != main}
         own = role_of_list(main) if self.main != main and role_of_list(main) in AXES else None
@@ -234,31 +240,21 @@ class _Unfolding:
         ):
             self.records = replace(level, dim=own)
             return
-        if own != "generation" and not self._counts_along(main, beside, "generation"):
+        if own != "generation" and not self._counts_generations(beside.get("generation")):
             self.has_final_generations |= beside.pop("generation", None) is not None
         if dim := next((d for d in (*AXES[::-1], *LABELS) if d in beside), None):
             level = Level(self.frame.pop(beside[dim]).to_numpy(), "keys", dim)
             names.remove(beside[dim])
-        elif not is_deep and self._counts_along(main, beside, "evaluations"):
-            own = "generation"
         self.levels += (replace(level, dim=level.dim or own),)
 
-    def _counts_along(self, main: str, beside: dict[str | None, str], role: str) -> bool:
-        """Tell whether a list beside the results counts along a run, and holds no runs' totals."""
-        if role not in beside:
-            return False
-        counts = self.frame[beside[role]].to_numpy()
-        if counts.dtype.kind not in "iuf" or "generation" in self.options.dims:
+    def _counts_generations(self, name: str | None) -> bool:
+        """Tell a list such as 0, 5, 10 from one that may hold each run's total."""
+        if name is None or "generation" in self.options.dims:
+            return name is not None
+        counts = self.frame[name].to_numpy()
+        if counts.dtype.kind not in "iuf":
             return True
-        distinct = np.unique(counts)
-        is_numbering = distinct[0] <= 1 and len(np.unique(np.diff(distinct))) <= 1
-        if role == "generation" and is_numbering:
-            return True
-        labels = [self.frame[beside[dim]] for dim in (*LABELS, "run") if dim in beside]
-        columns = [self.frame.index.to_numpy(), *labels, *(one.labels for one in self.levels)]
-        run = groups(map(key_with_gaps, columns), len(counts))
-        values = self.frame[main].to_numpy()
-        return is_clock(counts, values if values.dtype.kind in "iuf" else counts, run)
+        return bool(counts.min() <= 1 and len(np.unique(np.diff(np.unique(counts)))) <= 1)
 
     def number_records(self, final: bool) -> None:
         """Add a level for a list's records, unless their own fields tell them apart."""
@@ -283,6 +279,22 @@ class _Unfolding:
         role = role_of(name.rpartition(".")[2])
         is_text = cells.dtype.kind in "Ob" and not is_outcome(name)
         return role in (*LABELS, *AXES) or is_setting(name) or is_text or stated
+
+
+def _nested_cells(frame: pd.DataFrame, names: list[str] | None = None) -> dict[str, Any]:
+    return {name: cell for name, cell in object_cells(frame, names).items() if is_nested(cell)}
+
+
+def _named(columns: list[str], wanted: str | None) -> list[str]:
+    return [name for name in columns if wanted in (name, name.rpartition(".")[2])]
+
+
+def _depth(cell: Any) -> int:
+    """Count the lists around a cell's first value."""
+    depth = 0
+    while is_list(cell) and depth <= MOST_NESTING:
+        cell, depth = first_filled(members_of(cell)), depth + 1
+    return depth
 
 
 def _lists_labels(name: str, cell: Any) -> bool:
@@ -327,7 +339,7 @@ def unfolded(table: Table, options: Options) -> Table:
     """Return a table with a row for each value in its lists of results, or as it is without any."""
     wanted = wanted_variable(options)
     frame = _with_lists_parsed(table, options, wanted)
-    if not options.variable and not any(map(is_nested, object_cells(frame).values())):
+    if not options.variable and not _nested_cells(frame):
         return table
     state = _Unfolding(table, options, wanted, frame, frame.columns.tolist())
     state.spread_records(bare=state.inner == [CONTENT])
@@ -342,7 +354,7 @@ def unfolded(table: Table, options: Options) -> Table:
     if state.count:
         state.number_records(final=True)
         return _as_table(state)
-    named = [name for name in state.inner if options.variable in (name, name.rpartition(".")[2])]
+    named = _named(state.inner, options.variable)
     unchanged = state.inner == table.frame.columns.tolist()
     table = table if unchanged else replace(table, frame=state.frame)
     return table.with_roles({"fitness": named[:1]} if named else {})
@@ -366,9 +378,12 @@ def _trimmed(values: NDArray[Any]) -> NDArray[Any]:
 
 def _as_table(state: _Unfolding) -> Table:
     frame, options = state.frame, state.options
-    nested = [name for name, cell in object_cells(frame).items() if is_nested(cell)]
+    nested = _nested_cells(frame)
     kept = [n for n in nested if is_setting(n) or (n in state.inner and role_of_list(n))]
     left_out = [name for name in nested if name not in kept]
+    if set(left_out) & set(state.candidates) and state.main:
+        lists = [name for name in dict.fromkeys(state.candidates) if name in frame]
+        state.ask_for_variable(f"{state.table.name} holds several lists.", lists)
     labels = frame[[name for name in left_out if _lists_labels(name, first_filled(frame[name]))]]
     levels = [_with_listed_labels(level, labels) for level in state.levels]
     frame = frame.drop(columns=left_out)
@@ -382,7 +397,7 @@ def _as_table(state: _Unfolding) -> Table:
         if state.wanted or (len(inner) == 1 and role_of_list(state.main) not in STATISTICS):
             roles = {r: names for r, names in roles.items() if names != [state.main]}
             roles["fitness"] = [state.main]
-    elif named := [name for name in inner if options.variable in (name, name.rpartition(".")[2])]:
+    elif named := _named(inner, options.variable):
         roles["fitness"] = named[:1]
     if state.has_final_generations:
         roles["generation"] = []

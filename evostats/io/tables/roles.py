@@ -166,10 +166,6 @@ def _implied(table: Table, options: Options) -> Roles:
             roles["run" if "problem" in roles else "problem"] = [name]
         elif letters(name) == "objective" and not table.is_numeric(name):
             roles.setdefault("problem", [name])
-        elif letters(name) == "id" and table.has("generation"):
-            cells = table.frame[[name, *roles["generation"]]].iloc[:2].nunique()
-            if cells.tolist() == [2, 1] and not has_statistics(table):
-                roles.setdefault("individual", [name])
     return roles
 
 

@@ -26,7 +26,7 @@ from evostats.io.tables.options import Options, Rows
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import has_statistics
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import LABELS, is_bookkeeping, is_outcome, letters
+from evostats.io.tables.vocabulary import LABELS, STATISTICS, is_bookkeeping, is_outcome, letters
 from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
@@ -38,7 +38,8 @@ _UNDER_HEADINGS = (
 )
 
 
-def _group(table: Table, keys: Keys, *without: str) -> Key:
+def group_of(table: Table, keys: Keys, *without: str) -> Key:
+    """Group the rows that have the same labels, apart from those of some dimensions."""
     return groups((key for dim, key in keys.items() if dim not in without), len(table.frame))
 
 
@@ -66,7 +67,7 @@ def evaluation_clock(table: Table, keys: Keys, options: Options) -> Key | None:
     """Index the rows by their evaluations, where those are the table's only clock."""
     if "generation" in keys or not table.has("evaluations") or options.rows == "generation":
         return None
-    run = _group(table, keys, "individual")
+    run = group_of(table, keys, "individual")
     spent = key_of(table.numbers(table.roles["evaluations"][0]))
     if is_constant(spent.codes, run):
         return None
@@ -136,7 +137,7 @@ def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
     rows: str | None = options.rows
     if rows and rows in keys and table.origin(rows) != "order":
         raise ValueError(f"rows={rows!r} numbers the rows, but {table.name} names each {rows}.")
-    place = _group(table, keys)
+    place = group_of(table, keys)
     if len(place) == len(table.frame):
         return keys
     dim = rows if rows not in keys else None
@@ -146,7 +147,7 @@ def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
     _ask_about_blocks(table, place, dim, options)
     if dim == "run" and "generation" in keys and not is_contiguous(place):
         # A run begins wherever the generations start again.
-        cell = _group(table, keys, *AXES)
+        cell = group_of(table, keys, *AXES)
         generations = pd.Series(keys["generation"].codes)
         change = generations.groupby(cell.codes).diff()
         restarts = change < 0
@@ -176,7 +177,8 @@ def _plain_meaning(table: Table, keys: Keys, place: Key, options: Options) -> st
     if table.origin("run") == "headers":
         return "generation" if is_curve else None
     # Few rows fall in order by chance.
-    is_log = has_statistics(table) or table.has("nevals") or (is_curve and sum(sizes - 1) >= 6)
+    is_log = is_curve and (has_statistics(table) or sum(sizes - 1) >= 6)
+    is_log = is_log or table.has("nevals", *STATISTICS)
     return "generation" if is_log and np.median(sizes) > 2 and is_contiguous(place) else None
 
 
@@ -207,7 +209,7 @@ def _ask_about_blocks(table: Table, place: Key, dim: str, options: Options) -> N
 
 def ask_about_repeats(table: Table, keys: Keys, options: Options) -> NoReturn:
     """Name two rows that claim the same place, and offer what would tell them apart."""
-    place = _group(table, keys)
+    place = group_of(table, keys)
     repeated = pd.Series(place.codes).duplicated().to_numpy()
     second = int(np.argmax(repeated))
     first = int(np.argmax(place.codes == place.codes[second]))
@@ -290,24 +292,21 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     may_be_final = role == "generation" and len(np.unique(np.diff(keys[role].labels))) > 1
     may_be_final &= len(keys[role]) == len(values) and keys[role].labels[0] > 1
     if may_be_final:
-        signs = steps(keys[role].codes, _group(table, keys, role))
+        signs = steps(keys[role].codes, group_of(table, keys, role))
         may_be_final = bool((signs < 0).any() and (signs > 0).any())
     if len(keys[role]) < 8 and not may_be_final:
         return
     if role == "generation" and not may_be_final:
-        others = _group(table, keys, role)
+        others = group_of(table, keys, role)
         signs = steps(values, others)
         wanders = min((signs > 0).mean(), (signs < 0).mean()) > 0.2
         is_shuffled = (steps(keys[role].codes, others) < 0).mean() > 0.2
         is_scattered = is_shuffled and len(keys[role]) > 0.8 * len(values) and len(others) > 1
-        if (
-            not (letters(name).startswith("iter") or is_scattered)
-            or not wanders
-            or abs(trend(values, others)) > 0.5
-        ):
+        may_repeat = letters(name).startswith("iter") or is_scattered
+        if not may_repeat or not wanders or abs(trend(values, others)) > 0.5:
             return
     is_regular = np.ptp(np.diff(keys[role].labels)) == 0
-    if len(_group(table, keys)) == len(table.frame):
+    if len(group_of(table, keys)) == len(table.frame):
         ask(
             f"Column {name!r} of {table.name} may number independent runs.",
             answer("it does", columns={"run": name}),

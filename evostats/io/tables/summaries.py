@@ -15,6 +15,7 @@ from evostats.io.tables.keys import Key, Keys, first_rows, groups, key_with_gaps
 from evostats.io.tables.labels import filled_down
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.rows import group_of
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     LABELS,
@@ -88,7 +89,7 @@ def summarised(table: Table, options: Options) -> Table | None:
     return _with_means(table, chosen[0]) if chosen else table
 
 
-def is_label(table: Table, name: str) -> bool:
+def _is_label(table: Table, name: str) -> bool:
     """Tell whether a column without a role may say what a row is about."""
     is_text = table.frame[name].dtype.kind in "Ob" and not table.is_numeric(name)
     return is_setting(name) or (is_text and not is_outcome(name))
@@ -97,7 +98,7 @@ def is_label(table: Table, name: str) -> bool:
 def _label_columns(table: Table) -> list[str]:
     factors = [r for r in table.roles if r in (*LABELS, "max_evaluations") or r not in ROLES]
     named = [name for role in factors for name in table.roles[role]]
-    return named + [name for name in table.unused() if is_label(table, name)]
+    return named + [name for name in table.unused() if _is_label(table, name)]
 
 
 def _place(table: Table, columns: list[str]) -> Key:
@@ -107,14 +108,11 @@ def _place(table: Table, columns: list[str]) -> Key:
 def _has_one_row_each(table: Table, subjects: list[Subject]) -> bool:
     """Tell means of runs from the means of a population, whose rows have nothing to label them."""
     sources = {name for subject in subjects for name in subject.sources}
-    unknown = [name for name in table.unused() if not is_quantity(name)]
-    few_values = [name for name in unknown if _has_few_values(table.frame[name])]
+    unknown = {name: table.frame[name] for name in table.unused() if not is_quantity(name)}
+    numbers = {name: cells for name, cells in unknown.items() if cells.dtype.kind in "iuf"}
+    few_values = [name for name, cells in numbers.items() if 2 * cells.nunique() <= len(cells)]
     columns = [name for name in _label_columns(table) + few_values if name not in sources]
     return len(_place(table, columns)) == len(table.frame)
-
-
-def _has_few_values(cells: pd.Series) -> bool:
-    return cells.dtype.kind in "iuf" and 2 * cells.nunique() <= len(cells)
 
 
 def _of_other_roles(table: Table) -> set[str]:
@@ -356,7 +354,7 @@ def with_mean_curves(table: Table, keys: Keys, options: Options) -> Table:
     if not table.has("generation", "evaluations") or options.rows == "individual":
         return table
     counted = _with_run_count(table)
-    cells = groups((key for dim, key in keys.items() if dim not in AXES), len(table.frame))
+    cells = group_of(table, keys, *AXES)
     if not counted.has("n_runs") and (len(cells) == 1 or table.has("nevals", "evaluations")):
         return table
     ends = ["min_fitness", "max_fitness"][:: -1 if options.sense == "max" else 1]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evostats.io.tables.numbers import MISSING, Notation, parse, text_array
 from evostats.io.tables.questions import Answer, answer, ask
+from evostats.io.tables.vocabulary import dimension_of
 
 # The log's name for each role, and the columns that play it.
 Roles: TypeAlias = Mapping[str, list[str]]
@@ -136,10 +137,13 @@ class Table:
         if parsed.wrong.any():
             rows = np.flatnonzero(np.append(parsed.wrong, False)[codes])
             texts = [str(text) for text in distinct[parsed.wrong]]
-            answers = self._ways_around(texts, rows, bool(parsed.wrong.all()))
-            self.refuse(
-                rows[0], column, "is not a number. Correct it, or list it in missing=.", *answers
+            answers = [] if parsed.wrong.all() else self._ways_around(texts, rows)
+            remedy = (
+                "Put titles in a column"
+                if dimension_of(texts)
+                else "Correct it, or list it in missing="
             )
+            self.refuse(rows[0], column, f"is not a number. {remedy}.", *answers)
         if parsed.ambiguous.any():
             self.refuse(
                 np.argmax(codes == parsed.ambiguous.argmax()),
@@ -150,9 +154,9 @@ class Table:
             )
         return np.append(parsed.values, np.nan)[codes]
 
-    def _ways_around(self, texts: list[str], rows: NDArray[np.intp], only: bool) -> list[Answer]:
+    def _ways_around(self, texts: list[str], rows: NDArray[np.intp]) -> list[Answer]:
         """Offer to take words for missing values, or to skip a tally such as 5/2/3 at the end."""
-        if only or len(texts) > _MOST_MARKERS:
+        if len(texts) > _MOST_MARKERS or dimension_of(texts):
             return []
         # A spreadsheet's #DIV/0! holds no value, but "4*" does.
         if all(text.startswith("#") or not any(map(str.isdigit, text)) for text in texts):

@@ -101,7 +101,7 @@ _BOOKKEEPING = _with_word(
 _IDENTIFIER = re.compile(r"(.+_)?(file|file_?name|path|id|index)")
 _QUANTITY = _with_word(
     "nodes|edges|vertices|cities|jobs|machines|items|capacity|lb|ub|bound|opt|size|length|makespan"
-    "|distance|profit|weight|iterations|generations|iqr|sem|var|ci|p_?value"
+    "|distance|profit|weight|iterations|nit|generations|iqr|sem|var|ci|p_?value"
 )
 _QUALITY = _with_word(
     r"hv|hypervolume|igd|gd|spread|spacing|recall|auc|rmse|mse|mae|gap|entropy|variance|accuracy"
@@ -128,7 +128,7 @@ _ALGORITHM = re.compile(
 )
 _PROBLEM = re.compile(
     r"(f|p|func|function|problem|zdt|dtlz|wfg|uf)_?\d+(_.+)?|step"
-    r"|(sphere|rastrigin|rosenbrock|ackley|griewank|schwefel|one_?max).*"
+    r"|(sphere|rast|rosen|ackley|griewank|schwefel|one_?max).*"
 )
 # In "best_mean", the earlier of the two is the statistic and the other is its subject.
 _STATISTIC_WORDS = {
@@ -265,6 +265,15 @@ def is_algorithm(name: str) -> bool:
 def is_problem(name: str) -> bool:
     """Tell whether a name is that of a benchmark problem."""
     return bool(_PROBLEM.fullmatch(words(name)))
+
+
+def labels_in(text: str, role: str) -> frozenset[str]:
+    """Find the algorithms or the problems that a title names, as in "# DE" or "Problem: tank"."""
+    stated = re.findall(r"(\w+) *[:=] *([\w-]+)", text)
+    is_known = is_algorithm if role == "algorithm" else is_problem
+    # In small letters, these are ordinary words.
+    free = {word for word in re.findall(r"[\w-]+", text) if not role_of(word)} - {"de", "es", "sa"}
+    return frozenset([*filter(is_known, free), *(b for a, b in stated if role_of(a) == role)])
 
 
 def dimension_of(labels: Collection[str]) -> str | None:

@@ -134,9 +134,7 @@ def with_corner(table: Table, names: list[str], dim: str) -> Table:
     """Take the rows beside algorithms for problems, and those beside problems for algorithms."""
     rows = {"algorithm": "problem", "problem": "algorithm"}.get(dim)
     corner = _corner(table, names)
-    return (
-        table.with_roles({rows: corner}) if corner and rows and rows not in table.roles else table
-    )
+    return table.with_roles({rows: corner} if corner and rows and rows not in table.roles else {})
 
 
 def meaning_of_headers(table: Table, names: list[str]) -> str | None:
@@ -187,6 +185,7 @@ def ask_about_derived(
 ) -> None:
     """Ask about margins and differences among columns, each of which is given with its label."""
     derived = [n for n, label in labels.items() if is_derived(label) or _is_formula(table, n)]
+    others = () if "All" in derived else others  # the name of pandas' margins
     if 0 < len(derived) < len(labels):
         ask(
             f"{listing(derived)} of {table.name} may be computed from the other columns, and no "
@@ -197,12 +196,9 @@ def ask_about_derived(
 
 
 def _is_formula(table: Table, name: str) -> bool:
-    """Tell the difference or ratio GA-PSO from a hybrid algorithm of that name."""
-    match = re.fullmatch(r"(.+?) *([-/]) *(.+)", name)
-    if not match or match[1] not in table.frame or match[3] not in table.frame:
-        return False
-    own, a, b = (table.numbers(column) for column in (name, match[1], match[3]))
-    return np.allclose(own + b if match[2] == "-" else own * b, a, rtol=0.02, equal_nan=True)
+    """Tell whether a name such as GA-PSO, which may be a hybrid, joins those of two columns."""
+    match = re.fullmatch(r"(.+?) *[-/] *(.+)", name)
+    return bool(match and match[1] in table.frame and match[2] in table.frame)
 
 
 def _ask_about_reference(table: Table, options: Options) -> None:

@@ -73,14 +73,12 @@ def _chosen(book: Any, path: Path, sheet: str | int | None) -> str:
     if sheet is None and len(choices) == 1:
         return choices[0]
     likely = dimension_of(choices)
-    dims = [likely] if likely in ("algorithm", "problem") else ["algorithm", "problem"]
+    dims = [likely] if likely else ["algorithm", "problem"]
     together = [answer(f"each sheet is one {dim}", sheet=f"{{{dim}}}") for dim in dims]
-    if likely == "run":
-        together = [answer("each sheet is one run", sheet="{run}")]
+    single = [answer(f"{name!r} holds the results", sheet=name) for name in choices[:5]]
     ask(
         f"{path} has the sheets {listing(choices)}. Choose one, or say what they are.",
-        *(together if choices[1:] else []),
-        *(answer(f"{name!r} holds the results", sheet=name) for name in choices[:5]),
+        *(single if len(choices) == 1 else together if likely else together + single),
     )
 
 

@@ -63,3 +63,8 @@ def test_a_summary_beside_the_fronts_is_read_in_their_place(read):
         format="jmetal",
     )
     assert list(log) == ["HV"]
+
+
+def test_a_damaged_front_beside_its_variables_is_named(read):
+    with pytest.raises(ValueError, match=r"FUN\.csv, line 1: 'Front' is not a number"):
+        read({"FUN.csv": "Front\n1.5,2.5\n", "VAR.csv": "0.5,0.25\n"})

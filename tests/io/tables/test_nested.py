@@ -141,8 +141,9 @@ def test_a_variable_within_records(read_json):
     assert_array_equal(read_json(content, variable="test").fitness, CURVES[:2] + 1)
 
 
-def test_evaluations_beside_a_list(read_json):
-    log = read_json([{"seed": 1, "evaluations": [10, 20, 30, 40], "best": FIRST}])
+def test_evaluations_beside_a_list(follow_text):
+    text = json.dumps([{"seed": 1, "evaluations": [10, 20, 30, 40], "best": FIRST}])
+    log = follow_text(text, "shape 4", "a.json")["they are 4 generations"]
     assert log.evaluations.values.tolist() == [[10, 20, 30, 40]]
     assert log.fitness.values.tolist() == [FIRST]
 
@@ -239,7 +240,7 @@ def test_blocks_of_one_column(follow_text):
 
 def test_files_without_a_header(follow_text):
     logs = follow_text("0 9.5\n1 2.5\n2 1.5\n3 1.0\n", "has no header")
-    curve = logs["column 0 counts generations and column 1 is the fitness"]
+    curve = logs["column 0 is the generation, column 1 is the fitness"]
     assert curve.fitness.values.tolist() == [[9.5, 2.5, 1.5, 1]]
     logs = follow_text("9\n9 6 4\n8 7 5\n7 6\n3 2 1\n", "has 1 cell")
     ragged = logs["a row is one run, and lists its generations"]
@@ -292,13 +293,14 @@ def test_a_measurement_beside_algorithms_is_no_problem(follow, extra):
 
 
 PAIRS = [[20, 9.5], [40, 4.5], [70, 1.5]]
+SPENT = "column 0 is the evaluations, column 1 is the fitness"
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.mat", "a.json"])
 @pytest.mark.parametrize("order", [1, -1])
 def test_pairs_of_a_count_and_a_value(follow, name, order):
     SAVERS[name](name, np.array(PAIRS)[:, ::order])
-    spent, timed = follow(name, "holds pairs").values()
+    spent, timed = follow(name, "counts upwards").values()
     assert spent.evaluations.values.tolist() == [[20, 40, 70]]
     assert timed.generation.values.tolist() == [20, 40, 70]
     assert spent.fitness.values.tolist() == timed.fitness.values.tolist() == [[9.5, 4.5, 1.5]]
@@ -306,10 +308,10 @@ def test_pairs_of_a_count_and_a_value(follow, name, order):
 
 def test_pairs_of_several_runs(follow, follow_text):
     content = [{"seed": 1, "history": PAIRS}, {"seed": 2, "history": PAIRS[1:]}]
-    log = follow_text(json.dumps(content), "holds pairs", "a.json")["it counts evaluations"]
+    log = follow_text(json.dumps(content), "counts upwards", "a.json")[SPENT]
     assert_array_equal(log.fitness, [[9.5, 4.5, 1.5], [4.5, 1.5, np.nan]])
     np.save("a.npy", [PAIRS, PAIRS])
-    log = follow("a.npy", "holds pairs")["it counts evaluations, and they are 2 runs"]
+    log = follow("a.npy", "counts upwards")[f"{SPENT}, and they are 2 runs"]
     assert log.evaluations.values.tolist() == [[20, 40, 70]] * 2
 
 
@@ -346,3 +348,54 @@ def test_columns_of_labels_beside_square_curves(read_json, names):
         read_json(content)
     log = read_json(content, dims=("generation",))
     assert_array_equal(log.fitness.sel(algorithm="PSO", run=0), CURVES[2, :3])
+
+
+def test_triples_with_one_counter_or_two(follow_text):
+    triples = [[k, *pair] for k, pair in enumerate(PAIRS)]
+    (log,) = follow_text(json.dumps(triples), "counts upwards", "a.json").values()
+    assert log.evaluations.values.tolist() == [[20, 40, 70]]
+    assert log.fitness.values.tolist() == [[9.5, 4.5, 1.5]]
+    triples = [[count, value, value + 1] for count, value in PAIRS]
+    logs = follow_text(json.dumps(triples), "counts upwards", "a.json")
+    assert logs[SPENT].fitness.values.tolist() == [[9.5, 4.5, 1.5]]
+    assert all(log.sizes["run"] == 1 for log in logs.values())
+
+
+def test_a_list_of_counts_above_a_list_of_values_is_no_run(follow_text):
+    assert not follow_text(json.dumps([[10, 20, 30, 40], FIRST]), "List 0 .* transpose", "a.json")
+
+
+@pytest.mark.parametrize("names", [["A", "B"], ["DE", "PSO"]])
+@pytest.mark.parametrize("spent", [[10, 20, 30, 40], [[10, 20, 30, 40]] * 3])
+def test_an_array_for_each_algorithm_beside_their_costs(follow, names, spent):
+    np.savez("a.npz", **{names[0]: CURVES, names[1]: CURVES + 1}, nfev=spent)
+    log = next(iter(follow("a.npz", "shape 3 x 4").values()))
+    assert_array_equal(log.fitness.sel(algorithm=names), [CURVES, CURVES + 1])
+    assert (log.evaluations.isel(generation=-1) == 40).all()
+
+
+def test_curves_beside_final_results_are_offered(follow):
+    np.savez("a.npz", best=CURVES[:, -1], curves=CURVES, seeds=[4, 5, 6])
+    logs = follow("a.npz", "holds several lists")
+    assert_array_equal(logs["'best' holds the fitness"].fitness, CURVES[:, -1])
+    curves = logs["'curves' holds the fitness, and they are 4 generations"]
+    assert_array_equal(curves.fitness.sel(run=[4, 5, 6]), CURVES)
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.mat"])
+@pytest.mark.parametrize("dtype", ["<f4", ">f8", ">i4", "u1", "<f2"])
+def test_arrays_of_any_type_and_order(write, name, dtype):
+    SAVERS[name](name, np.asfortranarray(CURVES.astype(dtype)))
+    log = read(name, sense="min", dims=("run", "generation"))
+    assert_array_equal(log.fitness, CURVES)
+    assert log.fitness.dtype.kind == "f"
+
+
+def test_an_algorithm_of_another_shape_is_not_left_out(follow_text):
+    content = {"DE": [FIRST, SECOND], "PSO": [FIRST[:2], SECOND], "seeds": [1, 2]}
+    assert not follow_text(json.dumps(content), "differ in shape", "a.json", dims=("generation",))
+
+
+def test_labels_saved_as_bytes_are_text(write):
+    np.savez("a.npz", results=CURVES[:2], algorithms=[b"DE", b"PSO"])
+    assert read("a.npz", dims=("run",)).algorithm.values.tolist() == ["DE", "PSO"]

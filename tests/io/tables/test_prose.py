@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -142,13 +144,80 @@ def test_the_offered_pattern_keeps_algorithms_apart(follow_text, names, heading,
     assert_array_equal(log.fitness.sel(algorithm=names), expected)
 
 
-@pytest.mark.parametrize("heading", ["{name}\n", "*** {name} ***\n"])
-def test_no_offer_pools_the_rows_under_headings(follow_text, heading):
-    assert not follow_text(printed(heading, ["DE", "PSO"], run=""), "that of the heading first")
+EXPECTED = 10 * np.arange(2)[:, None, None] + [[0], [1]] + BEST
 
 
-def test_rows_under_unknown_headings_are_not_called_copies(follow_text):
-    assert not follow_text(printed("{name}\n", ["Ant", "Bee"]), "If that is a heading")
+@pytest.mark.parametrize(
+    "heading",
+    ["{name}\n", "*** {name} ***\n", "Starting search\nRunning {name}\nRunning time: 3\n"],
+)
+@pytest.mark.parametrize("names", [["DE", "PSO"], ["ant", "bee"]])
+@pytest.mark.parametrize("run", ["", "Run {run}\n"])
+def test_no_offer_pools_the_rows_under_headings(follow_text, heading, names, run):
+    logs = follow_text(printed(heading, names, run=run), "is a printed log").values()
+    assert_array_equal(next(iter(logs)).fitness.sel(algorithm=names), EXPECTED)
+    assert all(log.sizes["run"] == 2 for log in logs)
+
+
+@pytest.mark.parametrize(
+    ("names", "heading", "row"),
+    [
+        (["Tabu", "Simulated Annealing"], "{name}\n", "Gen {gen}: best = {best}\n"),
+        (["20, 0.5", "50, 0.5"], "Parameters: {name}\n", "Gen {gen}: best = {best}\n"),
+        (["ant", "bee"], "", "Gen {gen}: best = {best} {name}\n"),
+    ],
+)
+@pytest.mark.parametrize("line", [(), LINE])
+def test_a_heading_without_a_pattern_is_named(follow_text, names, heading, row, line):
+    text = printed(heading, names, run="", row=row)
+    assert not follow_text(text, f"pass over '.*({'|'.join(names)})'", line=line)
+
+
+def test_a_pattern_of_ones_own_is_completed_by_the_heading(follow_text):
+    text = printed("{name}\n", ["DE", "PSO"], run="")
+    (log,) = follow_text(text, "passes over 'PSO'", line=LINE).values()
+    assert_array_equal(log.fitness.sel(algorithm=["DE", "PSO"]), EXPECTED)
+
+
+def test_a_setting_in_a_heading_parts_runs_with_distinct_seeds(follow_text):
+    text = printed("dim = {name}\n", [10], run="Seed {run}\n")
+    text += printed("dim = {name}\n", [30], run="Seed 1{run}\n")
+    (log,) = follow_text(text, "is a printed log").values()
+    assert dict(log.sizes) == {"dim": 2, "run": 2, "generation": 3}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "=== {a} on {p}, seed {r} ===\nGen 0: best={y}\n",
+        "10:00:0{r} INFO {a} {p} run={r} best={y}\n",
+    ],
+)
+def test_every_word_that_varies_is_named(follow_text, block):
+    algorithms, problems = ["DE", "CMA"], ["tank", "pipe", "beam"]
+    cells = enumerate(itertools.product(algorithms, problems, (0, 1)))
+    text = "".join(block.format(a=a, p=p, r=r, y=y) for y, (a, p, r) in cells)
+    (log,) = follow_text(text, "is a printed log").values()
+    fitness = log.fitness.sel(algorithm=algorithms, problem=problems)
+    assert fitness.values.ravel().tolist() == list(range(12))
+
+
+def test_headings_that_differ_between_files(write, follow):
+    names = ["DE", "DE", "PSO", "PSO"]
+    write({f"out/{k}.log": f"Running {a}\nGen 0: best = {k}\n" for k, a in enumerate(names)})
+    (log,) = follow("out", "is a printed log").values()
+    assert log.fitness.sel(algorithm="PSO").values.ravel().tolist() == [2, 3]
+
+
+def test_what_pycma_prints_is_named(follow_text):
+    text = "Iterat #Fevals   function value\n    1      7 1.5e+00\nfinal/bestever f-value = 1 1\n"
+    assert not follow_text(text, "is what pycma prints.*outcmaes")
+
+
+def test_other_numbers_do_not_spoil_the_pattern(follow_text):
+    text = "".join(f"Gen {k}: best = {y} solved {k}/10 acc=95%\n" for k, y in enumerate(BEST))
+    (log,) = follow_text(text, "is a printed log").values()
+    assert log.fitness.values.tolist() == [list(BEST)]
 
 
 def test_final_results_under_headings(follow_text):
@@ -177,6 +246,36 @@ def test_a_heading_is_kept_where_the_next_is_far_below(follow_text):
     assert log.algorithm.values.tolist() == ["DE", "PSO"]
 
 
-def test_an_offer_names_the_alike_lines_that_it_leaves_out(follow_text):
-    text = printed("", ["ant", "bee"], run="", row="{name} run {run} gen {gen} best={best}\n")
-    assert "without those like 'bee run" in next(iter(follow_text(text, "is a printed log")))
+def test_no_offer_reads_a_part_of_the_lines(follow_text):
+    row = "{name} run {run} gen {gen} best={best}\n"
+    text = printed("", ["ant", "tabu search"], run="", row=row)
+    assert not follow_text(text, "in lines like .* and like .* a pattern for both")
+
+
+def test_statistics_on_a_line_each(follow_text):
+    text = "".join(
+        f"-- Generation {k} --\n Min {y}\n Max 20\n Avg 15\n" for k, y in enumerate(BEST)
+    )
+    (log,) = follow_text(text, "is a printed log").values()
+    assert log.fitness.values.tolist() == [list(BEST)]
+    assert log.mean_fitness.values.tolist() == [[15] * 3]
+
+
+def test_the_best_is_the_fitness_beside_the_current(follow_text):
+    text = "".join(f"iter {k}: current cost = 20, best cost = {y}\n" for k, y in enumerate(BEST))
+    (log,) = follow_text(text, "is a printed log").values()
+    assert log.fitness.values.tolist() == [list(BEST)]
+
+
+def test_no_offer_reads_one_of_a_lines_algorithms(follow_text):
+    text = "".join(f"Gen {k}: DE best = {y}, PSO best = 3\n" for k, y in enumerate(BEST))
+    assert not follow_text(text, "hold several algorithms")
+
+
+def test_no_offer_takes_a_part_of_a_name(follow_text):
+    assert not follow_text(printed("{name}\n", ["GA elitist", "GA", "DE"], run=""), "GA elitist")
+
+
+def test_no_wildcard_passes_over_a_setting(follow_text):
+    text = printed("", [10, 30], run="", row="seed {name}{run} gen {gen} ({name}) best={best}\n")
+    assert not follow_text(text, "pass over")

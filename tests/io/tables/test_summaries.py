@@ -164,7 +164,8 @@ def test_a_sheet_for_each_algorithm(follow):
     book.save("a.xlsx")
     logs = follow("a.xlsx", "has the sheets 'DE', 'PSO'")
     assert_array_equal(logs["each sheet is one algorithm"].fitness.squeeze(), MEANS)
-    assert_array_equal(logs["'PSO' holds the results"].fitness.squeeze(), MEANS[1])
+    assert len(logs) == 1
+    assert_array_equal(read("a.xlsx", sheet="PSO").fitness.squeeze(), MEANS[1])
     book["DE"].title, book["PSO"].title = "Run 1", "Run 2"
     book.save("b.xlsx")
     assert follow("b.xlsx", "has the sheets")["each sheet is one run"].sizes["run"] == 2
