@@ -92,7 +92,7 @@ def log_likelihood(counts: Array, design: Array, noise: Noise) -> float:
         information -= (upper.T * (weights * high.slope / chance)) @ upper
         information += (lower.T * (weights * low.slope / chance)) @ lower
         step = np.linalg.solve(information, gradient)
-        if gradient @ step < _TOLERANCE:
+        if not gradient @ step >= _TOLERANCE:  # also NaN, which no halving would mend
             break
         while (tried := evaluate(parameters + step))[0] < value:
             step /= 2
