@@ -3,27 +3,28 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
 from evostats.inference.adjust import adjustment
-from evostats.inference.arithmetic import nan_where, ratio
+from evostats.inference.arithmetic import nan_where
+from evostats.inference.max_t import Permutations
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.running import Columns
+from evostats.inference.superiority import overlap_of, root_of_c_squared
+from evostats.inference.two_groups import noting_few_runs, noting_unused_strata
 from evostats.kernels.blocks import Array
 from evostats.kernels.threads import thread_map
-from evostats.log.names import Log, as_dataset, counts_records, require_choice, require_generations
+from evostats.log.names import Log, as_dataset, require_choice
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.curves import Curves, curves_of
 from evostats.samples.doubts import overturned
 from evostats.samples.layout import Samples
-from evostats.samples.moments import waives_costs
 from evostats.samples.options import SampleOptions, takes_sample_options
-from evostats.samples.resolve import resolve
 
 ANYTIME = built_in(
     Kind(
@@ -35,8 +36,6 @@ ANYTIME = built_in(
         "Wiley.",
     )
 )
-
-_BUDGETS = 200
 
 
 @takes_sample_options
@@ -53,11 +52,13 @@ def anytime(
     """Find where along the run two groups differ, with the error rate held over the whole curve.
 
     At each generation the statistic is the standardized rank sum. Whole runs are permuted, and
-    each statistic is judged against the largest that a permutation gives anywhere. Where runs
-    differ in the cost of their generations, the curves are read at up to 200 budgets instead, or
-    at those passed as `budget`. A pair is compared only as far as both groups ran, unless the one
-    that stopped had ended by itself. Where a lead could rest on runs that were cut short, or that
-    have no value any more, that moment is left untested.
+    each statistic is judged against the largest that a permutation gives anywhere. A lead also
+    needs the root of C² to pass that bound, as in :func:`mannwhitney`. Where runs differ in the
+    cost of their generations, the curves are read at up to 200 budgets instead, or at those passed
+    as `budget`. There a lead must also hold against the next record of the group whose last one is
+    the older, so that logging more often gains nothing. A pair is compared only as far as both
+    groups ran, unless the one that stopped had ended by itself. Where a lead could rest on runs
+    that were cut short, or that have no value any more, that moment is left untested.
 
     Parameters
     ----------
@@ -71,7 +72,8 @@ def anytime(
         The adjustment for several pairs. Stepwise ones do not hold the error rate here, since a
         pair that differs somewhere may still be equal elsewhere.
     permutations : int, default 9999
-        Random permutations. Where there are no more than that, all are used and p is exact.
+        Random permutations. Where there are no more than that, all are used and p is exact. From
+        1,000 runs in each group, they are drawn from their normal limit.
     seed : int, default 0
         Seeds the permutations.
     **options
@@ -104,29 +106,39 @@ def anytime(
     require_choice("For anytime, generation", options.get("generation"), (None, "each"))
     if permutations < 1:
         raise ValueError(f"permutations must be 1 or more, got {permutations!r}.")
-    samples, within = _curves(as_dataset(log), var, options)
+    curves = curves_of(as_dataset(log), var, ANYTIME, options)
+    samples, within = curves.samples, curves.within
     pairs = pairs_of(samples, adjust, control)
-    splits = functools.cache(functools.partial(_splits, permutations, seed))
     records = {"permutations": permutations, "seed": str(seed), "along": samples.slices[-1]}
     samples = samples.recording(**records, **pairs.records())
-    test = functools.partial(_anytime, pairs, splits, within)
-    result, sure = test(samples), within.copy()
-    for doubt, group, moments in overturned(samples, test, result):
+    samples = noting_few_runs(noting_unused_strata(samples), pairs, pairs.family_size)
+    test = functools.partial(_anytime, pairs, Permutations(permutations, seed))
+    result, sure = test(curves, samples), within.copy()
+    for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):
         if doubt.cause == "cheaper":
             raise doubt.refusal(group)
         sure[..., group] &= ~moments.transpose(*samples.slices).values
-    return result if (sure == within).all() else _anytime(pairs, splits, sure, samples)
+    return result if (sure == within).all() else test(curves._replace(within=sure), samples)
 
 
 def _anytime(
-    pairs: Pairs, splits: Callable[[int, int], Array], within: Array, samples: Samples
+    pairs: Pairs, permutations: Permutations, curves: Curves, samples: Samples
 ) -> xr.Dataset:
-    values = samples.ranked().reshape(-1, *samples.values.shape[-3:])
-    within = within.reshape(values.shape[:3])
+    values, following = _ranked(samples, curves.following)
+    shape = values.shape[:3]
+    within = curves.within.reshape(shape)
+    lag = np.zeros(shape) if curves.lag is None else curves.lag.reshape(shape)
+    copies = np.zeros(shape, bool) if samples.copies is None else samples.copies.reshape(shape)
 
     def test(job: tuple[int, int]) -> Array:
         row, both = job[0], [pairs.a[job[1]], pairs.b[job[1]]]
-        return _pair(values[row][:, both], within[row][:, both].all(axis=1), splits)
+        tested = within[row][:, both].all(axis=1) & ~copies[row][:, both].all(axis=1)
+        runs, behind = values[row][:, both][tested], lag[row][:, both][tested]
+        older = (behind > behind[:, ::-1])[:, :, None]
+        caught_up = np.where(older, following[row][:, both][tested], runs) if older.any() else None
+        result = np.full((4, len(tested)), np.nan)
+        result[:, tested] = _pair(runs, caught_up, permutations)
+        return result
 
     jobs = list(itertools.product(range(len(values)), range(len(pairs.a))))
     tested = np.reshape(thread_map(test, jobs), (len(values), len(pairs.a), 4, -1))
@@ -137,103 +149,64 @@ def _anytime(
     return samples.result(columns, consumed=1)
 
 
-def _curves(log: xr.Dataset, var: str | None, options: SampleOptions) -> tuple[Samples, Array]:
-    """Resolve the samples with time as their last slice, and mark how far each group counts."""
-    if "generation" not in log.dims:
-        require_generations(log, "anytime")
-    shared: Any = {**options, "unit": "run", "generation": None}
-    ends = resolve(log, var, ANYTIME, **shared | {"budget": math.inf})
-    clock = log.variables["evaluations"].compute() if "evaluations" in log.variables else None
-    when: dict[str, Any] = {"generation": "each"}
-    if options.get("budget") is not None and not waives_costs(options["budget"]):
-        when = {"budget": np.atleast_1d(options["budget"])}
-    elif options.get("generation") is None and clock is not None and not in_step(log, clock, ends):
-        when = {"budget": budget_grid(clock)}
-    time = next(iter(when))
-    samples = resolve(log, var, ANYTIME, **shared | when).with_last_slice(time)
-    # The comparison ends where a group stopped, so no group falls short of a budget.
-    unsaid = ("cost", "common_budget") if options.get("generation") is None else ()
-    samples = replace(
-        samples, records={k: v for k, v in samples.records.items() if k not in unsaid}
+def _ranked(samples: Samples, following: Samples | None) -> tuple[Array, Array]:
+    """Return both readings as ``(row, time, group, run)``, on one scale."""
+    shape = (-1, *samples.values.shape[-3:])
+    if following is None:
+        values = samples.ranked().reshape(shape)
+        return values, values
+    lacking = np.isnan(following.values) | np.isnan(samples.values)
+
+    def joined(own: Any, later: Any) -> Any:
+        return None if own is None else np.concatenate([own, np.where(lacking, own, later)], -1)
+
+    both = replace(
+        samples,
+        values=joined(samples.values, following.values),
+        violations=joined(samples.violations, following.violations),
     )
-    if ends.reach is None:
-        return samples, np.ones(samples.values.shape[:-1], bool)
-    reach = ends.reach[..., None, :]
-    if time == "budget":
-        reached = samples.like_values(xr.Variable(time, samples.labels(time)))
-    elif clock is not None:  # a generation counts once any of a group's runs has got there
-        reached = samples.like_values(clock)
-    else:  # what a group has spent stops growing at its end
-        assert samples.spent is not None
-        growing = np.diff(samples.spent, axis=-2, prepend=0) > 0
-        return samples, growing | np.isinf(reach)
-    return samples, (np.fmin.reduce(reached, axis=-1) <= reach) | np.isinf(reach)
+    own, later = np.split(both.ranked(), 2, axis=-1)
+    return own.reshape(shape), later.reshape(shape)
 
 
-def in_step(log: xr.Dataset, clock: xr.Variable, ends: Samples) -> bool:
-    """Tell whether a generation has cost the same in all runs that are compared."""
-    compared = [dim for dim in clock.dims if dim not in ("generation", *ends.slices)]
-    axes = tuple(clock.get_axis_num(dim) for dim in compared)
-    differs = np.fmin.reduce(clock.values, axes) < np.fmax.reduce(clock.values, axes)
-    return not (counts_records(log) or differs.any())
+class _RankSums(NamedTuple):
+    """Two groups over time. ``evidence`` is the smaller of ``|z|`` and the root of C²."""
+
+    scores: Array
+    scale: Array
+    z: Array
+    larger: Array
+    evidence: Array
 
 
-def budget_grid(clock: xr.Variable) -> Array:
-    """Choose up to 200 budgets at which to read runs."""
-    spent = np.unique(clock.values[clock.values > 0])
-    if len(spent) <= _BUDGETS:
-        return spent
-    # Half on a log scale, where early leads show, and half evenly.
-    spacings = [space(spent[0], spent[-1], _BUDGETS // 2) for space in (np.geomspace, np.linspace)]
-    return np.unique(np.round(spacings))
+def _rank_sums(values: Array, ran: Array) -> _RankSums:
+    first, total = int(ran[0].sum()), int(ran.sum())
+    ranks = kernels.ranks.midranks(values[:, ran])[0]
+    # Doubled and centred, ranks are whole numbers.
+    scores = np.nan_to_num(2 * ranks - ((ranks > 0).sum(axis=1, keepdims=True) + 1))
+    variance = first * (total - first) / (total * (total - 1)) * (scores**2).sum(axis=1)
+    scale = 1 / np.sqrt(np.where(variance > 0, variance, np.inf))
+    z, overlap = scores[:, :first].sum(axis=1) * scale, overlap_of(values, 0, 1)
+    evidence = np.minimum(np.abs(z), root_of_c_squared(overlap.larger, overlap.variance))
+    return _RankSums(scores, scale, z, overlap.larger, evidence)
 
 
-def _splits(permutations: int, seed: int, first: int, total: int) -> Array:
-    """Mark ``(run, permutation)`` the runs that go to the first group; the observed split leads."""
-    if math.comb(total, first) <= permutations + 1:
-        chosen = np.array(list(itertools.combinations(range(total), first)))
-    else:
-        keys = np.random.default_rng(seed).random((permutations + 1, total))
-        keys[0] = np.arange(total)
-        chosen = np.argpartition(keys, first - 1, axis=1)[:, :first]
-    splits = np.zeros((total, len(chosen)), np.float32)
-    splits[chosen, np.arange(len(chosen))[:, None]] = 1
-    return splits
-
-
-def _pair(values: Array, within: Array, splits: Callable[[int, int], Array]) -> Array:
+def _pair(values: Array, caught_up: Array | None, permutations: Permutations) -> Array:
     """Return z, the chance that a's value is larger, p and the smallest possible p, over time."""
-    result = np.full((4, len(values)), np.nan)
-    values = values[within]
     ran: Array = np.asarray(~np.isnan(values).all(axis=0))
     first, total = int(ran[0].sum()), int(ran.sum())
     if not 0 < first < total:
-        return result
-    ranks = kernels.ranks.midranks(values[:, ran])[0]
-    n_a, n = (ranks[:, :first] > 0).sum(axis=1), (ranks > 0).sum(axis=1)
-    # Doubled and centred, ranks are whole numbers, which float32 adds without error.
-    scores = np.nan_to_num(2 * ranks - (n[:, None] + 1))
-    variance = first * (total - first) / (total * (total - 1)) * (scores**2).sum(axis=1)
-    scale = 1 / np.sqrt(np.where(variance > 0, variance, np.inf))
-    observed = scores[:, :first].sum(axis=1)
-    # A generation in which no rank changed adds nothing to any maximum.
-    fresh = np.append(True, (scores[1:] != scores[:-1]).any(axis=1))
-    weights, factors = scores[fresh].astype(np.float32 if total < 4000 else float), scale[fresh]
-    marks = splits(first, total)
-    largest = np.zeros(marks.shape[1])
-    for start in range(0, len(weights), 64):
-        part = slice(start, start + 64)
-        np.maximum(
-            largest, kernels.exact.largest_scaled(weights[part] @ marks, factors[part]), out=largest
-        )
-    largest.sort()
-    below = np.searchsorted(largest, np.abs(observed) * scale * (1 - 1e-12))
-    pairs = np.where(n_a * (n - n_a) > 0, n_a * (n - n_a), np.nan)
-    exact = len(largest) == math.comb(total, first)
-    smallest = np.full(len(n), (2 if exact and 2 * first == total else 1) / len(largest))
-    rows = [observed * scale, 0.5 + ratio(observed, 2 * pairs), 1 - below / len(largest), smallest]
-    result[:, within] = nan_where(np.array(rows), pairs)
-    return result
+        return np.full((4, len(values)), np.nan)
+    sums = _rank_sums(values, ran)
+    evidence = sums.evidence
+    if caught_up is not None:
+        other = _rank_sums(caught_up, ran)
+        evidence = np.where(other.z * sums.z > 0, np.minimum(evidence, other.evidence), 0)
+    largest = permutations.largest(sums.scores, sums.scale, first)
+    pvalue = 1 - np.searchsorted(largest, evidence * (1 - 1e-12)) / len(largest)
+    mirrored = 2 * first == total and len(largest) == math.comb(total, first)
+    smallest = np.full(len(values), (2 if mirrored else 1) / len(largest))
+    return nan_where(np.array([sums.z, sums.larger, pvalue, smallest]), sums.larger)
 
 
 def _verdicts(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evostats import kernels
 from evostats.kernels.blocks import Array
 
 # The share of the ranks' variance that ties have taken, as when 58% of the runs reach the optimum.
@@ -36,3 +37,19 @@ def ratio(numerator: Array, denominator: Array) -> Array:
 def nan_where(values: Array | float, missing: Array) -> Array:
     """Return the values, but NaN wherever another array is NaN."""
     return np.where(np.isnan(missing), np.nan, values)
+
+
+def differences(x: Array, y: Array, epsilon: float) -> tuple[Array, Array]:
+    """Return ``x - y``, 0 between equal infinities, and a bound on its rounding error."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        gap = np.where(x == y, 0.0, x - y)
+        return gap, np.nan_to_num(2 * epsilon * np.maximum(np.abs(x), np.abs(y)), posinf=0)
+
+
+def ranks_within_rounding(sizes: Array, error: Array) -> tuple[Array, Array]:
+    """Rank non-negative rows, so that 0.3 - 0.2 ties with 0.8 - 0.7; also mark the zeros."""
+    sizes = kernels.ranks.pooled_rows(sizes)
+    if error.any():
+        order = kernels.ranks.sort_order(sizes)
+        sizes = kernels.exact.settle_ties(sizes, kernels.ranks.pooled_rows(error), order)
+    return kernels.ranks.midranks(sizes)[0], sizes == 0

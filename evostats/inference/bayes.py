@@ -36,7 +36,7 @@ def bayes(
     rope: float,
     var: str | None = None,
     *,
-    over: str = "problem",
+    over: str | None = None,
     control: Any = None,
     per_problem: PerProblem | None = None,
     draws: int = 50_000,
@@ -95,7 +95,7 @@ def bayes(
             'Pass a rope such as 0.06, or per_problem="median" for one in the units of the values.'
         )
     pairs = pairs_of(suite.samples, "none", control)
-    weights = posterior_weights(suite.samples.sizes[over], draws, seed)
+    weights = posterior_weights(suite.size, draws, seed)
     records = {"rope": rope, "seed": str(seed), **suite.records(), **pairs.records()}
     if suite.on_ranks:
         records["procedure"] = "sign"
@@ -120,21 +120,45 @@ def posterior(
 
     The signed-rank test weighs the mean of each pair of problems, and the sign test each alone.
     """
-    known = np.append(True, ~np.isnan(gains))
-    points = np.append(0.0, gains)[known]
-    slack = np.append(0.0, np.broadcast_to(error, gains.shape))[known]
-    weights = weights if known.all() else weights[known]
-    with np.errstate(invalid="ignore"):
-        sums = points[:, None] + (points[:, None] if by_signs else points)
-    sums = np.nan_to_num(sums, nan=0, posinf=np.inf, neginf=-np.inf)
-    tolerance = slack[:, None] + slack + 8 * np.finfo(float).eps * rope
-    total = weights.sum(axis=0) ** 2
-    chances = []
-    for excess in (sums - 2 * rope, -sums - 2 * rope):
-        beyond = np.where(np.abs(excess) <= tolerance, 0.5, excess > 0).astype(np.float32)
-        chances.append(np.einsum("ij,ij->j", beyond @ weights, weights) / total)
+    known = np.flatnonzero(np.append(True, ~np.isnan(gains)))
+    points, slack = np.append(0.0, gains), np.append(0.0, np.broadcast_to(error, gains.shape))
+    slack += 4 * np.finfo(float).eps * rope
+    chances, total = [], sum(weights[i].astype(float) for i in known)
+    for side in (points, -points):
+        order = known[np.argsort(-side[known], kind="stable")]
+        if by_signs:
+            excess = side[order] - rope
+            beyond = np.where(np.abs(excess) <= slack[order], 0.5, excess > 0)
+            chances.append(
+                sum(x * weights[i] for x, i in zip(beyond, order, strict=True) if x) / total
+            )
+        else:
+            chances.append(
+                _weight_of_pairs(side[order], slack[order], rope, weights, order) / total**2
+            )
     better, worse = chances
     return np.stack([better, 1 - better - worse if rope else np.zeros_like(total), worse])
+
+
+def _weight_of_pairs(
+    points: Array, slack: Array, rope: float, weights: Array, rows: Array
+) -> Array:
+    """Add the weights of the pairs whose mean exceeds the rope, and half of those on its edge.
+
+    The points descend, so the partners of each are the first few, and more than a lower one has.
+    """
+    total, partners = np.zeros(weights.shape[1]), np.zeros(weights.shape[1])
+    counted = [0, 0]
+    for i in reversed(range(len(points))):
+        with np.errstate(invalid="ignore"):
+            sums = points[i] + points
+        excess, tolerance = np.where(np.isnan(sums), 0, sums) - 2 * rope, slack[i] + slack
+        for edge, beyond in enumerate([excess > tolerance, excess >= -tolerance]):
+            for partner in range(counted[edge], np.count_nonzero(beyond)):
+                partners += weights[rows[partner]]
+                counted[edge] += 1
+        total += weights[rows[i]] * partners
+    return total / 2
 
 
 def _likeliest(chances: Array) -> Array:
@@ -145,7 +169,7 @@ def _likeliest(chances: Array) -> Array:
 
 def _bayes(suite: Suite, pairs: Pairs, rope: float, weights: Array, values: Array) -> Columns:
     found = suite.gains(values, pairs)
-    gains, error = found.value, found.error
+    gains, error = suite.block_gains(found)
     shares = np.full((*gains.shape[:2], 3), np.nan)
     for row, pair in np.argwhere((~np.isnan(gains)).any(axis=2)):
         chances = posterior(gains[row, pair], rope, weights, suite.on_ranks, error[row, pair])
@@ -155,6 +179,6 @@ def _bayes(suite: Suite, pairs: Pairs, rope: float, weights: Array, values: Arra
         "p_better": (("a", "b"), pairs.square(better, worse)),
         "p_equivalent": (("a", "b"), pairs.square(equivalent, equivalent)),
         "p_worse": (("a", "b"), pairs.square(worse, better)),
-        "gain": (("a", "b", suite.over), pairs.square(gains, -gains)),
-        **suite.coverage(pairs, found, (~np.isnan(values)).any(axis=3).sum(axis=1)),
+        "gain": (("a", "b", suite.over), pairs.square(found.value, -found.value)),
+        **suite.coverage(pairs, found, suite.counts(values)),
     }

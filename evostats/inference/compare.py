@@ -10,9 +10,10 @@ import xarray as xr
 from evostats import kernels
 from evostats.inference.adjust import Adjustment, adjusted
 from evostats.inference.arithmetic import nan_where
-from evostats.inference.mannwhitney import MANNWHITNEY, rank_sums
+from evostats.inference.mannwhitney import MANNWHITNEY
 from evostats.inference.pairwise import Pairs, pairs_against
 from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks
+from evostats.inference.two_groups import TwoGroupTest, noting_few_runs, two_group_test
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import RESERVED, Log, listing, require_choice
@@ -27,6 +28,7 @@ from evostats.samples.resolve import resolve
 COMPARE = built_in(Kind("compare", MANNWHITNEY.title, "control", citation=MANNWHITNEY.citation))
 
 _TOTALS = {"better": "+", "equal": "=", "worse": "-"}
+_MARKS = np.array(["=", "+", "-", ""])
 
 
 @takes_sample_options
@@ -37,6 +39,8 @@ def compare(
     control: Any = None,
     adjust: Adjustment | None = "holm",
     family: Literal["table", "problem"] = "table",
+    method: Literal["auto", "mannwhitney"] = "auto",
+    paired: bool | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Compare each algorithm's runs with the control's on each problem, by Mann-Whitney tests.
@@ -56,6 +60,11 @@ def compare(
     family : {"table", "problem"}, default "table"
         Adjust over the whole table, whose rows are the problems and any other factors, or within
         each row. Each generation, budget and target has a table of its own.
+    method : {"auto", "mannwhitney"}, default "auto"
+        By default a mark needs the C² test too, so that unequal spread alone earns none.
+        ``"mannwhitney"`` gives the textbook table, which also pairs nothing unasked.
+    paired : bool, optional
+        As for :func:`mannwhitney`.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -65,9 +74,10 @@ def compare(
     Dataset
         Per problem and algorithm: ``n``, ``median``, ``iqr``, ``pvalue``, ``pvalue_adjusted``,
         ``a12`` (the chance of beating a run of the control) and ``verdict``: "+" is better than the
-        control, "-" worse, "=" no difference detected, and "" untested. Per algorithm, the counts
-        ``better``, ``equal`` and ``worse``: over the problems, for each level of any other factor,
-        or over all rows of a table without problems.
+        control, "-" worse, "=" no difference detected, and "" untested. The p-value is the larger
+        of the two tests', and ``textbook_verdict`` is the mark without C². ``paired`` is as for
+        :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal`` and ``worse``: over the
+        problems, for each level of any other factor, or over all rows of a table without problems.
 
     Examples
     --------
@@ -79,7 +89,11 @@ def compare(
     """
     require_choice("family", family, ("table", "problem"))
     require_choice("For compare, unit", options.pop("unit", None) or "run", ["run"])
-    factorial = resolve(log, var, COMPARE, single_values=True, **options)
+    require_choice("method", method, ("auto", "mannwhitney"))
+    paired = False if method == "mannwhitney" and paired is None else paired
+    factorial = resolve(
+        log, var, COMPARE, single_values=True, paired=paired, repeated_runs=True, **options
+    )
     samples = factorial.as_one_factor()
     labels = samples.labels(samples.group)
     single = samples.n.reshape(-1, len(labels)).max(axis=0) == 1
@@ -92,24 +106,35 @@ def compare(
         )
     first = int(np.argmax(samples.n.reshape(-1, len(labels)).any(axis=0)))
     pairs = pairs_against(samples, adjust, first if control is None else samples.position(control))
-    result = judged(samples, functools.partial(_table, pairs, family))
+    result = judged(samples, functools.partial(_table, pairs, family, method == "auto"))
     return result if len(factorial.by) == 1 else _unfolded(result, samples.group, factorial)
 
 
-def _table(pairs: Pairs, family: str, samples: Samples) -> xr.Dataset:
+def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) -> xr.Dataset:
     by = samples.group
-    test = functools.partial(_tests, by, pairs, samples.require_sign())
-    cells = in_blocks(samples.values, functools.partial(_medians, by), 2, LARGE_BLOCKS)
-    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS)
     rows = [dim for dim in samples.slices if dim not in ("generation", *RESERVED)]
     row_axes = [samples.slices.index(dim) for dim in rows]
     axes = [*row_axes, -1] if family == "table" else [-1]
-    corrected = _adjusted_over(cells["pvalue"][1], axes, pairs.adjust)
-    possible = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust) <= samples.alpha
-    marks = np.where(corrected > samples.alpha, "=", np.where(cells["a12"][1] > 0.5, "+", "-"))
-    verdicts = np.where(np.isnan(corrected), "", marks)
-    cells |= {"pvalue_adjusted": ((by,), corrected), "verdict": ((by,), verdicts)}
     size = math.prod(samples.sizes[dim] for dim in rows)
+    tests = pairs.family_size * (size if family == "table" and pairs.adjust != "none" else 1)
+    two_groups = two_group_test(samples, pairs, tests)
+    test = functools.partial(_tests, by, two_groups, samples.require_sign())
+    cells = in_blocks(samples.values, functools.partial(_medians, by), 2, LARGE_BLOCKS)
+    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, samples.strata, samples.copies)
+    possible = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust) <= samples.alpha
+    of_verdicts = cells.pop("verdict_pvalue")
+
+    def marked(pvalues: Array) -> tuple[Array, Array]:
+        corrected = _adjusted_over(pvalues, axes, pairs.adjust)
+        codes = np.where(corrected > samples.alpha, 0, np.where(cells["a12"][1] > 0.5, 1, 2))
+        return corrected, _MARKS[np.where(np.isnan(corrected), 3, codes)]
+
+    textbook = {}
+    if with_c_squared:
+        textbook["textbook_verdict"] = ((by,), marked(cells["pvalue"][1])[1])
+        cells["pvalue"], samples = of_verdicts, noting_few_runs(samples, pairs, tests)
+    corrected, verdicts = marked(cells["pvalue"][1])
+    cells |= {"pvalue_adjusted": ((by,), corrected), "verdict": ((by,), verdicts), **textbook}
     result = samples.result(cells, family=family, table_size=size, **pairs.records())
     # Totals keep the other factors, so that they stay true when one of those is selected.
     verdict, counted = result.variables["verdict"], ["problem"] if "problem" in rows else rows
@@ -130,14 +155,25 @@ def _medians(by: str, values: Array) -> Columns:
     return {name: ((by,), array) for name, array in cells.items()}
 
 
-def _tests(by: str, pairs: Pairs, sign: float, values: Array) -> Columns:
-    sums = rank_sums(values, pairs, sign)
-    smallest = nan_where(sums.smallest, sums.pvalue)
-    tested = {"pvalue": sums.pvalue, "a12": sums.a12, "smallest": smallest}
-    return {
-        name: ((by,), np.insert(array, pairs.b[0], np.nan, axis=1))
-        for name, array in tested.items()
+def _tests(
+    by: str,
+    test: TwoGroupTest,
+    sign: float,
+    values: Array,
+    strata: Array | None,
+    copies: Array | None,
+) -> Columns:
+    sums, marks = test(values, strata, copies)
+    tested = {
+        "pvalue": sums.pvalue,
+        "verdict_pvalue": sums.verdict_pvalue,
+        "a12": sums.a12(sign),
+        "smallest": nan_where(sums.smallest, sums.pvalue),
     }
+    control = test.pairs.b[0]
+    columns = {name: np.insert(x, control, np.nan, axis=1) for name, x in tested.items()}
+    columns |= {name: np.insert(x, control, False, axis=1) for name, x in marks.items()}
+    return {name: ((by,), array) for name, array in columns.items()}
 
 
 def _unfolded(result: xr.Dataset, joint: str, factorial: Samples) -> xr.Dataset:

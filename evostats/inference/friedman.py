@@ -7,17 +7,17 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.arithmetic import nan_where, ratio
+from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio
+from evostats.inference.generations import REPEATED, REPEATED_TEST, anova_type, ranks_within_runs
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
     PerProblem,
     Suite,
     complete_ranks,
-    differences,
-    ranks_within_rounding,
     suite_of,
 )
 from evostats.inference.running import Columns, run_test
+from evostats.inference.small_samples import exact_friedman
 from evostats.inference.wilcoxon import signed_ranks
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, listing, require_choice
@@ -35,6 +35,7 @@ FRIEDMAN = built_in(
         "Association 32, 675-701.",
         procedures={
             "quade": ("Quade test", "F"),
+            REPEATED: REPEATED_TEST,
             "aligned": ("Friedman aligned-ranks test", "\N{GREEK SMALL LETTER CHI}²"),
         },
         over_problems=True,
@@ -47,7 +48,7 @@ def friedman(
     log: Log,
     var: str | None = None,
     *,
-    over: str = "problem",
+    over: str | None = None,
     method: Literal["friedman", "quade", "aligned"] = "friedman",
     per_problem: PerProblem | None = None,
     **options: Unpack[SampleOptions],
@@ -64,8 +65,11 @@ def friedman(
         The log, or a measure of it.
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
-    over : str, default "problem"
-        The blocks within which groups are ranked. ``over="run"`` suits ``by="generation"``.
+    over : str, optional
+        The blocks within which groups are ranked. By default the problems, of which those that are
+        one function in several dimensions count once; ``"problem"`` counts each. With
+        ``by="generation"`` and ``over="run"``, the ranks get the test for repeated measures that
+        :func:`kruskal` describes.
     method : {"friedman", "quade", "aligned"}, default "friedman"
         Quade's test and aligned ranks weigh problems by their spread, so they depend on scale.
     per_problem : {"ranks", "median", "mean"}, optional
@@ -82,7 +86,10 @@ def friedman(
         ``mean_rank`` (1 is best). Friedman's test adds ``iman_davenport``,
         ``iman_davenport_pvalue`` and Nemenyi's ``critical_difference``. Unless it runs along
         generations or budgets, the result also has ``wilcoxon_significant``, the Holm-adjusted
-        verdicts of :func:`wilcoxon`, which give the critical-difference diagram its bars.
+        verdicts of :func:`wilcoxon`, and ``pair_verdict``, which gives the critical-difference
+        diagram its bars: 1 where a is better than b, and -1 where worse. These are Wilcoxon's
+        verdicts, or Nemenyi's where ``by_nemenyi`` says that the problems are too few for those.
+        A finding on few problems gets its exact p-value, where that is larger.
 
     References
     ----------
@@ -101,6 +108,10 @@ def friedman(
         require_choice(f"For {method}, per_problem", per_problem, ("median", "mean"))
     suite = suite_of(log, var, FRIEDMAN, over, per_problem, options)
     samples = suite.samples
+    if samples.is_repeated:
+        require_choice("Over generations, method", method, ["friedman"])
+        of_generations = functools.partial(_of_generations, suite.sign)
+        return run_test(samples, of_generations, consumed=1, procedure=REPEATED, **suite.records())
     pairs = None if samples.records["when"] == "each" else pairs_of(samples, "holm")
     test = functools.partial(_test, suite, method, pairs)
     result = run_test(
@@ -109,7 +120,8 @@ def friedman(
     if result["n"].max() < 2:
         lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
         raise ValueError(
-            f"Fewer than two of the {over}s have every {samples.group}. Leave out "
+            f"Fewer than two of the {samples.records['unit']}s have every {samples.group}. Leave "
+            "out "
             f"{listing(samples.labels(samples.group)[lacking])}, or use wilcoxon(), "
             "which goes pair by pair."
         )
@@ -120,6 +132,8 @@ def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Colu
     from scipy.special import gammaln
 
     losses = suite.losses(values)
+    left_out = np.asarray(np.isnan(losses).any(axis=2))
+    losses = suite.block_losses(losses, as_ranks=method == "friedman")
     ranks, complete, mean_rank = complete_ranks(losses)
     losses = np.where(complete[:, :, None], losses, np.nan)
     count, groups = complete.sum(axis=1), losses.shape[2]
@@ -133,13 +147,48 @@ def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Colu
     result |= {
         "df": ((), np.full(len(n), groups - 1)),
         "n": ((), count),
-        "left_out": ((suite.over,), ~complete),
-        "trimmed": ((suite.over,), suite.trimmed(values) & complete),
+        "left_out": ((suite.over,), left_out),
+        "trimmed": ((suite.over,), suite.trimmed(values) & ~left_out),
         "too_small": ((), unanimous > suite.samples.alpha),
     }
     if pairs is not None:
-        result["wilcoxon_significant"] = signed_ranks(suite, pairs, values)["significant"]
+        result |= _pair_verdicts(suite, pairs, values, columns)
     return result
+
+
+def _pair_verdicts(suite: Suite, pairs: Pairs, values: Array, omnibus: dict[str, Array]) -> Columns:
+    """Say which of each pair is better, by a test that can tell at this size."""
+    tested = {name: array for name, (_, array) in signed_ranks(suite, pairs, values).items()}
+    sums = np.nan_to_num(tested["rank_sum"])
+    verdict = np.sign(sums - sums.swapaxes(1, 2)) * tested["significant"]
+    by_nemenyi = np.zeros(len(values), bool)
+    if "critical_difference" in omnibus:
+        ranks, least = omnibus["mean_rank"], omnibus["critical_difference"]
+        gain = np.nan_to_num(ranks[:, None, :] - ranks[:, :, None])
+        # On few problems, Nemenyi's test holds its level only after a finding on all groups.
+        found = omnibus["pvalue"] <= pairs.alpha
+        apart = (np.abs(gain) > least[:, None, None]) & found[:, None, None]
+        by_nemenyi = tested["too_small"] & (least < pairs.groups - 1) & (pairs.groups > 2)
+        verdict[by_nemenyi] = (np.sign(gain) * apart)[by_nemenyi]
+    return {
+        "wilcoxon_significant": (("a", "b"), tested["significant"]),
+        "pair_verdict": (("a", "b"), verdict.astype(int)),
+        "by_nemenyi": ((), by_nemenyi),
+    }
+
+
+def _of_generations(sign: float, values: Array) -> Columns:
+    """Test ``(row, run, generation, 1)``."""
+    ranks = ranks_within_runs(sign * values[..., 0].swapaxes(1, 2))
+    ran = (~np.isnan(ranks)).sum(axis=1) > 0
+    mean_rank = kernels.moments.means(ranks.reshape(-1, values.shape[1]).copy())
+    return {
+        **{name: ((), array) for name, array in anova_type(ranks).items()},
+        "mean_rank": (("generation",), mean_rank.reshape(ranks.shape[:2])),
+        "n": ((), ran.sum(axis=1)),
+        "left_out": (("run",), ~ran),
+        "too_small": ((), np.zeros(len(ran), bool)),
+    }
 
 
 def _variance_ratio(scores: Array, n: Array, unanimous: Array) -> tuple[Array, Array, Array]:
@@ -163,9 +212,17 @@ def _friedman(
     groups = ranks.shape[2]
     statistic, f, f_pvalue = _variance_ratio(ranks - (groups + 1) / 2, n, unanimous)
     quantile = _range_quantile(groups, suite.samples.alpha)
+    pvalue = chdtrc(groups - 1, statistic)
+    found = np.fmin(pvalue, f_pvalue) <= suite.samples.alpha
+    for row in np.flatnonzero(found):
+        exact = exact_friedman(ranks[row])
+        if pvalue[row] <= suite.samples.alpha:
+            pvalue[row] = max(pvalue[row], exact)
+        if f_pvalue[row] <= suite.samples.alpha < exact:
+            f_pvalue[row] = exact
     return {
         "statistic": statistic,
-        "pvalue": chdtrc(groups - 1, statistic),
+        "pvalue": pvalue,
         "iman_davenport": f,
         "iman_davenport_pvalue": f_pvalue,
         "critical_difference": quantile * np.sqrt(groups * (groups + 1) / (12 * n)),

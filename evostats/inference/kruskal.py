@@ -9,8 +9,19 @@ import xarray as xr
 from evostats import kernels
 from evostats.inference.adjust import Adjustment
 from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_sided_normal
+from evostats.inference.generations import (
+    REPEATED,
+    REPEATED_TEST,
+    anova_type,
+    paired_mean_ranks,
+    ranks_within_runs,
+)
 from evostats.inference.pairwise import Pairs, pairs_of
+from evostats.inference.rank_sums import EXACT_SMALLER, rank_sums
 from evostats.inference.running import Columns, run_test
+from evostats.inference.small_samples import are_sparse, at_least_as_drawn, shuffled_mean_ranks
+from evostats.inference.superiority import overlap_of
+from evostats.inference.two_groups import noting_few_runs, noting_unused_strata
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
 from evostats.results.kinds import Kind, built_in
@@ -26,6 +37,7 @@ KRUSKAL = built_in(
         citation="Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion "
         "variance analysis. Journal of the American Statistical Association 47, "
         "583-621.",
+        procedures={REPEATED: REPEATED_TEST},
     )
 )
 DUNN = built_in(
@@ -36,6 +48,7 @@ DUNN = built_in(
         symbol="z",
         citation="Dunn, O. J. (1964). Multiple comparisons using rank sums. Technometrics 6, "
         "241-252.",
+        procedures={REPEATED: ("Dunn's test with the runs' paired standard error", "t")},
     )
 )
 
@@ -43,6 +56,9 @@ DUNN = built_in(
 @takes_sample_options
 def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) -> xr.Dataset:
     """Test whether any of the groups differ, by the Kruskal-Wallis test with ties corrected.
+
+    Generations of several runs are no independent groups. They get Brunner's ANOVA-type test for
+    repeated measures, on the population's mean in each generation, ranked within its run.
 
     Parameters
     ----------
@@ -59,7 +75,9 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     Dataset
         ``statistic`` (H), ``df``, ``pvalue`` (from chi-squared), and ``effect_size``, which is
         epsilon squared, H / (N - 1). Per group, ``n`` and ``mean_rank``; ranks ascend with the
-        value. ``too_small`` marks a design in which no outcome is rarer than `alpha`.
+        value. ``too_small`` marks a design in which no outcome is rarer than `alpha`. A finding on
+        two small groups of runs, or on runs that nearly all tie, gets its p-value by permutation
+        where that is larger. Over generations the statistic is F, with ``df`` and ``df_error``.
 
     References
     ----------
@@ -72,10 +90,12 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     >>> f"H = {result.statistic:.4f}, p = {result.pvalue:.4f}"
     'H = 11.7459, p = 0.0384'
     """
-    samples = resolve(log, var, KRUSKAL, **options)
-    return run_test(
-        samples, functools.partial(_kruskal, samples.group, samples.alpha), on_ranks=True
-    )
+    samples = resolve(log, var, KRUSKAL, paired=None, repeated_runs=True, **options)
+    if samples.is_repeated:
+        return run_test(samples, _kruskal_of_generations, procedure=REPEATED)
+    of_runs = samples.records["unit"] == "run"
+    test = functools.partial(_kruskal, samples.group, samples.alpha, of_runs)
+    return run_test(noting_unused_strata(samples), test, on_ranks=True)
 
 
 @takes_sample_options
@@ -88,6 +108,9 @@ def dunn(
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which pairs of groups differ, by Dunn's two-sided test on the joint ranks.
+
+    Generations of several runs take their standard error from the runs' own differences, and a t
+    distribution. Of over 101 generations, up to that many evenly spaced ones are compared.
 
     Parameters
     ----------
@@ -108,7 +131,8 @@ def dunn(
     -------
     Dataset
         Over ``a`` and ``b``: ``mean_rank_difference`` (a minus b), ``statistic`` (z), ``pvalue``,
-        ``pvalue_adjusted`` and ``significant``. Per group, ``n`` and ``mean_rank``.
+        ``pvalue_adjusted`` and ``significant``. Per group, ``n`` and ``mean_rank``. Groups of runs
+        also have ``verdict_pvalue``, since calling one better needs C², as for :func:`mannwhitney`.
 
     See Also
     --------
@@ -125,11 +149,14 @@ def dunn(
     >>> bool(result.significant.sel(a=1, b=4))
     True
     """
-    samples = resolve(log, var, DUNN, **options)
+    samples = resolve(log, var, DUNN, paired=None, repeated_runs=True, **options)
     pairs = pairs_of(samples, adjust, control)
-    return run_test(
-        samples, functools.partial(_dunn, samples.group, pairs), on_ranks=True, **pairs.records()
-    )
+    if samples.is_repeated:
+        test = functools.partial(_dunn_of_generations, pairs)
+        return run_test(samples, test, procedure=REPEATED, **pairs.records())
+    samples = noting_few_runs(noting_unused_strata(samples), pairs, pairs.family_size)
+    test = functools.partial(_dunn, samples.group, pairs, samples.records["unit"] == "run")
+    return run_test(samples, test, on_ranks=True, **pairs.records())
 
 
 def joint_ranks(values: Array) -> tuple[Array, Array, Array]:
@@ -142,18 +169,40 @@ def joint_ranks(values: Array) -> tuple[Array, Array, Array]:
     return n.astype(int), sums / np.where(n > 0, n, np.nan), variance
 
 
-def _kruskal(by: str, alpha: float, values: Array) -> Columns:
+def _between(n: Array, mean_rank: Array) -> Array:
+    """Return the ranks' sum of squares between the groups, which lie along the last axis."""
+    centre = (n.sum(axis=-1, keepdims=True) + 1) / 2
+    return np.asarray(np.nansum(n * (mean_rank - centre) ** 2, axis=-1))
+
+
+def _two_small_groups(values: Array, n: Array, pvalue: Array, alpha: float) -> None:
+    """Raise the findings on just two groups, one of them small, to their exact p-values."""
+    small = (np.count_nonzero(n, axis=1) == 2) & ((n > 0) & (n <= EXACT_SMALLER)).any(axis=1)
+    small &= pvalue <= alpha
+    if small.any():
+        both = values[small][n[small] > 0].reshape(-1, 2, values.shape[2])
+        pair = Pairs(2, np.array([0]), np.array([1]), "none", alpha, ())
+        pvalue[small] = np.maximum(pvalue[small], rank_sums(both, pair).pvalue[:, 0])
+
+
+def _kruskal(by: str, alpha: float, of_runs: bool, values: Array) -> Columns:
     from scipy.special import chdtrc
 
     n, mean_rank, variance = joint_ranks(values)
     total, df = n.sum(axis=1), np.maximum(np.count_nonzero(n, axis=1) - 1, 0)
-    between = np.nansum(n * (mean_rank - (total[:, None] + 1) / 2) ** 2, axis=1)
+    between = _between(n, mean_rank)
     statistic = np.where(df > 0, ratio(between, variance), np.nan)
+    pvalue = chdtrc(np.maximum(df, 1), statistic)
+    if of_runs:
+        _two_small_groups(values, n, pvalue, alpha)
+        for row in np.flatnonzero((pvalue <= alpha) & are_sparse(n, variance)):
+            drawn = _between(n[row], shuffled_mean_ranks(values[row]))
+            pvalue[row] = at_least_as_drawn(pvalue[row], between[row], drawn)
     # Each order of the groups gives the largest H, once they are wholly apart.
     orders = arrangements(*(n > 0).T)
     return {
         "statistic": ((), statistic),
-        "pvalue": ((), chdtrc(np.maximum(df, 1), statistic)),
+        "pvalue": ((), pvalue),
         "df": ((), df),
         "effect_size": ((), statistic / np.maximum(total - 1, 1)),
         "n": ((by,), n),
@@ -162,17 +211,57 @@ def _kruskal(by: str, alpha: float, values: Array) -> Columns:
     }
 
 
-def _dunn(by: str, pairs: Pairs, values: Array) -> Columns:
+def _kruskal_of_generations(values: Array) -> Columns:
     n, mean_rank, variance = joint_ranks(values)
-    total, inverse = n.sum(axis=1)[:, None], 1 / np.where(n > 0, n, np.nan)
+    tested = anova_type(ranks_within_runs(values))
+    share = ratio(_between(n, mean_rank), variance * (n.sum(axis=1) - 1))
+    return {
+        **{name: ((), array) for name, array in tested.items()},
+        "effect_size": ((), share),
+        "n": (("generation",), n),
+        "mean_rank": (("generation",), mean_rank),
+        "too_small": ((), np.zeros(len(n), bool)),
+    }
+
+
+def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
+    n, mean_rank, variance = joint_ranks(values)
+    inverse = 1 / np.where(n > 0, n, np.nan)
     difference = mean_rank[:, pairs.a] - mean_rank[:, pairs.b]
-    spread = inverse[:, pairs.a] + inverse[:, pairs.b]
-    own = nan_where(0.0, inverse)
-    z = ratio(difference, np.sqrt(variance[:, None] * spread))
+    z = ratio(difference, np.sqrt(variance[:, None] * (inverse[:, pairs.a] + inverse[:, pairs.b])))
+    pvalue, verdicts = two_sided_normal(z), {}
+    if of_runs:
+        least = np.fmin.reduce(pvalue, axis=1)
+        _two_small_groups(values, n, least, pairs.alpha)
+        pvalue = np.maximum(pvalue, least[:, None])
+        for row in np.flatnonzero((least <= pairs.alpha) & are_sparse(n, variance)):
+            drawn, found = shuffled_mean_ranks(values[row]), pvalue[row] <= pairs.alpha
+            gaps = np.abs(drawn[:, pairs.a[found]] - drawn[:, pairs.b[found]])
+            observed = np.abs(difference[row, found])
+            pvalue[row, found] = at_least_as_drawn(pvalue[row, found], observed, gaps)
+        # Joint ranks can put a group first that loses to the other when the two meet alone.
+        overlap = overlap_of(values, pairs.a, pairs.b)
+        own = np.where((overlap.larger - 0.5) * difference > 0, overlap.c_squared_pvalue(), 1)
+        verdicts = pairs.of_verdicts(np.maximum(pvalue, own), n)
+    smallest = smallest_joint_pvalues(pairs, n, n.sum(axis=1)[:, None])
+    return _dunn_columns(by, pairs, n, mean_rank, z, pairs.verdicts(pvalue, smallest, n) | verdicts)
+
+
+def _dunn_of_generations(pairs: Pairs, values: Array) -> Columns:
+    n, mean_rank, _ = joint_ranks(values)
+    t, pvalue = paired_mean_ranks(values, pairs)
+    verdicts = pairs.verdicts(pvalue, np.zeros_like(pvalue), n)
+    return _dunn_columns("generation", pairs, n, mean_rank, t, verdicts)
+
+
+def _dunn_columns(
+    by: str, pairs: Pairs, n: Array, mean_rank: Array, statistic: Array, verdicts: Columns
+) -> Columns:
+    difference, own = mean_rank[:, pairs.a] - mean_rank[:, pairs.b], nan_where(0.0, mean_rank)
     return {
         "mean_rank_difference": (("a", "b"), pairs.square(difference, -difference, own)),
-        "statistic": (("a", "b"), pairs.square(z, -z, own)),
-        **pairs.verdicts(two_sided_normal(z), smallest_joint_pvalues(pairs, n, total), n),
+        "statistic": (("a", "b"), pairs.square(statistic, -statistic, own)),
+        **verdicts,
         "n": ((by,), n),
         "mean_rank": ((by,), mean_rank),
     }

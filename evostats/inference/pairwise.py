@@ -37,6 +37,10 @@ class Pairs:
             np.fill_diagonal(index, np.arange(self.groups) + 2 * count)
         return source.take(index, axis=1)
 
+    def both(self, marks: Array) -> Array:
+        """Mark the ``(row, pair)`` of which both groups have a mark in ``(row, group)``."""
+        return np.asarray(marks[:, self.a] & marks[:, self.b])
+
     def adjusted(self, pvalues: Array) -> Array:
         """Adjust ``(row, pair)``, each row a family."""
         groups = None
@@ -61,6 +65,17 @@ class Pairs:
             "significant": (("a", "b"), corrected <= self.alpha),
             "too_small": ((), self.too_small(np.where(np.isnan(pvalues), np.nan, smallest))),
         }
+
+    def of_verdicts(self, pvalues: Array, n: Array) -> Columns:
+        """Return the adjusted p-values on which "better" rests, where that needs more."""
+        corrected = self.adjusted(pvalues)
+        square = self.square(corrected, corrected, np.where(n > 0, 1.0, np.nan))
+        return {"verdict_pvalue": (("a", "b"), square)}
+
+    @property
+    def family_size(self) -> int:
+        """How many tests share the significance level."""
+        return 1 if self.adjust == "none" else len(self.a)
 
     def records(self) -> dict[str, Any]:
         """Return the records that say how the family was formed."""

@@ -1,20 +1,24 @@
 """What tests over problems compare: one scale-free or textbook value per problem and group."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
+import xarray as xr
 
 from evostats import kernels
-from evostats.inference.arithmetic import HEAVY_TIES
+from evostats.inference.arithmetic import HEAVY_TIES, differences
 from evostats.inference.kruskal import joint_ranks
-from evostats.inference.pairwise import Pairs
+from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.running import Columns
+from evostats.inference.signed_ranks import signed_rank_test
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, require_choice
+from evostats.log.names import Log, as_dataset, listing, require_choice
+from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.scores import medians
 from evostats.results.kinds import Kind
+from evostats.samples.functions import block_means, blocks_of, labels_problems
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions
 from evostats.samples.resolve import resolve
@@ -32,11 +36,15 @@ class Gains(NamedTuple):
 
 @dataclass(frozen=True)
 class Suite:
-    """Samples with a last slice of problems, and how the runs on one problem are summed up."""
+    """Samples with a last slice of problems, and how the runs on one problem are summed up.
+
+    Where several problems count as one, ``blocks`` numbers each problem's block.
+    """
 
     samples: Samples
     sign: float
     per_problem: str
+    blocks: Array | None = None
 
     @property
     def over(self) -> str:
@@ -48,14 +56,46 @@ class Suite:
         """Whether only the order of the runs on each problem counts."""
         return self.per_problem == "ranks"
 
+    @property
+    def size(self) -> int:
+        """The number of blocks."""
+        return self.samples.sizes[self.over] if self.blocks is None else self.blocks.max() + 1
+
+    def by_block(self, array: Array, axis: int) -> Array:
+        """Average an array over the problems of each block."""
+        return array if self.blocks is None else block_means(array, self.blocks, axis)
+
+    def block_losses(self, losses: Array, *, as_ranks: bool) -> Array:
+        """Average `losses` over those problems of each block that have every group."""
+        if self.blocks is None:
+            return losses
+        ranks, complete, _ = complete_ranks(losses)
+        if as_ranks and not self.on_ranks:
+            losses = ranks
+        means = self.by_block(np.where(complete[:, :, None], losses, np.nan), 1)
+        return np.round(means, 12) if as_ranks else means
+
+    def block_gains(self, gains: Gains) -> tuple[Array, Array]:
+        """Return each block's mean gain, and a bound on its rounding error."""
+        if self.blocks is None:
+            return gains.value, gains.error
+        error = gains.error + 8 * np.finfo(float).eps * np.nan_to_num(np.abs(gains.value), posinf=0)
+        return self.by_block(gains.value, 2), self.by_block(error, 2)
+
+    def counts(self, values: Array) -> Array:
+        """Count the blocks that each ``(row, group)`` has."""
+        has_runs = (~np.isnan(values)).any(axis=3)
+        return np.asarray((self.by_block(has_runs.astype(float), 1) > 0).sum(axis=1))
+
     def losses(self, values: Array) -> Array:
         """Reduce ``(row, problem, group, run)`` to one number per group; lower is better."""
         if self.per_problem == "ranks":
-            losses = joint_ranks(_balanced(values)[0])[1]
+            n, mean_rank, _ = joint_ranks(_balanced(values)[0])
+            losses = mean_rank / (n.sum(axis=1, keepdims=True) + 1)
         else:
             reduce = medians if self.per_problem == "median" else kernels.moments.means
             losses = reduce(values.reshape(-1, values.shape[3]))
-        return self.sign * losses.reshape(values.shape[:3])
+        return np.asarray(self.sign * losses.reshape(values.shape[:3]))
 
     def trimmed(self, values: Array) -> Array:
         """Mark the ``(row, problem)`` on which `losses` takes as many runs of each group."""
@@ -84,7 +124,7 @@ class Suite:
     def coverage(self, pairs: Pairs, gains: Gains, n: Array) -> Columns:
         """Return the variables that say which problems each pair had."""
         lacking = np.isnan(gains.value).astype(float)
-        shared = (lacking == 0).sum(axis=2)
+        shared = (self.by_block(lacking, 2) < 1).sum(axis=2)
         return {
             "problems": (("a", "b"), pairs.square(shared, shared, n)),
             "left_out": (("a", "b", self.over), pairs.square(lacking, lacking) == 1),
@@ -94,7 +134,10 @@ class Suite:
 
     def records(self) -> dict[str, Any]:
         """Return the records that say how problems entered."""
-        return {"over": self.over, "per_problem": self.per_problem}
+        records = {"over": self.over, "per_problem": self.per_problem}
+        return records | (
+            {} if self.blocks is None else {"block": xr.Variable(self.over, self.blocks)}
+        )
 
 
 def _shortfall(runs: Array, a: Array | int, b: Array | int) -> tuple[Array, Array]:
@@ -155,37 +198,63 @@ def complete_ranks(losses: Array) -> tuple[Array, Array, Array]:
     return ranks, complete, mean_rank
 
 
-def differences(x: Array, y: Array, epsilon: float) -> tuple[Array, Array]:
-    """Return ``x - y``, 0 between equal infinities, and a bound on its rounding error."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        gap = np.where(x == y, 0.0, x - y)
-        return gap, np.nan_to_num(2 * epsilon * np.maximum(np.abs(x), np.abs(y)), posinf=0)
-
-
-def ranks_within_rounding(sizes: Array, error: Array) -> tuple[Array, Array]:
-    """Rank non-negative rows, so that 0.3 - 0.2 ties with 0.8 - 0.7; also mark the zeros."""
-    sizes = kernels.ranks.pooled_rows(sizes)
-    if error.any():
-        order = kernels.ranks.sort_order(sizes)
-        sizes = kernels.exact.settle_ties(sizes, kernels.ranks.pooled_rows(error), order)
-    return kernels.ranks.midranks(sizes)[0], sizes == 0
-
-
 def suite_of(
     log: Log,
     var: str | None,
     kind: Kind,
-    over: str,
+    over: str | None,
     per_problem: str | None,
     options: SampleOptions,
 ) -> Suite:
     """Resolve the samples of a test over problems."""
     require_choice("per_problem", per_problem, (None, *get_args(PerProblem)))
-    samples = resolve(log, var, kind, over=over, **options)
-    if samples.sizes[over] < 2:
+    dataset = as_dataset(log)
+    along = "problem" if over is None or labels_problems(dataset, over) else over
+    samples = resolve(dataset, var, kind, over=along, **options)
+    if samples.sizes[along] < 2:
         raise ValueError(
-            f"{kind.name} needs more than one {over}. On a single one, use mannwhitney()."
+            f"{kind.name} needs more than one {along}. On a single one, use mannwhitney()."
         )
+    blocks = None
+    if along == "problem" and (joined := blocks_of(dataset, samples.labels(along), over)):
+        unit, blocks = joined
+        samples = samples.recording(unit=unit)
+        if blocks.max() == 0:
+            raise ValueError(
+                f"All problems are one {unit}, and {kind.name} needs several. Use compare(), or "
+                "pass "
+                'over="problem" to count each as evidence of its own.'
+            )
     if samples.values.shape[-1] == 1 or samples.n.max() == 1:
         per_problem = "value"
-    return Suite(samples, samples.require_sign(), per_problem or "ranks")
+    suite = Suite(samples, samples.require_sign(), per_problem or "ranks", blocks)
+    if per_problem is None and "single_values" in samples.records:
+        _require_like_against_like(suite)
+    return suite
+
+
+def _require_like_against_like(suite: Suite) -> None:
+    """Refuse a lead over or under single values that would fall if they were means of runs.
+
+    Most runs of a skewed sample beat their own mean.
+    """
+    samples = suite.samples
+    values, pairs = (
+        samples.values.reshape(-1, *samples.values.shape[-3:]),
+        pairs_of(samples, "none"),
+    )
+    single = samples.records["single_values"].values.reshape(len(values), -1)
+    leads = []
+    for reading in (suite, replace(suite, per_problem="mean")):
+        gains, error = reading.block_gains(reading.gains(values, pairs))
+        tested = signed_rank_test(gains.reshape(-1, suite.size), error.reshape(-1, suite.size))
+        leads.append(np.sign(tested.plus - tested.minus) * (tested.pvalue <= samples.alpha))
+    mixed = (single[:, pairs.a] != single[:, pairs.b]).ravel()
+    if (mixed & (leads[0] != 0) & (leads[0] != leads[1])).any():
+        names = listing(samples.labels(samples.group)[single.any(axis=0)])
+        raise UnsafeVerdictError(
+            f"{names} has one value per {suite.over} beside groups of runs, and the verdict "
+            "depends on what that value is.",
+            'Pass per_problem="mean" if it is a mean of runs, "median" if it is their median, or '
+            '"ranks" if it is a single run.',
+        )

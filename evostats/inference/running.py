@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
 from evostats.measures.rows import Dims
+from evostats.samples.copies import as_single_runs
 from evostats.samples.doubts import judged
 from evostats.samples.layout import Samples
 
@@ -18,11 +19,12 @@ LARGE_BLOCKS = 0.5
 
 def run_test(
     samples: Samples,
-    test: Callable[[Array], Columns],
+    test: Callable[..., Columns],
     *,
     on_ranks: bool = False,
     consumed: int = 0,
     effort: float = LARGE_BLOCKS,
+    with_design: bool = False,
     **records: Any,
 ) -> xr.Dataset:
     """Run a test on all slices and all cores, and refuse a finding that a doubt could overturn.
@@ -40,6 +42,9 @@ def run_test(
         How many of the last slices the test takes in, as one over problems does.
     effort : float, optional
         How much the test needs in time or memory, which sets the size of its blocks.
+    with_design : bool, default False
+        Also pass the test the samples' ``strata`` and ``copies``, each an array or None. Otherwise,
+        where several groups are copies of one run, it gets one run of each.
     **records
         What else the result records of its method.
 
@@ -58,23 +63,30 @@ def run_test(
     """
 
     def result_of(samples: Samples) -> xr.Dataset:
+        samples = samples if with_design or consumed else as_single_runs(samples)
         values = samples.ranked() if on_ranks else samples.values
-        columns = in_blocks(values, test, 2 + consumed, effort)
+        design = (samples.strata, samples.copies) if with_design else ()
+        columns = in_blocks(values, test, 2 + consumed, effort, *design)
         return samples.result(columns, consumed=consumed, **records)
 
     return judged(samples, result_of)
 
 
-def in_blocks(values: Array, test: Callable[[Array], Columns], ndim: int, effort: float) -> Columns:
-    """Gather a test's named arrays over all but the last ``ndim`` axes."""
+def in_blocks(
+    values: Array, test: Callable[..., Columns], ndim: int, effort: float, *others: Array | None
+) -> Columns:
+    """Gather a test's named arrays over all but the last ``ndim`` axes, which ``others`` share."""
+    given = [array for array in others if array is not None]
     layout: dict[str, Dims] = {}
 
-    def arrays(block: Array) -> tuple[Array, ...]:
-        columns = test(block)
+    def arrays(block: Array, *blocks: Array) -> tuple[Array, ...]:
+        parts = iter(blocks)
+        columns = test(block, *(None if array is None else next(parts) for array in others))
         layout.update({name: dims for name, (dims, _) in columns.items()})
         return tuple(array for _, array in columns.values())
 
-    results = map_blocks(arrays, [values], [ndim], effort=effort)
+    ndims = [array.ndim - (values.ndim - ndim) for array in (values, *given)]
+    results = map_blocks(arrays, [values, *given], ndims, effort=effort)
     return {
         name: (dims, array) for (name, dims), array in zip(layout.items(), results, strict=True)
     }

@@ -6,18 +6,16 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from evostats import kernels
 from evostats.inference.adjust import Adjustment
-from evostats.inference.arithmetic import ratio, two_sided_normal
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
     PerProblem,
     Suite,
     complete_ranks,
-    ranks_within_rounding,
     suite_of,
 )
 from evostats.inference.running import Columns, run_test
+from evostats.inference.signed_ranks import signed_rank_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
 from evostats.results.kinds import Kind, built_in
@@ -35,15 +33,13 @@ WILCOXON = built_in(
     )
 )
 
-_EXACT_UP_TO = 50
-
 
 @takes_sample_options
 def wilcoxon(
     log: Log,
     var: str | None = None,
     *,
-    over: str = "problem",
+    over: str | None = None,
     adjust: Adjustment | None = "holm",
     control: Any = None,
     per_problem: PerProblem | None = None,
@@ -60,8 +56,10 @@ def wilcoxon(
         The log, or a measure of it.
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
-    over : str, default "problem"
-        What pairs the values, by label.
+    over : str, optional
+        What pairs the values, by label. By default the problems, of which those that are one
+        function in several dimensions count once, with their mean difference. ``"problem"`` counts
+        each.
     adjust, control
         As for :func:`mannwhitney`.
     per_problem : {"ranks", "median", "mean"}, optional
@@ -108,22 +106,14 @@ def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
     """Test the pairs of ``(row, problem, group, run)``."""
     found = suite.gains(values, pairs)
     shape = found.value.shape[:2]
-    gains, error = (x.reshape(-1, values.shape[1]) for x in (found.value, found.error))
-    ranks, zero = ranks_within_rounding(np.abs(gains), error)
-    ranks = np.where(zero, np.nan, ranks - zero.sum(axis=1, keepdims=True))
-    counted = np.nan_to_num(ranks)
-    won, lost = (gains > 0) & ~zero, (gains < 0) & ~zero
-    plus, minus = (counted * won).sum(axis=1), (counted * lost).sum(axis=1)
+    gains, error = (x.reshape(-1, suite.size) for x in suite.block_gains(found))
+    plus, minus, wins, losses, pvalue = signed_rank_test(gains, error)
     smaller, shared = np.minimum(plus, minus), (~np.isnan(gains)).sum(axis=1)
-    pvalue = two_sided_normal(ratio(plus - minus, np.sqrt((counted**2).sum(axis=1))))
-    exact = (won | lost).sum(axis=1) <= _EXACT_UP_TO
-    pvalue[exact] = kernels.exact.signed_rank_pvalues(np.sort(ranks[exact]), smaller[exact])
 
     def per_pair(array: Array) -> Array:
         return np.where(shared > 0, array, np.nan).reshape(shape)
 
-    n = (~np.isnan(values)).any(axis=3).sum(axis=1)
-    wins, losses, smallest = won.sum(axis=1), lost.sum(axis=1), 2 * 0.5**shared
+    n, smallest = suite.counts(values), 2 * 0.5**shared
     return {
         "statistic": (("a", "b"), pairs.square(per_pair(smaller), per_pair(smaller), 0)),
         **pairs.verdicts(per_pair(pvalue), per_pair(smallest), n),
@@ -134,5 +124,5 @@ def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
 
 
 def _wilcoxon(suite: Suite, pairs: Pairs, values: Array) -> Columns:
-    mean_rank = complete_ranks(suite.losses(values))[2]
+    mean_rank = complete_ranks(suite.block_losses(suite.losses(values), as_ranks=True))[2]
     return signed_ranks(suite, pairs, values) | {"mean_rank": ((suite.samples.group,), mean_rank)}

@@ -112,6 +112,20 @@ def _lower_tail(scores: Array) -> Array:
 
 
 @kernel
+def dealt_sums(
+    scores: Array, seats: Array, groups: int, draws: int, rng: np.random.Generator
+) -> Array:
+    """Deal the scores to random seats, each of a group, and return sums as ``(draw, group)``."""
+    sums, seats = np.zeros((draws, groups)), seats.copy()
+    for draw in range(draws):
+        for i in range(len(scores)):
+            j = i + int(rng.random() * (len(seats) - i))
+            seats[i], seats[j] = seats[j], seats[i]
+            sums[draw, seats[i]] += scores[i]
+    return sums
+
+
+@kernel
 def largest_scaled(sums: Array, scale: Array) -> Array:
     """Return for each column of ``(time, permutation)`` the maximum of ``|sum| * scale``."""
     largest = np.zeros(sums.shape[1])

@@ -12,12 +12,13 @@ from evostats.kernels.ranks import pooled_rows, sort_order
 class Placements(NamedTuple):
     """Sums over group a of how many of group b lie below, ties half; each ``(row, a, b)``.
 
-    The diagonal has no meaning.
+    ``equal`` counts the pairs of equal values. The diagonal has no meaning.
     """
 
     total: Array
     squares: Array
     ties: Array
+    equal: Array
     n: Array
 
 
@@ -26,18 +27,19 @@ def placements(values: Array) -> Placements:
     _, groups, members = values.shape
     pooled = pooled_rows(values)
     group_of = np.repeat(np.arange(groups, dtype=np.uint64), members)
-    total, squares, cross, n = _scan(pooled, sort_order(pooled), group_of, groups)
+    total, squares, cross, equal, n = _scan(pooled, sort_order(pooled), group_of, groups)
     # A pair's sum of (t_a + t_b)^3 - (t_a + t_b), expanded; cross holds the sums of t_a^2 t_b.
     own = np.diagonal(cross, axis1=1, axis2=2)
     ties = own[:, :, None] + own[:, None, :] + 3 * (cross + cross.swapaxes(1, 2))
-    return Placements(total, squares, ties, n)
+    return Placements(total, squares, ties, equal, n)
 
 
 @kernel
 def _scan(values: Array, order: Array, group_of: Array, groups: int) -> tuple[Array, ...]:
     rows, size = values.shape
     shape = (rows, groups, groups)
-    total, squares, cross = np.zeros(shape), np.zeros(shape), np.zeros(shape)
+    total, squares = np.zeros(shape), np.zeros(shape)
+    cross, equal = np.zeros(shape), np.zeros(shape)
     below, tied = np.zeros((rows, groups)), np.zeros((1, groups))
     for row in range(rows):
         start = 0
@@ -65,9 +67,49 @@ def _scan(values: Array, order: Array, group_of: Array, groups: int) -> tuple[Ar
                             total[row, a, b] += count * place
                             squares[row, a, b] += count * place * place
                             cross[row, a, b] += count * count * tied[0, b]
+                            equal[row, a, b] += count * tied[0, b]
                         cross[row, a, a] -= count
                 for a in range(groups):
                     below[row, a] += tied[0, a]
                     tied[0, a] = 0
             start = stop
-    return total, squares, cross, below
+    return total, squares, cross, equal, below
+
+
+def crossed_placements(values: Array) -> tuple[Array, Array]:
+    """Compare each row's columns with its lines, in ``(row, line, column)``.
+
+    Returns for each cell how often a value of its column exceeds one of its line, ties counting
+    half; and how many values equal its own.
+    """
+    if values.shape[1] > values.shape[2]:  # the scan costs one step per line and value
+        wins, ties = (x.swapaxes(1, 2) for x in crossed_placements(values.swapaxes(1, 2)))
+        known = ~np.isnan(values)
+        return known.sum(axis=1, keepdims=True) * known.sum(axis=2, keepdims=True) - wins, ties
+    pooled = pooled_rows(values)
+    wins, ties = _crossed_scan(pooled, sort_order(pooled), values.shape[1])
+    return wins.swapaxes(1, 2), ties.reshape(values.shape)
+
+
+@kernel
+def _crossed_scan(values: Array, order: Array, lines: int) -> tuple[Array, Array]:
+    rows, size = values.shape
+    columns = size // lines
+    wins, ties = np.zeros((rows, columns, lines)), np.zeros((rows, size))
+    for row in range(rows):
+        below, start = np.zeros(lines), 0
+        while start < size and not np.isnan(values[row, order[row, start]]):
+            stop = start + 1
+            while stop < size and values[row, order[row, stop]] == values[row, order[row, start]]:
+                stop += 1
+            tied = order[row, start:stop]
+            for cell in tied:
+                below[cell // columns] += 0.5
+            for cell in tied:
+                ties[row, cell] = stop - start
+                for line in range(lines):
+                    wins[row, cell % columns, line] += below[line]
+            for cell in tied:
+                below[cell // columns] += 0.5
+            start = stop
+    return wins, ties

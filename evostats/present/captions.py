@@ -3,7 +3,6 @@
 import json
 import math
 
-import numpy as np
 import xarray as xr
 
 from evostats.present.moments import when_words
@@ -12,7 +11,6 @@ from evostats.present.wording import (
     count,
     format_label,
     format_range,
-    level_name,
     plural,
     sense_words,
     series,
@@ -44,7 +42,11 @@ def about_populations(result: xr.Dataset) -> bool:
 
 def comparatives(result: xr.Dataset) -> tuple[str, str]:
     """Return the words for being ahead and behind. Without a sense, nobody is better."""
-    if record(result, "sense", "none") != "none":
+    sense = record(result, "sense", "none")
+    if sense != "none" and about_populations(result) and record(result, "by") == "generation":
+        # Chance alone moves one population, so its change is no gain.
+        return ("lower", "higher") if sense == "min" else ("higher", "lower")
+    if sense != "none":
         return "better", "worse"
     return (
         ("more often true", "less often true") if record(result, "truth") else ("higher", "lower")
@@ -90,9 +92,13 @@ def _unit(result: xr.Dataset) -> str:
     if unit is None:
         return ""
     words = f"unit: the {unit}"
+    if has_record(result, "block"):
+        problems = count(result["problem"].size, "problem")
+        words += f", averaged over its problems ({problems} in all)"
     if "n" in result.data_vars:
         n = result["n"].values
-        words += f", n = {format_range(n if len(dims) == 1 else n[n > 0])}"
+        ran = len(dims) > 1 or has_record(result, "partial_generations")
+        words += f", n = {format_range(n[n > 0] if ran else n)}"
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
         if dims and not (alone or has_record(result, "over")):
             words += " per cell" if ", " in record(result, "by") else f" per {dims[0]}"
@@ -104,7 +110,13 @@ def _unit(result: xr.Dataset) -> str:
 
 
 def _settings(result: xr.Dataset) -> list[str]:
-    words = []
+    words = [_pairing(result)]
+    if {"verdict_pvalue", "textbook_verdict"} & {*result} or family_of(result) == "curve":
+        words.append("a verdict also needs the C² test, which allows for unequal spread")
+    if has_record(result, "partial_generations"):
+        words.append("only the generations that all runs have")
+    if has_record(result, "thinned"):
+        words.append(f"evenly spaced ones of {record(result, 'thinned'):,} generations")
     if "target" in result.coords and result["target"].size == 1:
         words.append(f"target {format_label(result['target'].item())}")
     if precision := record(result, "precision"):
@@ -120,11 +132,29 @@ def _settings(result: xr.Dataset) -> list[str]:
     return words
 
 
+def _pairing(result: xr.Dataset) -> str:
+    """Say where runs were compared within their strata, or by the strata's medians."""
+    if not {"paired", "by_medians", "pvalue_adjusted"} & {*result} > {"pvalue_adjusted"}:
+        return ""
+    strata, tested = record(result, "strata"), result["pvalue_adjusted"].notnull()
+    tested = tested & (result["a"] != result["b"]) if "a" in result.coords else tested
+    ways = {
+        "paired": f"paired by {strata} (signed ranks for one run each, else van Elteren's test)",
+        "by_medians": f"on the median of each {strata}, since the groups share none",
+    }
+    words = []
+    for name, way in ways.items():
+        if name in result.data_vars and (marks := (result[name] == 1) & tested).any():
+            where = "" if marks.sum() == tested.sum() else f", where {plural(strata)} matter"
+            words.append(way + where)
+    return "; ".join(words)
+
+
 def _correction(result: xr.Dataset) -> str:
     alpha, adjust = record(result, "significance_level"), record(result, "adjust", "none")
     if alpha is None:
         return ""
-    family, bound = family_of(result), f"\N{GREEK SMALL LETTER ALPHA} = {format_label(alpha)}"
+    family, bound = family_of(result), f"\N{GREEK SMALL LETTER ALPHA} = {alpha:.3g}"
     if family in ("omnibus", "plain") and all(result.sizes[d] == 1 for d in slice_dims(result)):
         return bound
     if adjust == "none":
@@ -154,11 +184,6 @@ def _family_words(result: xr.Dataset) -> str:
     return f"the cells of each {series(apart)}" if apart else "the whole table"
 
 
-def caption_of(result: xr.Dataset) -> str:
-    """State a test's method, and then its caveats."""
-    return " ".join([method_line(result), *remarks(result)])
-
-
 def is_adjusted(result: xr.Dataset) -> bool:
     """Tell whether a result's p-values were corrected for a family of more than one test."""
     if "pvalue" in result.data_vars and "pvalue_adjusted" in result.data_vars:
@@ -175,82 +200,6 @@ def hidden_groups(result: xr.Dataset) -> int:
     """Count the groups of a test of them all that a selection has taken out of its result."""
     if family_of(result) != "omnibus" or not {"df", "mean_rank"} <= {*result}:
         return 0
+    if "df_error" in result.data_vars:  # its degrees of freedom do not count the groups
+        return 0
     return max(int(result["df"].max()) + 1 - result.sizes.get(record(result, "by"), 1), 0)
-
-
-def remarks(result: xr.Dataset) -> list[str]:
-    """Say what a reader must know of a test: that it was too small, and what it left out."""
-    notes = [_too_small(result), _short_runs(result), _absent_runs(result)]
-    if record(result, "score") == "mean_of_runs":
-        notes.append("The result rests on means, since the runs themselves are not in the log.")
-    if hidden := hidden_groups(result):
-        by = plural(record(result, "by"))
-        notes.append(f"The test includes {hidden} more of the {by} than are shown.")
-    of_pairs = (
-        " of some pairs"
-        if "left_out" in result.data_vars and "a" in result["left_out"].dims
-        else ""
-    )
-    notes += [
-        _on_problems(result, "left_out", f"Left out{of_pairs}, since a group has no value there"),
-        _on_problems(result, "trimmed", "Groups were cut to equal run counts where most runs tie"),
-    ]
-    return [note for note in notes if note]
-
-
-def _too_small(result: xr.Dataset) -> str:
-    if "too_small" not in result.data_vars or not (result["too_small"] == 1).any():
-        return ""
-    over, alpha = record(result, "over"), format_label(record(result, "significance_level"))
-    n = result.get("problems", result.get("n", xr.DataArray(np.nan))).values
-    size = count(n[n > 0], over) if over else f"{count(n[n > 0], record(result, 'unit'))} per group"
-    pvalue = "an adjusted p" if is_adjusted(result) else "p"
-    where = "" if result["too_small"].all() else " everywhere"
-    return (
-        f"The design is too small: with {size}, this test cannot reach {pvalue} < {alpha}{where}, "
-        "whatever the values."
-    )
-
-
-def _short_runs(result: xr.Dataset) -> str:
-    short = record_array(result, "short_runs")
-    if short is None or not short.any():
-        return ""
-    counts = short.variable.max([dim for dim in short.dims if dim in MOMENTS])
-    by = [dim for dim in group_dims(result) if dim in counts.dims]
-    counts = counts.sum([dim for dim in counts.dims if dim not in by])
-    words = [count(counts.values, "run")]
-    if len(by) == 1 and not is_all_runs(by[0], result[by[0]]):
-        groups = zip(result[by[0]].values.tolist(), counts.values, strict=True)
-        words = [f"{count(n, 'run')} of {level_name(by[0], label)}" for label, n in groups if n]
-    elif by:
-        words = [count(counts.sum().values, "run")]
-    return f"Stopped short, and counted with the last value: {series(words)}."
-
-
-def _absent_runs(result: xr.Dataset) -> str:
-    absent = record_array(result, "absent_runs")
-    if absent is None or not absent.any():
-        return ""
-    over = record(result, "over")
-    absent = absent.sum(over) if over in absent.dims else absent
-    runs = count(int(absent.max()), "run")
-    return (
-        f"{f'Up to {runs}' if absent.size > 1 else runs} had no value at that point, having ended "
-        "or not begun, and left the test."
-    )
-
-
-def _on_problems(result: xr.Dataset, name: str, reason: str) -> str:
-    over = record(result, "over")
-    if name not in result.data_vars or over not in result.coords:
-        return ""
-    result = result.assign({name: result[name] == 1})  # where() leaves NaN among booleans
-    if not result[name].any():
-        return ""
-    marks = result[name].any([dim for dim in result[name].dims if dim != over]).values
-    names = [level_name(over, x) for x in np.ravel(result[over].values)[np.ravel(marks)].tolist()]
-    apart = [dim for dim in slice_dims(result) if dim in result[name].dims]
-    if (result[name].any(apart) != result[name].all(apart)).any():
-        reason += f", for some levels of {series(apart)}"
-    return f"{reason}: {series(names)}."

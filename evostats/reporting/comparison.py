@@ -12,20 +12,17 @@ import xarray as xr
 from evostats.inference.compare import compare
 from evostats.inference.effects import effects
 from evostats.inference.friedman import friedman
-from evostats.inference.kruskal import kruskal
+from evostats.inference.kruskal import dunn, kruskal
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.wilcoxon import wilcoxon
-from evostats.log.labels import position_of
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.roles import (
     group_candidates,
+    unused_name,
 )
-from evostats.present.captions import (
-    about_populations,
-    comparatives,
-    opening,
-    remarks,
-)
+from evostats.present.captions import about_populations, comparatives, opening
+from evostats.present.caveats import remarks
+from evostats.present.marks import against_the_order
 from evostats.present.moments import when_words
 from evostats.present.outcomes import outcomes
 from evostats.present.plots import Plots
@@ -37,10 +34,10 @@ from evostats.present.wording import count, level_name, plural, series
 from evostats.reporting.figures import MOST_GROUPS, paged
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import Outcome, plain_budget
-from evostats.results.findings import lead
-from evostats.results.records import has_record, record
+from evostats.results.findings import lead, unconfirmed
+from evostats.results.records import has_record, record, tagged, without_records
 
-_MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 10
+_MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 1001
 
 
 @dataclass
@@ -69,19 +66,25 @@ class Comparison:
 def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comparison:
     """Run what the design allows. ``suffix`` keeps the files of several comparisons apart."""
     log, by, found = outcome.log, outcome.by, Comparison()
-    options = {"log": log, "var": outcome.var, "by": by, "budget": budget}
+    options = {"log": log, "var": outcome.var, "by": by, "budget": budget, "alpha": outcome.alpha}
     summary = outcomes(log, outcome.var, by, budget=budget)
     n, of_runs = summary["n"], outcome.samples.records["unit"] == "run"
     suite = "problem" in outcome.slices and outcome.samples.sign is not None and by != "generation"
+    in_table = of_runs and bool(outcome.slices) and outcome.samples.sign is not None
+    in_table &= by != "generation"
     if by is not None and suite:
         _over_problems(found, options, suffix)
     if by is not None and n.max() > 1:
         factors = group_candidates(log, log.variables.get(outcome.var, n.variable).sizes)
-        if of_runs and len([name for name in factors if name != "max_evaluations"]) > 1:
+        if (
+            of_runs
+            and by != "generation"
+            and len([name for name in factors if name != "max_evaluations"]) > 1
+        ):
             # The other factors' levels need equal costs too, which the outcome's check left open.
             stated = budget if outcome.as_asked or budget is math.inf else None
             _effects(found, options | {"by": None, "budget": stated}, suffix)
-        if of_runs and outcome.slices and outcome.samples.sign is not None:
+        if in_table:
             _against_control(found, options | {"control": control}, suffix)
         else:
             _all_pairs(found, options, suffix)
@@ -97,12 +100,21 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     elif not found.headline:
         found.headline = "There is no single verdict: each case has a test of its own."
     if n.max() > 1:
-        box = functools.partial(_boxes, var=outcome.var, by=by, budget=budget)
+        # Letters are adjusted within a panel, so they could contradict the table's marks.
+        looks: dict[str, Any] = {"letters": not in_table, "alpha": outcome.alpha}
+        box = functools.partial(_boxes, var=outcome.var, by=by, budget=budget, **looks)
         found.parts += paged(f"boxes{suffix}", "The values that are compared.", outcome, log, box)
+    summary = _without_bold(summary) if found.results else summary
     found.parts.append(
         Table(f"summary{suffix}", summary if n.max() > 1 else _single_values(summary, outcome))
     )
     return found
+
+
+def _without_bold(result: xr.Dataset) -> xr.Dataset:
+    """Keep a table from setting in bold a best value that the verdicts need not share."""
+    name = "beside_verdicts"
+    return result.assign_coords({unused_name(name, result.variables): tagged(name, True)})
 
 
 def _single_values(summary: xr.Dataset, outcome: Outcome) -> xr.DataArray:
@@ -116,43 +128,58 @@ def _boxes(log: xr.Dataset, **options: Any) -> Any:
 
 def _over_problems(found: Comparison, options: dict[str, Any], suffix: str) -> None:
     omnibus = found.attempt(friedman, **options)
-    pairs = found.attempt(wilcoxon, **options)
+    by_nemenyi = omnibus is not None and bool(omnibus["by_nemenyi"].all())
+    pairs = None if by_nemenyi else found.attempt(wilcoxon, **options)
     if omnibus is not None:
-        found.details += [findings(omnibus), *remarks(omnibus)]
+        found.details += _of_all_groups(omnibus, omnibus["pair_verdict"])
         if omnibus["mean_rank"].size <= 6 * MOST_GROUPS and omnibus.sizes["a"] <= 2 * MOST_GROUPS:
             caption = "Mean ranks over the problems. A bar joins those that no test tells apart."
             found.parts.append(Figure(f"critical-difference{suffix}", caption, Plots(omnibus)))
         found.parts.append(Table(f"friedman{suffix}", omnibus))
     if pairs is not None and pairs["pvalue"].size <= 2 * _MOST_PAIR_ROWS:
         found.parts.append(Table(f"wilcoxon{suffix}", pairs))
-    if omnibus is not None and pairs is not None and not _sliced(pairs):
-        found.headline = _ranking(*(x.squeeze(slice_dims(x)) for x in (omnibus, pairs)))
+    if omnibus is not None and (by_nemenyi or pairs is not None) and not _sliced(omnibus):
+        too_few = pairs is not None and bool(pairs["too_small"].all())
+        found.headline = _ranking(omnibus.squeeze(slice_dims(omnibus)), too_few)
+
+
+def _of_all_groups(omnibus: xr.Dataset, leads: xr.DataArray) -> list[str]:
+    """Word a test of all groups together, unless the pairs' own tests say otherwise."""
+    found = omnibus["pvalue"] <= record(omnibus, "significance_level")
+    if (found != (abs(leads) > 0).any(["a", "b"])).any():
+        return [
+            "The test of all groups together and those of the pairs do not agree throughout. The "
+            "verdicts are the pairs', which hold their level on their own.",
+            *remarks(omnibus),
+        ]
+    # Over problems the ranks are worth listing. On one problem, the pairs name the best.
+    omnibus = omnibus if has_record(omnibus, "over") else omnibus.drop_vars("mean_rank")
+    return [findings(omnibus), *remarks(omnibus)]
 
 
 def _sliced(result: xr.Dataset) -> bool:
     return any(result.sizes[dim] > 1 for dim in slice_dims(result))
 
 
-def _ranking(omnibus: xr.Dataset, pairs: xr.Dataset) -> str:
-    by, ranks = record(omnibus, "by"), omnibus["mean_rank"]
-    labels = ranks[by].values.tolist()
-    first = [labels[i] for i in np.flatnonzero(ranks == ranks.min())]
-    problems = count(omnibus["n"], "problem")
-    if len(first) > 1:
-        return opening(
-            f"{series(level_name(by, x) for x in first)} rank first alike over {problems}.", pairs
+def _ranking(omnibus: xr.Dataset, too_few: bool) -> str:
+    by, ranks = record(omnibus, "by"), omnibus["mean_rank"].values
+    names = np.array([level_name(by, label) for label in omnibus[by].values.tolist()])
+    first, problems = ranks == ranks.min(), count(omnibus["n"], record(omnibus, "unit"))
+    ahead = omnibus["pair_verdict"].transpose("a", "b").values
+    if upsets := against_the_order(omnibus) if (ahead[first] < 0).any() else []:
+        return (
+            f"There is no clear winner over {problems}: the best mean rank is that of "
+            f"{series(names[first])}, but pair by pair {series(upsets)}."
         )
-    ahead = lead(pairs).isel(a=position_of(first[0], labels)).values > 0
-    level_with = [
-        x for x, beaten in zip(labels, ahead, strict=True) if not beaten and x != first[0]
-    ]
-    text = opening(f"{level_name(by, first[0])} ranks first over {problems}", pairs)
-    if pairs["too_small"]:
+    if first.sum() > 1:
+        return opening(f"{series(names[first])} rank first alike over {problems}.", omnibus)
+    text = opening(f"{names[first][0]} ranks first over {problems}", omnibus)
+    level_with = names[(ahead[first][0] == 0) & ~first]
+    if too_few:
         return f"{text}, which are too few to show that this holds beyond them."
-    if not level_with:
+    if not len(level_with):
         return f"{text}, and is significantly better than every rival."
-    rivals = series(level_name(by, label) for label in level_with)
-    return f"{text}, but is not significantly better than {rivals}."
+    return f"{text}, but is not significantly better than {series(level_with)}."
 
 
 def _effects_at_equal_cost(**options: Any) -> xr.Dataset:
@@ -187,23 +214,19 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
     omnibus = found.attempt(kruskal, **options)
     if omnibus is None:
         return
+    omnibus = without_records(omnibus, "unused_strata")  # the pairs below use them
     groups = omnibus.sizes[record(omnibus, "by")]
     if groups > 2:
-        found.details += [findings(omnibus), *remarks(omnibus)]
-        found.parts.append(Table(f"kruskal{suffix}", omnibus))
+        found.parts.append(Table(f"kruskal{suffix}", _without_bold(omnibus)))
     if record(omnibus, "by") == "generation":
-        differ = bool((omnibus["pvalue"] <= record(omnibus, "significance_level")).any())
-        found.headline = (
-            "These populations differ between the generations of their run."
-            if differ
-            else "No change over the generations was detected in these populations."
-        )
-        if groups > _MOST_GENERATIONS:
-            return
+        _of_generations(found, omnibus, options, suffix)
+        return
     if groups == 2:
         found.results.pop()
     if (pairs := found.attempt(mannwhitney, **options)) is None:
         return
+    if groups > 2:
+        found.details += _of_all_groups(omnibus, lead(pairs))
     if groups <= MOST_GROUPS:
         found.details += [findings(pairs), *remarks(pairs)]
     if 2 < groups <= MOST_GROUPS and omnibus["pvalue"].size <= 6:
@@ -214,6 +237,22 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
         found.headline = _winner(pairs.squeeze(slice_dims(pairs)))
 
 
+def _of_generations(
+    found: Comparison, omnibus: xr.Dataset, options: dict[str, Any], suffix: str
+) -> None:
+    differ = bool((omnibus["pvalue"] <= record(omnibus, "significance_level")).any())
+    who = "these populations" if about_populations(omnibus) else "these runs"
+    found.headline = f"No change over the generations was detected in {who}."
+    if differ:
+        found.headline = f"{who.capitalize()} differ between their generations."
+    found.details += [findings(omnibus), *remarks(omnibus)]
+    if not differ or omnibus["mean_rank"].size > _MOST_GENERATIONS:
+        return
+    if (pairs := found.attempt(dunn, **options)) is not None:
+        found.details.append(findings(pairs))
+        found.parts.append(Figure(f"generations{suffix}", "Each generation's rank.", Plots(pairs)))
+
+
 def _winner(pairs: xr.Dataset) -> str:
     by, ahead = record(pairs, "by"), lead(pairs).transpose("a", "b").values
     ran = pairs["n"].values > 0
@@ -221,6 +260,10 @@ def _winner(pairs: xr.Dataset) -> str:
     better, wins = comparatives(pairs)[0], (ahead > 0).sum(axis=1)
     if pairs["too_small"]:
         text = f"There are too few values to detect any difference between the {plural(by)}."
+    elif has_record(pairs, "copies") and np.isnan(ahead[~np.eye(len(ran), dtype=bool)]).all():
+        text = "There is no verdict, since each group's runs are copies of one."
+    elif not wins.any() and unconfirmed(pairs).any():
+        text = f"None of the {plural(by)} is shown to be {better}, though their values differ."
     elif not wins.any():
         text = f"No pair of {plural(by)} differs significantly."
     elif wins.max() == ran.sum() - 1:

@@ -8,18 +8,22 @@ import xarray as xr
 from evostats.inference.anytime import ANYTIME
 from evostats.inference.effects import EFFECTS
 from evostats.inference.friedman import FRIEDMAN
-from evostats.inference.kruskal import KRUSKAL
+from evostats.inference.generations import REPEATED, REPEATED_CITATION
+from evostats.inference.kruskal import DUNN, KRUSKAL
 from evostats.inference.mannwhitney import MANNWHITNEY
 from evostats.inference.spearman import SPEARMAN_ANGLE
+from evostats.inference.superiority import C_SQUARED_CITATION
 from evostats.inference.wilcoxon import WILCOXON
 from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
-from evostats.results.records import record
+from evostats.results.records import has_record, record
 
 _WORKS = {
     "Brunner et al., 1997": EFFECTS.citation,
+    "Brunner et al., 2002": REPEATED_CITATION,
+    "Dunn, 1964": DUNN.citation,
     "Demšar, 2006": "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data "
     "sets. Journal of Machine Learning Research 7, 1-30.",
     "Fister et al., 2021": SPEARMAN_ANGLE.citation,
@@ -31,6 +35,11 @@ _WORKS = {
     "Scandinavian Journal of Statistics 6, 65-70.",
     "Kruskal and Wallis, 1952": KRUSKAL.citation,
     "Mann and Whitney, 1947": MANNWHITNEY.citation,
+    "Nemenyi, 1963": "Nemenyi, P. B. (1963). Distribution-free Multiple Comparisons. PhD thesis, "
+    "Princeton University.",
+    "Schüürhuis et al., 2025": C_SQUARED_CITATION,
+    "van Elteren, 1960": "van Elteren, P. H. (1960). On the combination of independent two-sample "
+    "tests of Wilcoxon. Bulletin of the International Statistical Institute 37, 351-361.",
     "Vargha and Delaney, 2000": "Vargha, A. and Delaney, H. D. (2000). A critique and improvement "
     "of the CL common language effect size statistics of McGraw and Wong. Journal of Educational "
     "and Behavioral Statistics 25, 101-132.",
@@ -49,6 +58,21 @@ _SENTENCES = {
     + _EFFECT,
     "compare": f"In each row of the results table, each group was compared with the control by "
     f"{_RANK_SUM}, adjusted over the whole table (Holm, 1979). {_EFFECT}",
+    "c_squared": "A group was called better only where the C² test, which allows for unequal "
+    "spread, "
+    "was significant too (Schüürhuis et al., 2025).",
+    "paired": "Where a check blind to the groups showed that instances matter, runs were compared "
+    "within them: by signed ranks (Wilcoxon, 1945) for one run each, else by stratified rank sums "
+    "(van Elteren, 1960).",
+    REPEATED: "Generations were compared as repeated measures of each run, by the ANOVA-type "
+    "statistic on their ranks (Brunner et al., 2002).",
+    "dunn": "Pairs of generations were compared by their joint ranks (Dunn, 1964), with "
+    "Bonferroni's "
+    "correction.",
+    "block": "Problems that are one function in several dimensions counted once, with their mean.",
+    "by_nemenyi": "The problems being too few for signed ranks, pairs were compared by the "
+    "critical "
+    "difference of their mean ranks (Nemenyi, 1963).",
     "friedman": "Over problems, groups were ranked within each problem{ranked} and compared by "
     "Friedman's test, corrected for ties (Friedman, 1937; Demšar, 2006).",
     "wilcoxon": "Pairs were compared over problems by two-sided signed-rank tests (Wilcoxon, 1945) "
@@ -90,11 +114,24 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
         "ranked": " by the mean rank of their runs" if runs else "",
         "difference": "A12 minus 0.5" if runs else "difference",
     }
-    used = {record(result, "test") for result in results}
+    used = {name for result in results for name in _methods_of(result)}
     if results and n.max() > 1:
         used |= {name.partition("-")[0] for name in figures} & {"boxes", "convergence"}
+    used -= {"boxes"} if "compare" in used else set()  # beside its table, boxes have no letters
     used |= {"ecdf"} & {*figures}
     sentences += [text.format(**words) for name, text in _SENTENCES.items() if name in used]
-    sentences += ["The significance level is 0.05."] if results else []
+    shared = f", of which each of the {len(study.outcomes)} metrics has an equal share (Bonferroni)"
+    if results:
+        sentences.append(f"The significance level is 0.05{shared if study.outcomes[1:] else ''}.")
     text = " ".join([*sentences, f"The analysis used evostats {version('evostats')}."])
     return [Text(text), *(Text(work, "reference") for key, work in _WORKS.items() if key in text)]
+
+
+def _methods_of(result: xr.Dataset) -> set[str]:
+    """List the sentences that a result calls for."""
+    test = record(result, "test")
+    used = {REPEATED if (test, record(result, "procedure")) == ("kruskal", REPEATED) else test}
+    used |= {name for name in ("paired", "by_nemenyi") if name in result and result[name].any()}
+    if test in ("mannwhitney", "compare"):
+        used.add("c_squared")
+    return used | ({"block"} if has_record(result, "block") else set())

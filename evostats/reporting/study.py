@@ -25,6 +25,7 @@ from evostats.present.outcomes import samples_of
 from evostats.present.slices import require_log
 from evostats.reporting.objectives import as_hypervolume
 from evostats.samples import Samples, resolve
+from evostats.samples.options import DEFAULT_ALPHA
 
 EQUAL_COST = "At equal cost"
 _MOST_METRICS = 12
@@ -36,6 +37,7 @@ class Outcome:
 
     ``readings`` maps a heading to the ``budget`` of each comparison, and ``unequal`` says how
     the budgets differed, if they did. ``as_asked`` marks a budget that the caller gave.
+    ``alpha`` is its share of the significance level, since all outcomes are one family.
     """
 
     var: str
@@ -44,6 +46,7 @@ class Outcome:
     readings: dict[str, Any]
     unequal: str
     as_asked: bool
+    alpha: float
 
     @property
     def by(self) -> str | None:
@@ -87,13 +90,15 @@ def study_of(
     behaviour = _behaviour(dataset)
     if not names:
         judged, names = behaviour, ["diversity"]
-    outcomes = [_outcome(judged, name, by, budget) for name in names]
+    outcomes = [_outcome(judged, name, by, budget, DEFAULT_ALPHA / len(names)) for name in names]
     if control is not None:
         outcomes[0].samples.position(control)
     return Study(dataset, outcomes, behaviour, control, notes)
 
 
-def _outcome(log: xr.Dataset, var: str, by: str | None, budget: float | None) -> Outcome:
+def _outcome(
+    log: xr.Dataset, var: str, by: str | None, budget: float | None, alpha: float
+) -> Outcome:
     values = chosen_values(log, var, "The report")
     if values.role.is_fitness:
         values.sign("The report")
@@ -104,12 +109,16 @@ def _outcome(log: xr.Dataset, var: str, by: str | None, budget: float | None) ->
         raise ValueError("The report compares this one run's generations. Leave out budget=.")
     if samples.group != "generation" and budget is None and samples.n.shape[-1] > 1:
         readings, unequal = _readings(log, samples)
-    if samples.records["unit"] == "run" and "individual" in values.variable.dims:
+    if samples.is_repeated:
+        log = log[
+            [name for name in (values.name, "mean_fitness", "alive", "violation") if name in log]
+        ]
+    elif samples.records["unit"] == "run" and "individual" in values.variable.dims:
         log = _one_value_a_generation(log, values)
     elif var in log:
         kept = dict.fromkeys([var, "alive", "violation", fitness_name(log)])
         log = log[[name for name in kept if name in log]]
-    return Outcome(var, log.compute(), samples, readings, unequal, budget is not None)
+    return Outcome(var, log.compute(), samples, readings, unequal, budget is not None, alpha)
 
 
 def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:

@@ -12,10 +12,10 @@ from evostats.results.records import has_record, record
 CREDIBLE = 0.95
 
 
-def lead(result: xr.Dataset) -> xr.DataArray:
+def lead(result: xr.Dataset, *, textbook: bool = False) -> xr.DataArray:
     """Return 1 where a is significantly better than b, -1 where worse, 0 else; NaN if untested.
 
-    Without a sense, better means higher.
+    Without a sense, better means higher. With ``textbook``, it need not pass C².
     """
     if "p_better" in result.data_vars:
         better, worse = result["p_better"], result["p_worse"]
@@ -27,8 +27,21 @@ def lead(result: xr.Dataset) -> xr.DataArray:
     else:
         gain = -_difference(result) if record(result, "sense") == "min" else _difference(result)
     sign = (gain > 0).astype(int) - (gain < 0)
-    verdict: xr.DataArray = (sign * result["significant"]).where(result["pvalue_adjusted"] >= 0)
+    found = result["significant"]
+    if "verdict_pvalue" in result.data_vars and not textbook:
+        found = result["verdict_pvalue"].variable <= result["significance_level"]
+    verdict: xr.DataArray = (sign * found).where(result["pvalue_adjusted"] >= 0)
     return verdict
+
+
+def unconfirmed(result: xr.Dataset) -> xr.DataArray:
+    """Return `lead` for the pairs that only the textbook test tells apart, and 0 for the others."""
+    return (lead(result, textbook=True) - lead(result)).fillna(0)
+
+
+def verdict_pvalue(result: xr.Dataset) -> xr.DataArray:
+    """Return the adjusted p-value on which `lead` rests."""
+    return result["verdict_pvalue" if "verdict_pvalue" in result.data_vars else "pvalue_adjusted"]
 
 
 def _difference(result: xr.Dataset) -> xr.DataArray:

@@ -12,6 +12,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
+from evostats.samples.copies import all_equal
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 
@@ -54,7 +55,7 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     at_limit &= ~(by_chance & (_count(ran & (finished == 1)) == _count(ran)))
     solved = is_solved(samples, scores)
     # Copies of one run are those of a deterministic algorithm, which has no more to give.
-    copies = _are_copies(samples, course, scores) & _all_equal(spent)
+    copies = _are_copies(samples, course, scores) & all_equal(spent)
     # Under a stated budget, a limit well below it is the algorithm's own.
     step = spent / laid_out_positions(samples, course)
     had_more = (allowed > spent * COST_TOLERANCE) | ((allowed > spent) & (allowed < spent + step))
@@ -123,7 +124,7 @@ def _are_copies(samples: Samples, course: Course, scores: Array) -> Array:
     if not several_runs or samples.role.is_truth:
         return np.zeros(scores.shape, bool)
     first = scores if course.ends.first is None else samples.like_values(course.ends.first)
-    copies: Array = _all_equal(scores) & _all_equal(first) & np.isfinite(scores)
+    copies: Array = all_equal(scores) & all_equal(first) & np.isfinite(scores)
     return copies
 
 
@@ -209,9 +210,3 @@ def _plateau_columns(sign: float, curves: Array, last: Array) -> tuple[Array, ..
 def _count(marks: Array) -> Array:
     counts: Array = marks.sum(axis=-1, keepdims=True)
     return counts
-
-
-def _all_equal(values: Array) -> Array:
-    low, high = (end.reduce(values, axis=-1, keepdims=True) for end in (np.fmin, np.fmax))
-    equal: Array = (low == high) & (_count(~np.isnan(values)) > 1)
-    return equal

@@ -88,7 +88,7 @@ def regrouping_of(log: xr.Dataset, names: Sequence[str | None]) -> Regrouping:
     labels, joint = {}, np.zeros(math.prod(sizes.values()), int)
     for name in wanted:
         column = spanning(log.variables[name], sizes).transpose(*sizes).values.ravel()
-        codes, labels[name] = _codes(column)
+        codes, labels[name] = label_codes(column)
         joint = np.where((codes < 0) | (joint < 0), -1, joint * len(labels[name]) + codes)
     shape = [len(values) for values in labels.values()]
     position = np.flatnonzero(joint >= 0)
@@ -101,7 +101,7 @@ def regrouping_of(log: xr.Dataset, names: Sequence[str | None]) -> Regrouping:
     return Regrouping(labels, xr.Variable(dims, slots.reshape(*outer.values(), *shape, -1)))
 
 
-def _codes(column: Array) -> tuple[Array, Array]:
+def label_codes(column: Array) -> tuple[Array, Array]:
     """Number the labels of a column. Padding, which is NaN or empty text, gets -1."""
     if column.dtype.kind not in "UO":
         codes, labels = pd.factorize(column, sort=column.dtype.kind in "iuf")

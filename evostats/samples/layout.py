@@ -48,6 +48,11 @@ class Samples:
         What each group's dearest run had cost, and up to what cost its runs can be read.
     violations : ndarray or None
         By how much each value's point breaks the constraints.
+    strata : ndarray or None
+        A number for each value's instance, seed or run. Unless ``always_paired``, a test uses
+        them only where they matter.
+    copies : ndarray or None
+        Marks the groups whose runs are copies of one curve.
     doubts : tuple
         Runs whose values may be unfair to their group, which a verdict must withstand.
     """
@@ -66,6 +71,9 @@ class Samples:
     spent: Array | None = None
     reach: Array | None = None
     violations: Array | None = None
+    strata: Array | None = None
+    always_paired: bool = False
+    copies: Array | None = None
     doubts: "tuple[Doubt, ...]" = ()
 
     @functools.cached_property
@@ -82,6 +90,11 @@ class Samples:
     def sign(self) -> float | None:
         """The factor that turns values into losses, where there is a sense."""
         return {"min": 1.0, "max": -1.0}.get(self.records["sense"])
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether the groups are generations of the same runs."""
+        return self.by == ("generation",) and self.records["unit"] == "run"
 
     def require_sign(self) -> float:
         """Return `sign`, or say how to state the sense."""
@@ -174,6 +187,8 @@ class Samples:
             spent=moved(self.spent),
             reach=moved(self.reach),
             violations=moved(self.violations),
+            strata=moved(self.strata),
+            copies=moved(self.copies),
             doubts=tuple(replace(d, runs=moved(d.runs), best=moved(d.best)) for d in self.doubts),
         )
 
@@ -247,7 +262,8 @@ def arrange(
     """Sort the dimensions of the scores into slices, groups and members."""
     values = regrouping(scores)
     sizes = {str(dim): size for dim, size in values.sizes.items()}
-    apart = by == ("generation",) and not over  # each run is then a test of its own
+    # Where individuals stand for their generation, each run is a test of its own.
+    apart = by == ("generation",) and "individual" in sizes
     members = tuple(
         dim
         for dim in ("run", "individual")

@@ -25,10 +25,11 @@ class SampleOptions(TypedDict, total=False):
         ``algorithm``, else ``experiment``, else the only factor other than ``problem``, else
         ``generation``. Every other dimension gets a test of its own.
     unit : {"run", "individual"}, optional
-        What a sample consists of: runs, unless each group has one run or generations are compared.
+        What a sample consists of: runs, unless each group has only one.
     score : {"best_so_far", "best", "mean", "median", "champion"}, optional
         The number that stands for a run. By default the best so far of the fitness, the champion's
-        value of another variable with a sense, and else the population's mean.
+        value of another variable with a sense, and else the population's mean, as it
+        is wherever generations are compared.
     generation : label or "each", optional
         Test at this generation, in place of each run's end.
     budget : float, sequence of float, or DataArray, optional

@@ -193,3 +193,16 @@ def _lost_runs(samples: Samples, moment: Moment, lost: Array, group: int) -> Uns
             remedy = f"Pass budget={spent:.0f}, which all runs reached, or leave it out"
         remedy += " for each run's own end."
     return UnsafeVerdictError(finding, remedy)
+
+
+def with_single_values(samples: Samples, moment: Moment) -> Samples:
+    """Mark the groups that have one value per problem and no curve, beside groups of runs."""
+    most = samples.n.max(axis=-2)
+    single = (most == 1) & (most.max(axis=-1, keepdims=True) > 1)
+    if single.any() and moment.course.ends.position is not None:
+        single &= ~(samples.like_values(moment.course.ends.position) > 0).any(axis=(-3, -1))
+    if not single.any():
+        return samples
+    return samples.recording(
+        single_values=xr.Variable((*samples.slices[:-1], samples.group), single)
+    )

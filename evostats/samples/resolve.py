@@ -36,13 +36,21 @@ from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import taken_name
 from evostats.samples.common_budget import common_budgets, scores_at
 from evostats.samples.contradictions import require_consistent
+from evostats.samples.copies import with_copies
 from evostats.samples.costs import costs_of, per_slice, with_cost_records
+from evostats.samples.generations import (
+    MOST_PAIRED_GENERATIONS,
+    as_repeated_measures,
+    evenly_spaced,
+    score_of_generations,
+)
 from evostats.samples.groups import Regrouping, choose_groups, has_one_run, regrouping_of
 from evostats.samples.layout import Samples, arrange
 from evostats.samples.moments import Course, Moment, read_runs, waives_costs
 from evostats.samples.options import DEFAULT_ALPHA, Unit
-from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs
+from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
+from evostats.samples.strata import require_matching_runs, with_strata
 
 
 def resolve(
@@ -52,6 +60,8 @@ def resolve(
     *,
     over: str | None = None,
     single_values: bool = False,
+    paired: bool | None = False,
+    repeated_runs: bool = False,
     use: Literal["verdict", "description", "figure"] = "verdict",
     by: str | Sequence[str] | None = None,
     unit: Unit | None = None,
@@ -75,6 +85,10 @@ def resolve(
         The blocks of a test over problems, which may hold one value each.
     single_values : bool, default False
         Allow groups of one value.
+    paired : bool or None, default False
+        Give the runs their ``strata``: with None, their instances if they have any.
+    repeated_runs : bool, default False
+        Whether the test allows for groups that are generations of the same runs.
     use : {"verdict", "description", "figure"}, default "verdict"
         Without a verdict, one group will do and no cost is refused. A figure also shows data that
         contradict their sense or optimum.
@@ -96,6 +110,7 @@ def resolve(
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must lie between 0 and 1, got {alpha!r}.")
     require_choice("unit", unit, (None, *get_args(Unit)))
+    require_choice("paired", paired, (None, True, False))
     require_choice("score", score, (None, *SCORES))
     dataset = as_dataset(log)
     values = chosen_values(dataset, var, kind.name)
@@ -110,29 +125,34 @@ def resolve(
         dataset = dataset.expand_dims({new[0]: [ALL_RUNS]})
         values = values_of(dataset, values.name, kind.name)
     repeated = groups == ("generation",)
-    regrouping = Regrouping() if repeated and not over else regrouping_of(dataset, (*groups, over))
+    regrouping = regrouping_of(dataset, (*groups, over))
     if "generation" in groups:
         if len(groups) > 1 or generation is not None or budget is not None:
             raise ValueError(
                 "Generations are compared on their own, without generation= or budget=."
             )
         generation = "each"
-    one_population = functools.cache(lambda: repeated or has_one_run(values, regrouping))
+    one_population = functools.cache(lambda: has_one_run(values, regrouping))
     if unit is None:
         by_members = "individual" in values.variable.dims and not (score or over or single_values)
         unit = "individual" if by_members and one_population() else "run"
-    role, chosen = values.role, None
+    role, chosen, thinned = values.role, None, {}
     if unit == "individual":
-        _check_individuals(values, kind, score or over, one_population())
+        _check_individuals(values, kind, score or over, repeated or one_population())
+        regrouping = Regrouping() if repeated else regrouping
         moment = _individuals(dataset, values, generation, budget)
-    elif repeated and not over:
-        raise ValueError(
-            "A run's values at different generations are repeated measures, not independent "
-            f'groups. Pass by="generation" and over="run" to '
-            f"{calls_for('omnibus', over_problems=True)}, or pass by= a factor."
-        )
     else:
-        chosen = score or role.score
+        chosen = score or (score_of_generations(dataset, role) if repeated else role.score)
+        if repeated and not over and use == "verdict" and not repeated_runs:
+            raise ValueError(
+                "A run's values at different generations are repeated measures, and "
+                f"{kind.name} needs independent groups. Compare generations with "
+                f"{calls_for('omnibus', over_problems=False)}, or pass by= a factor."
+            )
+        size = dataset.sizes.get("generation", 0)
+        if repeated and kind.family == "pairwise" and size > MOST_PAIRED_GENERATIONS:
+            dataset = dataset.isel(generation=evenly_spaced(size, MOST_PAIRED_GENERATIONS))
+            thinned = {"thinned": size}
         if chosen == "mean" and use == "verdict":
             require_feasible_means(dataset, role)
         moment = read_runs(_course(dataset, values, chosen), generation, budget)
@@ -148,6 +168,7 @@ def resolve(
         "sense": "min" if errors else role.sense or "none",
         "significance_level": alpha,
         **moment.records,
+        **thinned,
     }
     if chosen and ({"generation", "individual"} & {*role.dims} or "score" in role.attrs):
         records["score"] = chosen
@@ -160,7 +181,15 @@ def resolve(
     if moment.budgets is not None:
         _check_budget(moment.budgets, groups)
     if repeated:
-        return samples
+        within_runs = unit == "run" and use == "verdict" and over in (None, "run")
+        return as_repeated_measures(samples, over == "run") if within_runs else samples
+    if use == "verdict" and unit == "run":
+        samples = with_copies(samples, moment.course)
+    if over == "run":
+        require_matching_runs(samples, dataset)
+    if over:
+        samples = with_single_values(samples, moment)
+    samples = with_strata(samples, dataset, paired)
     violations = _violations(moment, values, chosen, generation, budget)
     if violations is not None:
         samples = replace(samples, violations=samples.like_values(violations.scores))

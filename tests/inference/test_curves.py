@@ -10,6 +10,7 @@ from scipy import stats
 from statsmodels.stats.anova import anova_lm
 
 import evostats
+from tests.inference.oracles import c_squared
 from tests.logs import results, suite
 
 CURVES = ("algorithm", "run", "generation")
@@ -27,7 +28,8 @@ def test_anytime_equals_a_full_enumeration(seed):
         np.array([ranks[list(c)].sum(axis=0) for c in itertools.combinations(range(11), 5)])
         / spread
     )
-    expected = (abs(z).max(axis=1)[:, None] >= abs(z[0]) - 1e-9).mean(axis=0)
+    evidence = np.minimum(abs(z[0]), np.sqrt([c_squared(x[:5], x[5:]) for x in values.T]))
+    expected = (abs(z).max(axis=1)[:, None] >= evidence - 1e-9).mean(axis=0)
     cell = results([values[:5], values[5:]]).evo.anytime(score="best").sel(a=0, b=1)
     np.testing.assert_allclose(cell.statistic, z[0], atol=1e-12)
     np.testing.assert_allclose(cell.pvalue_adjusted, expected, rtol=1e-10)

@@ -113,13 +113,6 @@ def test_bayes_equals_baycomp_within_sampling_error(seed):
     )
 
 
-def test_repeated_measures_are_tested_over_runs():
-    values = np.random.default_rng(0).normal(size=(8, 4))
-    log = suite(values, dims=("run", "generation"))
-    result = log.evo.friedman(by="generation", over="run", score="best")
-    assert result.pvalue == pytest.approx(stats.friedmanchisquare(*values.T).pvalue)
-
-
 def test_the_diagram_gets_wilcoxons_verdicts():
     log = suite(table(0, 20) + np.arange(len(table(0)))[:, None] * 300)
     found, expected = log.evo.friedman().wilcoxon_significant, log.evo.wilcoxon().significant

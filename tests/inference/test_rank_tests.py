@@ -162,7 +162,7 @@ def test_compare_is_holm_over_the_whole_table():
     values = (
         np.random.default_rng(1).normal(size=(3, 5, 20)) + np.array([0, -1, 0.8])[:, None, None]
     )
-    result = suite(values, "min").evo.compare().transpose("algorithm", ...)
+    result = suite(values, "min").evo.compare(method="mannwhitney").transpose("algorithm", ...)
     raw = stats.mannwhitneyu(values[1:], values[:1], axis=2).pvalue
     holm = multipletests(raw.ravel(), method="holm")[1].reshape(2, 5)
     assert_close(result.pvalue_adjusted[1:], holm)
@@ -171,8 +171,10 @@ def test_compare_is_holm_over_the_whole_table():
     assert result.verdict[1:].values.tolist() == expected.tolist()
     assert result.better.values.tolist() == [0, (holm[0] <= 0.05).sum(), 0]
     assert {*expected.ravel()} == {"+", "-", "="}
-    per_row = suite(values).evo.compare(family="problem").pvalue_adjusted.sel(problem=0)[1:]
-    assert_close(per_row, multipletests(raw[:, 0], method="holm")[1])
+    per_row = suite(values).evo.compare(family="problem", method="mannwhitney")
+    assert_close(
+        per_row.pvalue_adjusted.sel(problem=0)[1:], multipletests(raw[:, 0], method="holm")[1]
+    )
 
 
 @pytest.mark.parametrize("a12", [0.64, 0.71, 0.8, 0.29])

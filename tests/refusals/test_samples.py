@@ -97,11 +97,9 @@ UNEVEN = xr.DataArray([20, 40], {"algorithm": ["A", "B"]})
         lambda: A.isel(run=0).evo.mannwhitney(by="generation").a12.sel(a=3, b=0) == 1,
     ),
     Refusal(
-        lambda: B.evo.best().evo.mannwhitney(by="generation"),
-        'repeated measures ... by="generation" and over="run" to friedman()',
-        lambda: (
-            B.evo.best().evo.friedman(by="generation", over="run").mean_rank == [4, 3, 2, 1]
-        ).all(),
+        lambda: B.evo.best().evo.posthoc("conover", by="generation"),
+        "repeated measures ... Compare generations with kruskal()",
+        lambda: B.evo.best().evo.kruskal(by="generation").pvalue < 0.01,
     ),
 )
 def test_moments(refusal):

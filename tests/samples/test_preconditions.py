@@ -201,7 +201,7 @@ def solving():
     ],
 )
 def test_a_selection_that_loses_the_solved_runs_is_refused(solving, select):
-    assert "A is better" in solving.evo.mannwhitney().evo.describe()
+    assert solving.evo.mannwhitney().a12.sel(a="A", b="B") == 0.7
     with pytest.raises(UnsafeVerdictError, match=r"14 of the 20 runs of 'A'.*whole log"):
         select(solving).evo.mannwhitney()
 

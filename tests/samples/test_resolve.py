@@ -58,7 +58,7 @@ def test_single_runs_compare_populations_and_say_so(log):
 
 def test_generations_are_compared_within_each_run(log):
     own = log.sel(algorithm="DE", drop=True)
-    result = own.evo.kruskal()
+    result = own.evo.kruskal(unit="individual")
     expected = stats.kruskal(*own.fitness.sel(run=0).values, nan_policy="omit").pvalue
     assert result.pvalue.dims == ("run",)
     assert result.pvalue.sel(run=0) == pytest.approx(expected)
@@ -153,7 +153,7 @@ def test_errors_below_the_precision_tie():
         (lambda log: log.evo.kruskal(unit="individual"), "never pooled"),
         (lambda log: log.isel(run=[0]).evo.compare(), "several runs"),
         (lambda log: log.evo.best().isel(run=0).evo.kruskal(), "has one value"),
-        (lambda log: log.evo.drift().evo.kruskal(by="generation"), "repeated measures.*friedman"),
+        (lambda log: log.evo.drift().evo.posthoc("conover", by="generation"), "repeated.*kruskal"),
         (lambda log: log.evo.dunn(adjust="sidak"), "'sidak'.*'holm'"),
         (lambda log: log.evo.friedman(), "no 'problem'.*mannwhitney"),
         (lambda log: log.evo.kruskal(budget=20, generation=1), "not both"),

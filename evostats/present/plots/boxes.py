@@ -8,7 +8,7 @@ import xarray as xr
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.log.refusals import UnsafeVerdictError
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import (
     Drawn,
@@ -23,6 +23,8 @@ from evostats.present.plots.letters import letters_of
 from evostats.present.plots.scales import Scale, fit_axis
 from evostats.present.plots.style import INK, Palette, Style, group_keys, styles_of
 from evostats.present.slices import is_all_runs
+from evostats.results.findings import lead
+from evostats.samples.generations import evenly_spaced
 from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:
@@ -59,8 +61,8 @@ def box(
         What the samples are, as for :func:`evostats.mannwhitney`. ``by="generation"`` draws a box
         for each generation, or for up to 25 evenly spaced ones.
     letters : bool, default True
-        Letter the groups, "a" for the best: two share a letter unless Holm-adjusted Mann-Whitney
-        tests tell them apart. Where that test is refused, a note says why.
+        Letter the groups, "a" for the best: two share a letter unless :func:`evostats.mannwhitney`
+        finds one better. Where that test is refused, a note says why.
     points : bool, default True
         Draw the values, or 300 evenly ranked ones of a larger sample. Otherwise only outliers.
     error, scale
@@ -82,6 +84,7 @@ def box(
     ['a', 'b']
     """
     dataset = as_dataset(log)
+    paired = options.pop("paired", None)
     of_runs = by == "generation" and ("individual" not in dataset.dims or "score" in options)
     if of_runs:
         require_generations(dataset, 'by="generation"')
@@ -91,22 +94,19 @@ def box(
     by, notes = by or samples.group, []
     values = shown_values(samples, labelled_samples(samples), error)
     if by == "generation" and values.sizes[by] > _MOST_GENERATIONS:
-        step = -(-(values.sizes[by] - 1) // (_MOST_GENERATIONS - 1))
-        chosen = {
-            "generation": np.unique([*range(0, values.sizes[by], step), values.sizes[by] - 1])
-        }
+        chosen = {by: evenly_spaced(values.sizes[by], _MOST_GENERATIONS)}
         notes.append(f"{len(chosen[by])} of {values.sizes[by]:,} generations.")
         values, dataset = values.isel(chosen), dataset.isel(chosen)
     member = values.dims[-1]
     data = described(values).assign({_VALUES: values})
     test = None
-    if not of_runs and samples.sizes[by] > 1 and samples.n.max() > 1:
+    if letters and not of_runs and samples.sizes[by] > 1 and samples.n.max() > 1:
         try:
-            test = mannwhitney(dataset, var, by=by, **options)
+            test = mannwhitney(dataset, var, by=by, paired=paired, **options)
         except UnsafeVerdictError as refusal:
             notes.append(f"Not tested. {refusal.finding}")
-    if letters and test is not None:
-        data["significant"] = test.variables["significant"]
+    if test is not None:
+        data["significant"] = (abs(lead(test)) > 0).variable
         notes += ["Groups that share a letter do not differ significantly.", caption_of(test)]
     elif samples.records["unit"] == "individual":
         notes.append(POPULATIONS)

@@ -9,12 +9,14 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import default_by, fitness_name, outcome_variables, unused_name
 from evostats.measures.distance import is_drift
+from evostats.present.course import follows_generations
 from evostats.present.plots import (
     boxes,
     composition,
     convergence,
     effects,
     fronts,
+    generations,
     matrix,
     movement,
     normal,
@@ -51,6 +53,10 @@ def fitting(data: Log) -> Callable[..., Drawn]:
     course = any(len(x) > _MOST_PANELS and x.dtype.kind in "iuf" for x in moments)
     if family == "curve":
         return stretches.anytime if record(data, "along") in data.dims else matrix.pairwise
+    if record(data, "by") == "generation" and "mean_rank" in data.data_vars:
+        many = family == "omnibus" and data.sizes.get("generation", 1) > _MOST_PANELS
+        if many or (family == "pairwise" and follows_generations(data)):
+            return generations.generations
     if family == "pairwise" and course:
         return stretches.anytime
     if family == "pairwise":

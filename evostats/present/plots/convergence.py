@@ -7,7 +7,6 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.anytime import anytime as anytime_test
-from evostats.inference.anytime import budget_grid, in_step
 from evostats.log.alive import alive
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
@@ -29,6 +28,7 @@ from evostats.present.slices import (
 from evostats.present.wording import count, format_label
 from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record
+from evostats.samples.curves import budget_grid, in_step
 from evostats.samples.layout import Samples
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Any
 
 from evostats.inference.effects import effects as effects_test
 from evostats.log.names import Log
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
 from evostats.present.plots.inputs import result_of
 from evostats.present.plots.style import BETTER, FAINT, swatch

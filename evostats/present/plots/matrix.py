@@ -9,7 +9,9 @@ from evostats.inference.compare import compare as compare_test
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
-from evostats.present.captions import caption_of, comparatives
+from evostats.present.captions import comparatives
+from evostats.present.caveats import caption_of
+from evostats.present.marks import printed_marks
 from evostats.present.plots.canvas import (
     Drawn,
     Target,
@@ -26,7 +28,7 @@ from evostats.present.slices import (
     with_one_factor,
 )
 from evostats.present.wording import format_label, format_pvalue, slice_name
-from evostats.results.findings import lead
+from evostats.results.findings import lead, unconfirmed, verdict_pvalue
 from evostats.results.kinds import SQUARE, family_of
 from evostats.results.records import record
 
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MARKS = {1: "▲", -1: "▼"}
+_OPEN_MARKS = {1: "△", -1: "▽"}
 _CODE, _TEXT = "code of the cell", "text of the cell"
 
 
@@ -89,12 +92,17 @@ def _spelled(function: Any, *arrays: xr.DataArray) -> xr.DataArray:
 def _pvalues(result: xr.Dataset) -> tuple[xr.DataArray, xr.DataArray, Legend]:
     alpha, verdict = record(result, "significance_level"), lead(result)
 
-    def spell(code: float, p: float) -> str:
-        return f"{_MARKS.get(int(code), '')}\n{format_pvalue(p, alpha)}".strip()
+    doubtful = unconfirmed(result)
 
-    text = _spelled(spell, verdict.fillna(0), result["pvalue_adjusted"].fillna(1))
+    def spell(code: float, textbook: float, p: float) -> str:
+        mark = _MARKS.get(int(code)) or _OPEN_MARKS.get(int(textbook), "")
+        return f"{mark}\n{format_pvalue(p, alpha)}".strip()
+
+    text = _spelled(spell, verdict.fillna(0), doubtful, verdict_pvalue(result).fillna(1))
     up, down = comparatives(result)
     legend = _keys(f"▲ row {up}", "no difference detected", f"▼ row {down}")
+    if doubtful.any():
+        legend.append(swatch("△, ▽ by the textbook test alone", "none"))
     return verdict, text, [*legend, swatch("numbers: adjusted p", "none")]
 
 
@@ -156,7 +164,7 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     """
     result = with_one_factor(result_of(log, ["control"], compare_test, var, **options))
     by, control = record(result, "by"), record(result, "control")
-    cells = with_dims(result[["verdict", "a12"]], by)
+    cells = with_dims(result[["verdict", "a12"]].assign({_TEXT: printed_marks(result)}), by)
     cells = cells.isel({by: [i for i, x in enumerate(cells[by].values.tolist()) if x != control]})
     apart = [dim for dim in ("generation", "budget", "target") if dim in cells.dims and dim != by]
     drawn = [dim for dim in cells.dims if dim not in apart]
@@ -166,9 +174,11 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     size = (1 + left + 0.7 * len(columns), 1.2 + 0.7 * below + height * (len(names) + 1))
     canvas = facets(cells, drawn, ax, size, compact=True)
     for panel, part in canvas:
-        verdicts, a12 = (part[n].transpose(..., by).values.reshape(len(names), -1) for n in cells)
+        verdicts, a12, printed = (
+            part[n].transpose(..., by).values.reshape(len(names), -1) for n in cells
+        )
         codes = np.select([verdicts == mark for mark in "+=-"], [1, 0, -1], np.nan)
-        signs = np.char.replace(verdicts.astype(str), "-", "\N{MINUS SIGN}")
+        signs = np.char.replace(printed.astype(str), "-", "\N{MINUS SIGN}")
         _draw_grid(panel, codes, np.char.add(signs, np.char.mod("  (%.2f)", a12)))
         for column, marks in enumerate(verdicts.T):
             totals = " / ".join(str((marks == mark).sum()) for mark in "+=-")
@@ -180,5 +190,7 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     legend = _keys(
         f"+ better than {rival}", "= no difference detected", f"\N{MINUS SIGN} worse than {rival}"
     )
+    if (cells[_TEXT] != cells["verdict"]).any():
+        legend.append(swatch("in brackets: by Mann-Whitney alone, counted as =", "none"))
     legend.append(swatch("numbers: chance of beating a run of it (A12)", "none"))
     return canvas.finish(legend, caption_of(result))

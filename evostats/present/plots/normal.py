@@ -9,7 +9,7 @@ import xarray as xr
 from evostats.inference.normality import normality
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
 from evostats.present.plots.inputs import result_of
 from evostats.present.plots.scales import fit_axis

@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from evostats.present.captions import caption_of, title_and_symbol
+from evostats.present.captions import title_and_symbol
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, label_rows, label_size, panels
 from evostats.present.plots.scales import fit_axis
 from evostats.present.plots.style import GREY, PLAIN, styles_of

@@ -10,7 +10,9 @@ from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import kruskal as kruskal_test
 from evostats.log.labels import position_of
 from evostats.log.names import Log
-from evostats.present.captions import caption_of, title_and_symbol
+from evostats.present.captions import title_and_symbol
+from evostats.present.caveats import caption_of
+from evostats.present.marks import against_the_order
 from evostats.present.plots import plain
 from evostats.present.plots.canvas import (
     Drawn,
@@ -37,7 +39,7 @@ from evostats.present.plots.style import (
 from evostats.present.slices import (
     has_all_pairs,
 )
-from evostats.present.wording import p_equals, plural
+from evostats.present.wording import p_equals, plural, series
 from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record
 
@@ -63,7 +65,7 @@ def kruskal(
     var, **options
         As for :func:`evostats.kruskal`.
     palette : sequence of labels, optional
-        Groups take their looks from their rank_order in this list; see :class:`Plots`.
+        Groups take their looks from their place in this list; see :class:`Plots`.
     ax : Axes, array of Axes, or Figure, optional
         Where to draw; see :class:`Plots`.
 
@@ -122,7 +124,9 @@ def critical_difference(
     """Draw mean ranks over problems, with bars joining algorithms that no test tells apart.
 
     The bars come from Holm-adjusted Wilcoxon tests, since Nemenyi's verdict on two algorithms
-    depends on the others. A bar joins those that have a dot on it, and may pass over others.
+    depends on the others. Only where the problems are too few for Wilcoxon's test to part any pair
+    do they come from Nemenyi's, as the legend then says. A bar joins those that have a dot on it,
+    and may pass over others.
 
     Parameters
     ----------
@@ -131,7 +135,7 @@ def critical_difference(
     var, **options
         As for :func:`evostats.friedman`.
     palette : sequence of labels, optional
-        Groups take their looks from their rank_order in this list; see :class:`Plots`.
+        Groups take their looks from their place in this list; see :class:`Plots`.
     ax : Axes, array of Axes, or Figure, optional
         Where to draw; see :class:`Plots`.
 
@@ -148,7 +152,9 @@ def critical_difference(
     """
     result = result_of(log, ["omnibus", "pairwise"], friedman, var, **options)
     by, omnibus = record(result, "by"), family_of(result) == "omnibus"
-    verdicts = "wilcoxon_significant" if omnibus else "significant"
+    verdicts = "significant"
+    if omnibus:  # a result stored in format version 1 or 2 has only Wilcoxon's
+        verdicts = "pair_verdict" if "pair_verdict" in result.data_vars else "wilcoxon_significant"
     if (
         not {verdicts, "mean_rank"} <= {*result}
         or not has_record(result, "over")
@@ -167,23 +173,27 @@ def critical_difference(
     for panel, part in canvas:
         if part["mean_rank"].notnull().all():
             different = part[verdicts].isel(order).transpose("a", "b")
-            _draw_diagram(panel, part["mean_rank"].values, different.values, styles)
+            _draw_diagram(panel, part["mean_rank"].values, different.values != 0, styles)
         # The axis lies on top, so the panel's name and p-value go below.
         omnibus_p = omnibus and part["pvalue"].notnull()
-        found = f"any difference: {p_equals(part['pvalue'].item())}" if omnibus_p else ""
+        found = f"all together: {p_equals(part['pvalue'].item())}" if omnibus_p else ""
         name = ", ".join(filter(None, [panel.get_title(), found]))
         panel.set_title("")
         panel.text(
             0.5, 0, name, transform=panel.transAxes, ha="center", va="top", size="small", **PLAIN
         )
-    test = "Wilcoxon, Holm" if omnibus else title_and_symbol(result)[0]
-    level = record(result, "significance_level")
-    bar = key(f"no difference detected\n({test}, p > {level:g})", **_BAR)
-    note = caption_of(result)
-    # The least signed-rank p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
-    if omnibus and math.comb(len(styles), 2) * 2 * 0.5 ** int(result["n"].max()) > level:
-        note += f" There are too few {plural(record(result, 'over'))} for any pair to differ."
-    return canvas.finish([bar], note)
+    test, level = title_and_symbol(result)[0], record(result, "significance_level")
+    note, units = caption_of(result), plural(record(result, "unit"))
+    if omnibus:
+        test, nemenyi = "Wilcoxon, Holm", result.get("by_nemenyi", xr.DataArray(False))
+        if nemenyi.any():
+            test = "Nemenyi" if nemenyi.all() else f"{test}; Nemenyi where {units} are too few"
+        # The least signed-rank p-value is 2 / 2^n, and Holm multiplies it by the number of pairs.
+        elif math.comb(len(styles), 2) * 2 * 0.5 ** int(result["n"].max()) > level:
+            note += f" There are too few {units} for any pair to differ."
+    if upsets := against_the_order(result):
+        note += f" Against the order of the mean ranks, {series(upsets)}."
+    return canvas.finish([key(f"no difference detected\n({test}, p > {level:.3g})", **_BAR)], note)
 
 
 _BAR: dict[str, Any] = {"color": INK, "linewidth": 2.5, "marker": "o", "markersize": 4.5}

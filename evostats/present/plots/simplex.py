@@ -8,7 +8,7 @@ from evostats.inference.bayes import bayes as bayes_test
 from evostats.inference.bayes import posterior, posterior_weights
 from evostats.log.names import Log
 from evostats.log.roles import unused_name
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets
 from evostats.present.plots.inputs import result_of
 from evostats.present.plots.style import BETTER, GREY, INK, PLAIN, wrapped
@@ -19,7 +19,8 @@ from evostats.present.slices import (
 )
 from evostats.present.wording import format_chance, level_name
 from evostats.results.kinds import family_of
-from evostats.results.records import record
+from evostats.results.records import record, record_array
+from evostats.samples.functions import block_means
 
 # a better, equivalent, b better
 _CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
@@ -55,7 +56,9 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
     over, by = record(result, "over"), record(result, "by")
     chances, pair = ["p_better", "p_equivalent", "p_worse"], unused_name("pair", result.variables)
     data = along_pairs(result[["gain", *chances]], tested_pairs(result), pair)
-    weights = posterior_weights(data.sizes[over], _DRAWS, int(record(result, "seed")))
+    block = record_array(result, "block")
+    blocks = np.arange(data.sizes[over]) if block is None else block.values
+    weights = posterior_weights(len(np.unique(blocks)), _DRAWS, int(record(result, "seed")))
     rope, by_signs = record(result, "rope"), record(result, "procedure") == "sign"
     canvas = facets(data, [over], ax, (3.3, 3.2), untitled=[pair])
     for panel, part in canvas:
@@ -63,7 +66,8 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
         for side in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
             panel.plot(*np.array([side, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)
         if part["p_better"].notnull():
-            points = _CORNERS.T @ posterior(part["gain"].values, rope, weights, by_signs)
+            gains = block_means(part["gain"].values, blocks, 0)
+            points = _CORNERS.T @ posterior(gains, rope, weights, by_signs)
             panel.plot(*points, ".", color=BETTER, markersize=2, alpha=0.25, rasterized=True)
         names = [f"{level_name(by, part[side].item())} better" for side in "ab"]
         spots = [

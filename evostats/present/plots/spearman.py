@@ -6,7 +6,7 @@ import numpy as np
 
 from evostats.inference.spearman import spearman_angle
 from evostats.log.names import Log
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
 from evostats.present.plots.inputs import result_of
 from evostats.present.plots.page import on_a_page

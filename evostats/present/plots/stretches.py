@@ -8,7 +8,8 @@ import xarray as xr
 from evostats.inference.anytime import anytime as anytime_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
-from evostats.present.captions import caption_of, comparatives
+from evostats.present.captions import comparatives
+from evostats.present.caveats import caption_of
 from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
 from evostats.present.plots.inputs import result_of
 from evostats.present.plots.scales import fit_axis

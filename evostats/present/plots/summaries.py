@@ -5,7 +5,7 @@ from typing import Any
 import xarray as xr
 
 from evostats.log.names import as_dataset
-from evostats.present.captions import caption_of
+from evostats.present.caveats import caption_of
 from evostats.present.plots.boxes import box_size, draw_boxes
 from evostats.present.plots.canvas import Drawn, Target, facets, label_columns
 from evostats.present.plots.convergence import X_LABELS, convergence

@@ -8,7 +8,8 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import outcome_variables
 from evostats.measures.distance import is_drift
-from evostats.present.captions import method_line, remarks
+from evostats.present.captions import method_line
+from evostats.present.caveats import remarks
 from evostats.present.outcomes import outcomes
 from evostats.present.sentences import angles, drift, effects, groups, measures, pairs
 from evostats.present.slices import (
@@ -19,6 +20,7 @@ from evostats.present.slices import (
     with_one_factor,
 )
 from evostats.present.wording import plural, series, slice_name
+from evostats.results.findings import lead
 from evostats.results.kinds import SQUARE, Family, family_of, is_test, kind_of
 from evostats.results.records import record
 
@@ -77,7 +79,9 @@ def _lines(result: xr.Dataset, dims: Sequence[Hashable], word: Callable[[xr.Data
         return "\n".join(f"{slice_name(at)}: {word(x)}" if at else word(x) for at, x in parts)
     many = [str(dim) for dim in dims if result.sizes[dim] > 1]
     what = plural(many[0]) if len(many) == 1 else f"combinations of {series(many)}"
-    if "significant" in result.data_vars:
+    if "verdict_pvalue" in result.data_vars:
+        found = abs(lead(result)) > 0
+    elif "significant" in result.data_vars:
         found = result["significant"]
     elif "verdict" in result.data_vars:
         found = result["verdict"].isin(["+", "-"])

@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.present.captions import about_populations, hidden_groups, opening, title_and_symbol
+from evostats.present.captions import (
+    about_populations,
+    comparatives,
+    hidden_groups,
+    opening,
+    title_and_symbol,
+)
 from evostats.present.slices import is_all_runs, outer_dims, with_dims
 from evostats.present.wording import count, format_number, level_name, p_equals, plural, series
 from evostats.results.findings import ranks_ascend_with_loss
@@ -53,20 +59,20 @@ def omnibus(part: xr.Dataset) -> str:
         f"{who[0].upper()}{who[1:]} differ" if found else f"No difference was detected among {who}"
     )
     if over and "n" in part.data_vars and part["n"].size == 1:
-        text += f" over {count(part['n'], over)}"
+        text += f" over {count(part['n'], record(part, 'unit', over))}"
     text += f" ({_evidence(part)})."
     if "mean_rank" not in part.data_vars:
         return text
     sign = 1 if ranks_ascend_with_loss(part) else -1
     ranks = [(x, rank) for x, rank in rows_of(part, by, "mean_rank") if not np.isnan(rank)]
     ranks.sort(key=lambda row: sign * row[1])
-    if over:
+    if over and by != "generation":
         order = series((f"{level_name(by, x)} ({rank:.2f})" for x, rank in ranks), 20)
         return f"{text} By mean rank, best first: {order}."
     if not found or hidden_groups(part):
         return text
     top = series(level_name(by, x) for x, rank in ranks if rank == ranks[0][1])
-    which = "highest" if record(part, "sense") == "none" else "best"
+    which = {"better": "best", "lower": "lowest"}.get(comparatives(part)[0], "highest")
     return f"{text} The {which} mean rank is that of {top}."
 
 
@@ -74,12 +80,18 @@ def _evidence(part: xr.Dataset) -> str:
     symbol, f = title_and_symbol(part)[1], "F"
     if "df" in part.data_vars:
         df = format_number(part["df"])
-        if has_record(part, "over"):
+        if "df_error" in part.data_vars:
+            f = f"F({part['df'].item():.3g}, {format_number(part['df_error'], 3)})"
+        elif has_record(part, "over"):
             f = f"F({df}, {format_number(part['df'] * (part['n'] - 1))})"
         symbol = f if symbol == "F" and f != "F" else f"{symbol}({df})"
     words = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
     if "effect_size" in part.data_vars:
-        name = "\N{GREEK SMALL LETTER EPSILON}²" if symbol.startswith("H") else "effect size"
+        name = (
+            "\N{GREEK SMALL LETTER EPSILON}²"
+            if symbol.startswith("H") or "df_error" in part
+            else "effect size"
+        )
         words += f", {name} = {part['effect_size'].item():.2f}"
     if "iman_davenport" in part.data_vars:
         statistic, p = format_number(part["iman_davenport"]), _p(part, "iman_davenport_pvalue")
@@ -90,7 +102,8 @@ def _evidence(part: xr.Dataset) -> str:
 def against_control(part: xr.Dataset) -> str:
     """Word a comparison with a control."""
     by, control = record(part, "by"), record(part, "control")
-    cells = with_dims(part[["verdict", "a12", "pvalue_adjusted"]], by)
+    textbook = "textbook_verdict" if "textbook_verdict" in part.data_vars else "verdict"
+    cells = with_dims(part[list({"verdict", textbook, "a12", "pvalue_adjusted"})], by)
     rows = [dim for dim in outer_dims(cells, [by]) if cells.sizes[dim] > 1]
     noun, rival, sentences = (
         "problem" if rows == ["problem"] else "case",
@@ -100,12 +113,14 @@ def against_control(part: xr.Dataset) -> str:
     for i, label in enumerate(cells[by].values.tolist()):
         own, name = cells.isel({by: i}), level_name(by, label)
         better, equal, worse = (int((own["verdict"] == mark).sum()) for mark in "+=-")
+        unconfirmed = int(((own["verdict"] == "=") & (own[textbook] != "=")).sum())
         if label == control:
             continue
         if not better + equal + worse:
             sentences.append(f"{name} could not be tested against {rival}.")
         elif rows:
             rest = f"; on {equal} no difference was detected" if equal else ""
+            rest += f", though Mann-Whitney alone marks {unconfirmed}" if unconfirmed else ""
             sentences.append(
                 f"{name} is better than {rival} on {better} of "
                 f"{count(better + equal + worse, noun)} and worse on {worse}{rest}."
@@ -113,6 +128,7 @@ def against_control(part: xr.Dataset) -> str:
         else:
             claim = f"{name} is {'better' if better else 'worse'} than {rival}"
             claim = f"No difference was detected between {name} and {rival}" if equal else claim
+            claim += ", though Mann-Whitney alone marks one" if unconfirmed else ""
             p = p_equals(own["pvalue_adjusted"].item(), record(part, "significance_level"))
             sentences.append(f"{claim} (adjusted {p}, A12 = {own['a12'].item():.2f}).")
     return " ".join(opening(text, part) for text in sentences) or f"{rival} is the control."

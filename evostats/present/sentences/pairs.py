@@ -12,6 +12,7 @@ from evostats.present.captions import (
     is_adjusted,
     opening,
 )
+from evostats.present.course import Course, course_of
 from evostats.present.slices import (
     tested_pairs,
 )
@@ -23,10 +24,12 @@ from evostats.present.wording import (
     p_equals,
     series,
 )
-from evostats.results.findings import lead, stretches
+from evostats.results.findings import lead, stretches, unconfirmed, verdict_pvalue
 from evostats.results.records import record
 
 _MOST_IN_FULL = 10
+_CHANGES = {"better": "gain", "worse": "loss", "higher": "rise", "lower": "fall"}
+_CHANGES |= {"more often true": "rise", "less often true": "fall"}
 
 
 def _pairs(part: xr.Dataset) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -38,12 +41,11 @@ def _pairs(part: xr.Dataset) -> Iterator[tuple[str, str, dict[str, Any]]]:
         if {"a", "b"} <= {*values.dims}
     }
     if "significant" in part.data_vars:
-        ahead = lead(part).transpose("a", "b", ...).values
+        own = {"lead": lead(part), "unconfirmed": unconfirmed(part), "p": verdict_pvalue(part)}
+        square |= {name: values.transpose("a", "b", ...).values for name, values in own.items()}
     rows, columns = (part[side].values.tolist() for side in "ab")
     for row, column in tested_pairs(part):
         cell = {name: values[row, column] for name, values in square.items()}
-        if "significant" in part.data_vars:
-            cell["lead"] = ahead[row, column]
         yield level_name(by, rows[row]), level_name(by, columns[column]), cell
 
 
@@ -61,13 +63,15 @@ def _joined(sentences: list[str], part: xr.Dataset) -> str:
 
 def differences(part: xr.Dataset) -> str:
     """Word which pairs differ, with the evidence where the pairs are few."""
+    if (course := course_of(part)) is not None:
+        return _joined(_gains(part, course), part)
     pairs = list(_pairs(part))
     alpha, full = record(part, "significance_level"), len(pairs) <= _MOST_IN_FULL
     adjusted = "adjusted " if is_adjusted(part) else ""
     beaten: dict[str, list[str]] = {}
-    alike, untested = [], []
+    alike, doubtful, untested = [], [], []
     for a, b, cell in pairs:
-        evidence = [adjusted + p_equals(cell["pvalue_adjusted"], alpha)]
+        evidence = [adjusted + p_equals(cell["p"], alpha)]
         if "a12" in cell:
             evidence.append(f"A12 = {1 - cell['a12'] if cell['lead'] < 0 else cell['a12']:.2f}")
         shown = f" ({', '.join(evidence)})" if full else ""
@@ -76,18 +80,52 @@ def differences(part: xr.Dataset) -> str:
         elif cell["lead"]:
             winner, loser = (a, b) if cell["lead"] > 0 else (b, a)
             beaten.setdefault(winner, []).append(loser + shown)
+        elif cell["unconfirmed"]:
+            winner, loser = (a, b) if cell["unconfirmed"] > 0 else (b, a)
+            doubtful.append(f"{winner} ahead of {loser}{shown}")
         else:
             alike.append(f"between {a} and {b}{shown}")
     sentences = [
         f"{_is_ahead(part, winner, series(losers, 20))}."
         for winner, losers in sorted(beaten.items(), key=lambda item: -len(item[1]))
     ]
+    if doubtful:
+        sentences.append(
+            f"Only the textbook test puts {series(doubtful)}: C² does not confirm that, as happens "
+            "where spreads differ or a few runs are stuck."
+        )
     if alike:
-        rest = f"in {'the other' if beaten else 'any of the'} {len(alike)} pairs"
+        rest = f"in {'the other' if beaten or doubtful else 'any of the'} {len(alike)} pairs"
         sentences.append(f"No difference was detected {series(alike, 20) if full else rest}.")
     if untested:
-        sentences.append(f"Untested, for lack of values: {series(untested)}.")
+        sentences.append(f"Untested, for lack of runs that can be compared: {series(untested)}.")
     return _joined(sentences, part)
+
+
+def _gains(part: xr.Dataset, course: Course) -> list[str]:
+    """Word from when generations are ahead of the first, and when that stops growing."""
+    labels, start = course.generations, f"generation {format_label(course.generations[0])}"
+    subject, claims = record(part, "subject").removeprefix("the "), []
+    for word, marks in zip(comparatives(part), (course.lead > 0, course.lead < 0), strict=True):
+        if marks.any():
+            spans = stretches(labels, marks)
+            lasting = len(spans) == 1 and marks[-1] and marks.sum() > 1
+            when = f"from generation {format_label(spans[0, 0])} on"
+            claims.append(
+                f"{word} than in {start} {when if lasting else _spans(spans, 'generation')}"
+            )
+    first = f"No generation was found to differ from {start}."
+    sentences = [f"The {subject} is {', and '.join(claims)}." if claims else first]
+    if course.last_change is not None:
+        change = _CHANGES[comparatives(part)[course.direction < 0]]
+        earlier, later, end = (format_label(labels[i]) for i in (*course.last_change, -1))
+        sentences.append(
+            f"A {change} was still detected from generation {earlier} to the last, {end}."
+            if later == end
+            else f"The last {change} detected is from generation {earlier} to {later}, and none "
+            f"from there to {end}."
+        )
+    return sentences
 
 
 def leads(part: xr.Dataset) -> str:

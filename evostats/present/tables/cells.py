@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
+from evostats.log.labels import position_of
 from evostats.log.roles import default_by
-from evostats.present.captions import comparatives, remarks, title_and_symbol
+from evostats.present.captions import comparatives, is_adjusted, title_and_symbol
+from evostats.present.caveats import remarks
+from evostats.present.marks import printed_marks
 from evostats.present.slices import (
     MOMENTS,
     costs_differ,
+    has_all_pairs,
 )
 from evostats.present.tables.frames import Tabulated
 from evostats.present.wording import (
@@ -27,6 +32,8 @@ _MOST_ROWS, _MOST_ON_ONE_LINE = 20_000, 4
 _HEADINGS = {
     "pvalue": "p",
     "pvalue_adjusted": "adjusted p",
+    "verdict_pvalue": "with C²",
+    "df_error": "df of error",
     "a12": "A12",
     "a12_low": "A12 low",
     "a12_high": "A12 high",
@@ -48,7 +55,7 @@ _HEADINGS = {
     "p_worse": "P(a worse)",
 }
 _RANKED = ("median", "mean", "iqm", "ert", "success_rate", "area", "ecdf")
-_MINUS, _DAGGER = "\N{MINUS SIGN}", "\N{DAGGER}"
+_MINUS, _DAGGER, _PAIRED = "\N{MINUS SIGN}", "\N{DAGGER}", "\N{SECTION SIGN}"
 
 
 @dataclass(frozen=True)
@@ -118,6 +125,7 @@ def _best(table: Tabulated, name: Hashable, values: "pd.Series[Any]") -> Any:
     doubtful = costs_differ(result) or "stopped_short" in table.frame
     doubtful |= has_record(result, "absent_runs")
     unfair = (table.family == "medians" and doubtful) or "run" in dims
+    unfair |= has_record(result, "beside_verdicts")
     if sense not in ("min", "max") or by not in dims or unfair:
         return none
     others = [
@@ -127,7 +135,22 @@ def _best(table: Tabulated, name: Hashable, values: "pd.Series[Any]") -> Any:
     ]
     groups = values.groupby(others or none)
     best, worst = (groups.transform(end) for end in (sense, "max" if sense == "min" else "min"))
-    return ((values == best) & (best != worst)).to_numpy()
+    return ((values == best) & (best != worst)).to_numpy() & ~_beaten(table, str(by))
+
+
+def _beaten(table: Tabulated, by: str) -> Any:
+    """Mark the rows whose group a verdict puts behind another."""
+    result, frame = table.result, table.frame
+    if table.family == "control" and "verdict" in frame:
+        labels = np.ravel(result[by].values).tolist()
+        verdicts = frame["verdict"].to_numpy().reshape(-1, len(labels))
+        is_control = np.array([label == record(result, "control") for label in labels])
+        return ((verdicts == "-") | (is_control & (verdicts == "+").any(axis=1)[:, None])).ravel()
+    if "pair_verdict" not in result.data_vars or not has_all_pairs(result):
+        return np.zeros(len(frame), bool)
+    places = [position_of(label, result["a"].values) for label in result[by].values]
+    beaten = (result.variables["pair_verdict"] < 0).any("b").isel(a=places)
+    return beaten.transpose(*frame.index.names[:-1], ..., "a").values.ravel()
 
 
 def _stubs(index: "pd.Index[Any]") -> tuple[list[str], list[list[Cell]]]:
@@ -178,6 +201,10 @@ def _plain(table: Tabulated, digits: int) -> Sheet:
     if "verdict" in frame and "a" in frame.index.names:
         up, down = comparatives(result)
         notes.append(f"+: a is {up} than b; {_MINUS}: {down}; =: no difference detected.")
+        if frame["verdict"].str.startswith("(").any():
+            notes.append("In brackets: by the textbook test alone.")
+        if "a12_low" in frame and is_adjusted(result):
+            notes.append("The interval is not adjusted, so it can leave out 0.5 beside an =.")
     return Sheet(header, rows, stubs, " ".join(notes))
 
 
@@ -199,7 +226,12 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
     spreads = [
         "" if np.isnan(x) else f"({_text('', x, min(digits, 2), None)})" for x in frame["iqr"]
     ]
-    marks = [_text("verdict", verdict, digits, None) for verdict in frame["verdict"]]
+    verdicts = frame.filter(["verdict", "textbook_verdict"]).items()
+    printed = printed_marks(xr.Dataset({name: ("row", x.to_numpy()) for name, x in verdicts}))
+    marks = [_text("verdict", verdict, digits, None) for verdict in printed.values]
+    in_brackets = any(mark.startswith("(") for mark in marks)
+    for cell in np.flatnonzero(frame.get("paired", [])):
+        marks[cell] += "" if frame["paired"].sum() == frame["pvalue"].count() else _PAIRED
     for cell in np.flatnonzero(frame.get("stopped_short", [])):
         marks[cell] += _DAGGER
     rows = []
@@ -213,9 +245,14 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
     footer = _totals(frame, dims, groups, control, len(header))
     rival = format_label(control)
     note = (
-        f"Cells: median (interquartile range), the best median in bold. +: better than {rival}; "
-        f"{_MINUS}: worse; =: no difference detected."
+        "Cells: median (interquartile range), the best median in bold unless a mark contradicts "
+        "it. "
+        f"+: better than {rival}; {_MINUS}: worse; =: no difference detected."
     )
+    if in_brackets:
+        note += " A mark in brackets is Mann-Whitney's alone, and counts as =."
+    if any(_PAIRED in mark for mark in marks):
+        note += f" {_PAIRED}: paired."
     if "stopped_short" in frame:
         note += f" {_DAGGER}: some runs stopped short."
     names = [format_label(g) if by == "algorithm" else slice_name({by: g}) for g in groups]

@@ -1,5 +1,6 @@
 """The rows and columns of each family of results, as unrounded values."""
 
+import contextlib
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
 from evostats.present.captions import method_line
+from evostats.present.marks import pair_marks
 from evostats.present.outcomes import outcomes
 from evostats.present.slices import (
     MOMENTS,
@@ -25,12 +27,19 @@ from evostats.present.slices import (
     with_dims,
 )
 from evostats.present.wording import level_name, plural, sense_words
-from evostats.results.findings import lead
 from evostats.results.kinds import SQUARE, Family, is_test, kind_of
 from evostats.results.records import record, record_array
 
 # What is no number of a row, or is counted anew from the rows that are shown.
-_UNLISTED = ("too_small", "left_out", "trimmed", "gain", "sample", "wilcoxon_significant")
+_UNLISTED: tuple[str, ...] = (
+    "too_small",
+    "left_out",
+    "trimmed",
+    "gain",
+    "sample",
+    "wilcoxon_significant",
+)
+_UNLISTED += ("pair_verdict", "by_nemenyi")
 _UNLISTED_BY_FAMILY = {"terms": ("cell_mean", "n"), "control": ("better", "equal", "worse")}
 
 
@@ -77,6 +86,8 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     if not is_test(result):
         return Tabulated(_tidy(result, outer_dims(result, ())), result, family)
     require_one_method(result)
+    idle = [name for name in ("paired", "by_medians") if name in result and not result[name].any()]
+    result = result.drop_vars(idle)
     if family in SQUARE:
         return Tabulated(_pairs(with_dims(result, "a", "b"), family), result, family)
     unlisted = [] if family == "plain" else [*_UNLISTED, *_UNLISTED_BY_FAMILY.get(family, ())]
@@ -164,13 +175,8 @@ def _pairs(result: xr.Dataset, family: Family) -> pd.DataFrame:
     elif family == "curve":
         data = data.drop_vars(["lead_from", "lasts_from"], errors="ignore")
     if "significant" in data.data_vars:
-        try:
-            codes = lead(result).fillna(2).astype(int)
-        except KeyError:  # a choice of variables that no longer says who leads
-            pass
-        else:
-            verdicts = np.array(["=", "+", "", "-"])[codes.values]
-            data[unused_name("verdict", dims)] = xr.Variable(codes.dims, verdicts)
+        with contextlib.suppress(KeyError):  # a choice of variables that no longer says who leads
+            data[unused_name("verdict", dims)] = pair_marks(result)
     data, pair = _with_run_records(data, result, dims), unused_name("pair", result.variables)
     frame = _tidy(along_pairs(data, pairs, pair), [*dims, pair])
     index = frame.index if frame.index.nlevels > 1 else pd.MultiIndex.from_arrays([frame.index])

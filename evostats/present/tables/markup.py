@@ -10,7 +10,8 @@ import pandas as pd
 
 from evostats.present.tables.cells import Cell, Sheet
 
-_ROWS_PER_PAGE = 36
+# The lines that a page has for a table's rows and caption, and the letters in one of the caption's.
+_LINES_PER_PAGE, _CAPTION_WIDTH = 40, 65
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # after a line break they would be its options
@@ -24,6 +25,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "\N{MINUS SIGN}": "$-$",
     "\N{DAGGER}": r"\dag{}",
+    "\N{SECTION SIGN}": r"\S{}",
     **{
         sign: f"$\\{name}$"
         for sign, name in zip(
@@ -122,8 +124,9 @@ def latex(sheet: Sheet, label: str | None) -> str:
 
     columns = "l" * sheet.stubs + "r" * (len(sheet.header) - sheet.stubs)
     lines = []
-    for start in range(0, len(sheet.rows), _ROWS_PER_PAGE):
-        stop = start + _ROWS_PER_PAGE
+    per_page = max(_LINES_PER_PAGE - len(sheet.caption) // _CAPTION_WIDTH, 10)
+    for start in range(0, len(sheet.rows), per_page):
+        stop = start + per_page
         head = [rf"\caption{{{latex_text(sheet.caption)}}}"]
         head += [rf"\label{{{label}}}"] if label else []
         if start:

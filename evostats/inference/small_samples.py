@@ -1,0 +1,94 @@
+"""P-values by permutation, for the findings that chi-squared and the normal curve overstate."""
+
+import functools
+import math
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from evostats import kernels
+from evostats.inference.arithmetic import HEAVY_TIES
+from evostats.kernels.blocks import Array
+
+_DRAWS = 20_000
+# Cochran's rule: chi-squared needs so many expected values in each cell.
+_LEAST_EXPECTED = 5
+# Beyond so many problems, or sums in one step, outcomes are so many that chi-squared does well.
+_MOST_PROBLEMS, _MOST_SUMS = 12, 10_000
+
+
+def are_sparse(n: Array, variance: Array) -> Array:
+    """Mark the rows in which nearly all of some group's values are expected to tie.
+
+    ``n`` is ``(row, group)``, and ``variance`` that of each row's joint ranks.
+    """
+    total = n.sum(axis=1)
+    lost = 1 - 12 * variance / np.maximum(total * (total + 1), 1)
+    fewest = np.where(n > 0, n, np.inf).min(axis=1)
+    return np.asarray((lost > HEAVY_TIES) & (fewest * (1 - np.cbrt(lost)) < _LEAST_EXPECTED))
+
+
+def shuffled_mean_ranks(values: Array) -> Array:
+    """Deal out ``(group, member)`` at random, and return the mean ranks as ``(draw, group)``.
+
+    The draws depend on the ranks and the sizes alone, not on their order.
+    """
+    ranks = kernels.ranks.midranks(values[None])[0][0]
+    n = (~np.isnan(ranks)).sum(axis=1)
+    order = np.lexsort([np.nansum(ranks, axis=1), n])
+    distinct, counts = np.unique(ranks[~np.isnan(ranks)], return_counts=True)
+    commonest = distinct[counts.argmax()]
+    others = np.repeat(distinct - commonest, counts * (distinct != commonest))
+    rng = np.random.default_rng(zlib.crc32(others.astype("<f8").tobytes()))
+    sums = kernels.exact.dealt_sums(others, np.repeat(order, n[order]), len(n), _DRAWS, rng)
+    return np.asarray(commonest + sums / np.where(n > 0, n, np.nan))
+
+
+def at_least_as_drawn(pvalue: Array, observed: Array, drawn: Array) -> Array:
+    """Raise p-values that the share of draws at least as extreme shows to be too small."""
+    count, expected = (drawn >= observed * (1 - 1e-12)).sum(axis=0), pvalue * _DRAWS
+    return np.where(count > expected + 2 * np.sqrt(expected), count / _DRAWS, pvalue)
+
+
+def exact_friedman(ranks: Array) -> float:
+    """Return the exact p-value of Friedman's test on ``(problem, group)``; 0 if out of reach."""
+    from scipy.special import bdtr
+
+    doubled = (2 * ranks[~np.isnan(ranks).any(axis=1)]).astype(int) - (ranks.shape[1] + 1)
+    patterns = sorted(tuple(sorted(row)) for row in doubled.tolist() if any(row))
+    if ranks.shape[1] == 2:  # the sign test
+        wins = [int((column > 0).sum()) for column in doubled.T]
+        return min(2 * float(bdtr(min(wins), sum(wins), 0.5)), 1.0)
+    if len(patterns) > _MOST_PROBLEMS:
+        return 0.0
+    squares, chances = _rank_sum_squares(tuple(patterns))
+    return float(chances[squares >= (doubled.sum(axis=0) ** 2).sum()].sum())
+
+
+@functools.lru_cache(maxsize=1024)
+def _rank_sum_squares(patterns: tuple[tuple[int, ...], ...]) -> tuple[Array, Array]:
+    """Return the sums of squared rank sums that these problems' ranks can give, with chances."""
+    # The groups are alike under the null, so sums that differ only in their order are one state.
+    states = np.array(patterns[:1])
+    chances: Array = np.ones(1)
+    for pattern in patterns[1:]:
+        repeats = math.prod(math.factorial(pattern.count(x)) for x in set(pattern))
+        if len(states) * math.factorial(len(pattern)) // repeats > _MOST_SUMS:
+            return np.zeros(0), np.zeros(0)
+        orders = np.array(list(_orders(pattern)))
+        sums = np.sort((states[:, None] + orders).reshape(-1, len(pattern)), axis=1)
+        keys = sums.view(f"V{sums.itemsize * len(pattern)}").ravel()
+        _, first, state = np.unique(keys, return_index=True, return_inverse=True)
+        states, chances = sums[first], np.bincount(state, np.repeat(chances, len(orders)))
+        chances = chances / len(orders)
+    return (states**2).sum(axis=1), chances
+
+
+def _orders(pattern: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """Yield the different orders of some values."""
+    if not pattern:
+        yield ()
+    for value in set(pattern):
+        i = pattern.index(value)
+        yield from ((value, *rest) for rest in _orders(pattern[:i] + pattern[i + 1 :]))

@@ -1,0 +1,132 @@
+"""What a reader must know of a test's result, beside its finding and its method."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.present.captions import hidden_groups, is_adjusted, method_line
+from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
+from evostats.present.wording import count, level_name, plural, series, slice_name
+from evostats.results.records import has_record, record, record_array
+
+
+def caption_of(result: xr.Dataset) -> str:
+    """State a test's method, and then its caveats."""
+    return " ".join([method_line(result), *remarks(result)])
+
+
+def remarks(result: xr.Dataset) -> list[str]:
+    """Say what a reader must know of a test: that it was too small, and what it left out."""
+    notes = [_too_small(result) or _few_runs(result), _short_runs(result), _absent_runs(result)]
+    if names := _marked_groups(result, "copies"):
+        notes.append(
+            f"All runs of {series(names)} are copies of one curve, as from a deterministic "
+            "algorithm "
+            "or a single seed. On one problem, two such groups get no verdict."
+        )
+    if names := _marked_groups(result, "single_values"):
+        notes.append(f"Beside groups of runs, there is one value per problem of {series(names)}.")
+    if (unused := record_array(result, "unused_strata")) is not None and unused.any():
+        notes.append("The instances differ, which this test ignores; mannwhitney() pairs by them.")
+    if has_record(result, "never_worse"):
+        notes.append(
+            "No run ever gets worse, as for a best so far, so blind search would gain too."
+        )
+    if record(result, "score") == "mean_of_runs":
+        notes.append("The result rests on means, since the runs themselves are not in the log.")
+    if hidden := hidden_groups(result):
+        by = plural(record(result, "by"))
+        notes.append(f"The test includes {hidden} more of the {by} than are shown.")
+    of_pairs = (
+        " of some pairs"
+        if "left_out" in result.data_vars and "a" in result["left_out"].dims
+        else ""
+    )
+    notes += [
+        _on_problems(result, "left_out", f"Left out{of_pairs}, since a group has no value there"),
+        _on_problems(result, "trimmed", "Groups were cut to equal run counts where most runs tie"),
+    ]
+    return [note for note in notes if note]
+
+
+def _too_small(result: xr.Dataset) -> str:
+    if "too_small" not in result.data_vars or not (result["too_small"] == 1).any():
+        return ""
+    over, unit = record(result, "over"), record(result, "unit")
+    alpha = f"{record(result, 'significance_level'):.3g}"
+    n = result.get("problems", result.get("n", xr.DataArray(np.nan))).values
+    size = count(n[n > 0], unit) + ("" if over else " per group")
+    pvalue = "an adjusted p" if is_adjusted(result) else "p"
+    where = "" if result["too_small"].all() else " everywhere"
+    return (
+        f"The design is too small: with {size}, this test cannot reach {pvalue} < {alpha}{where}, "
+        "whatever the values."
+    )
+
+
+def _few_runs(result: xr.Dataset) -> str:
+    needed = record_array(result, "runs_for_level")
+    if needed is None or not needed.any():
+        return ""
+    if record(result, "by") == "generation":
+        return f"So few runs can show a false change too often; {int(needed.max())} runs would do."
+    return (
+        "With so few runs, false verdicts exceed the significance level where one group's spread "
+        f"is much the wider; {int(needed.max())} runs in each group would do."
+    )
+
+
+def _marked_groups(result: xr.Dataset, name: str) -> list[str]:
+    """Name the groups that a record marks anywhere."""
+    marks, dims = record_array(result, name), group_dims(result)
+    if marks is None or not set(dims) <= set(result.coords):
+        return []
+    marks = (marks == 1).any([dim for dim in marks.dims if dim not in dims])
+    marks = marks.expand_dims([dim for dim in dims if dim not in marks.dims]).transpose(*dims)
+    return [
+        slice_name({dim: marks[dim].values.tolist()[i] for dim, i in zip(dims, index, strict=True)})
+        for index in np.argwhere(marks.values)
+    ]
+
+
+def _short_runs(result: xr.Dataset) -> str:
+    short = record_array(result, "short_runs")
+    if short is None or not short.any():
+        return ""
+    counts = short.variable.max([dim for dim in short.dims if dim in MOMENTS])
+    by = [dim for dim in group_dims(result) if dim in counts.dims]
+    counts = counts.sum([dim for dim in counts.dims if dim not in by])
+    words = [count(counts.values, "run")]
+    if len(by) == 1 and not is_all_runs(by[0], result[by[0]]):
+        groups = zip(result[by[0]].values.tolist(), counts.values, strict=True)
+        words = [f"{count(n, 'run')} of {level_name(by[0], label)}" for label, n in groups if n]
+    elif by:
+        words = [count(counts.sum().values, "run")]
+    return f"Stopped short, and counted with the last value: {series(words)}."
+
+
+def _absent_runs(result: xr.Dataset) -> str:
+    absent = record_array(result, "absent_runs")
+    if absent is None or not absent.any():
+        return ""
+    over = record(result, "over")
+    absent = absent.sum(over) if over in absent.dims else absent
+    runs = count(int(absent.max()), "run")
+    return (
+        f"{f'Up to {runs}' if absent.size > 1 else runs} had no value at that point, having ended "
+        "or not begun, and left the test."
+    )
+
+
+def _on_problems(result: xr.Dataset, name: str, reason: str) -> str:
+    over = record(result, "over")
+    if name not in result.data_vars or over not in result.coords:
+        return ""
+    result = result.assign({name: result[name] == 1})  # where() leaves NaN among booleans
+    if not result[name].any():
+        return ""
+    marks = result[name].any([dim for dim in result[name].dims if dim != over]).values
+    names = [level_name(over, x) for x in np.ravel(result[over].values)[np.ravel(marks)].tolist()]
+    apart = [dim for dim in slice_dims(result) if dim in result[name].dims]
+    if (result[name].any(apart) != result[name].all(apart)).any():
+        reason += f", for some levels of {series(apart)}"
+    return f"{reason}: {series(names)}."
