@@ -18,13 +18,15 @@ class Course(NamedTuple):
 
     ``last_change`` holds the positions of the latest generation that a later one is found to pass,
     in the ``direction`` that the runs took, and of the first that passes it. It is None where no
-    change was found, or only the first generation was compared.
+    change was found, or only the first generation was compared. ``may_go_on`` tells that the
+    last generation passes the end of that change too, but only before the correction.
     """
 
     generations: Array
     lead: Array
     direction: int
     last_change: tuple[int, int] | None
+    may_go_on: bool
 
 
 def follows_generations(result: xr.Dataset) -> bool:
@@ -48,8 +50,11 @@ def course_of(part: xr.Dataset) -> Course | None:
     ahead = np.nan_to_num(ahead[np.ix_(tested, tested)])
     over_earlier, over_first = np.tril(ahead), ahead[:, 0]
     direction = int(np.sign(over_first.sum() or over_earlier.sum()))
-    last_change = None
+    last_change, may_go_on, labels = None, False, part["generation"].values[tested]
     if direction and not has_record(part, "control"):
         earlier = int(np.flatnonzero((over_earlier == direction).any(axis=0))[-1])
         last_change = earlier, int(np.argmax(over_earlier[:, earlier] == direction))
-    return Course(part["generation"].values[tested], over_first, direction, last_change)
+        rest = part.sel(a=labels[-1], b=labels[last_change[1]])
+        alone = rest.assign(significant=rest["pvalue"] <= record(part, "significance_level"))
+        may_go_on = bool(lead(alone, textbook=True) == direction)
+    return Course(labels, over_first, direction, last_change, may_go_on)

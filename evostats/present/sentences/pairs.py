@@ -119,12 +119,16 @@ def _gains(part: xr.Dataset, course: Course) -> list[str]:
     if course.last_change is not None:
         change = _CHANGES[comparatives(part)[course.direction < 0]]
         earlier, later, end = (format_label(labels[i]) for i in (*course.last_change, -1))
-        sentences.append(
-            f"A {change} was still detected from generation {earlier} to the last, {end}."
-            if later == end
-            else f"The last {change} detected is from generation {earlier} to {later}, and none "
-            f"from there to {end}."
-        )
+        text = f"The last {change} detected is from generation {earlier} to {later}"
+        if later == end:
+            text = f"A {change} was still detected from generation {earlier} to the last, {end}"
+        elif course.may_go_on:
+            text += (
+                f", but it may go on to {end}: that stretch is significant before the correction"
+            )
+        else:
+            text += f", and none from there to {end}"
+        sentences.append(f"{text}.")
     return sentences
 
 
