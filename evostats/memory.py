@@ -29,6 +29,11 @@ def fits(needed: int) -> bool:
     return needed <= _TRIFLE or needed <= free_memory()
 
 
+def is_loaded(size: int) -> bool:
+    """Tell whether a stored log of so many bytes is loaded, which must leave room to work on it."""
+    return fits(4 * size)
+
+
 def require_bytes(needed: int, what: str, remedy: str) -> None:
     """Refuse an allocation that cannot fit."""
     if not fits(needed):

@@ -50,10 +50,12 @@ def read(
     variables : sequence of str, optional
         The log's variables to keep. By default all.
     select : mapping, optional
-        Dimensions, each with the label or the list of labels to keep, as in ``log.sel``.
+        Dimensions, each with the label or the list of labels to keep, as in ``log.sel``. Of a
+        recorder's store, netCDF or Zarr, only the part that `variables` and `select` name
+        is loaded.
     chunks : "auto" or mapping, optional
-        Back the log by Dask. A netCDF or Zarr log then stays on disk, and may exceed memory.
-        ``"auto"`` keeps populations whole.
+        Back the log by Dask. ``"auto"`` keeps populations whole. A recorder's store, netCDF or
+        Zarr then stays on disk, as it does unasked if it exceeds a quarter of the free memory.
     columns : mapping, optional
         The log's names and the columns that hold them, as in `from_dataframe`. An integer is a
         position, for a file without a header.

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn, Self
@@ -15,6 +14,7 @@ from evostats.io.archives import Unpacker
 from evostats.io.formats import FORMATS
 from evostats.io.inspection import Plan
 from evostats.io.paths import UnexplainedPathsError
+from evostats.io.recording.reading import read_store
 from evostats.io.selection import part_of
 from evostats.io.sources import Source, find
 from evostats.io.tables import files
@@ -24,8 +24,10 @@ from evostats.io.tables.plan import Layout, layout_of, prepared, with_named_role
 from evostats.io.tables.prose import NoSuchLineError
 from evostats.io.tables.questions import OpenQuestionError, Question, answer, ask, tried
 from evostats.io.tables.table import Table
+from evostats.log.loading import loaded
 from evostats.log.padding import finish
 from evostats.log.sense import Sense, sense_of, with_sense
+from evostats.memory import free_memory
 from evostats.tracking import track
 
 
@@ -169,23 +171,34 @@ def _whole_logs(sources: Sequence[Source], options: Options) -> xr.Dataset:
             answer("it is in that format", **dict.fromkeys(surplus)),
             answer("it is a plain table", format="csv"),
         )
-    logs = [_whole_log(source, options) for source in track(sources, "Reading files")]
+    logs = [
+        _whole_log(source, options, alone=not sources[1:])
+        for source in track(sources, "Reading files")
+    ]
     try:
         log = gathering.joined(logs, sources) if logs[1:] or sources[0].fields else logs[0]
     except UnexplainedPathsError as error:
         _offer_patterns(error, sources, options)
     log = part_of(log, options.variables, options.select)
-    is_unpacked = any(source.path != source.shown for source in sources)
-    return log.load() if is_unpacked or (options.chunks is None and log.chunks) else log
+    if any(source.path != source.shown for source in sources):  # its unpacked files will be gone
+        if (in_memory := loaded(log.load())) is None:
+            raise MemoryError(f"{tool.shown} does not fit in memory. Unpack it, and read that.")
+        return in_memory
+    if options.chunks is not None or not (options.select or options.variables):
+        return log
+    part = loaded(log, free_memory() // 4)
+    return log if part is None else part
 
 
-def _whole_log(source: Source, options: Options) -> xr.Dataset:
-    if source.format in FORMATS:
+def _whole_log(source: Source, options: Options, alone: bool) -> xr.Dataset:
+    # Of a log that stays on disk, only the part that is asked for will be loaded.
+    on_disk = bool(options.select or options.variables) or options.chunks is not None
+    if source.format == "store":
+        log = read_store(source.path, on_disk=on_disk, select=options.select if alone else {})
+    elif source.format in FORMATS:
         log = FORMATS[source.format].read(source.path, sense=options.sense)
     else:
-        # Dask loads only the part that is asked for.
-        in_part = (options.select or options.variables) and find_spec("dask")
-        log = storage.open_stored(source.path, options.chunks or ("auto" if in_part else None))
+        log = storage.open_stored(source.path, options.chunks, on_disk=on_disk)
     return _with_stated_sense(log, options.sense, source.shown)
 
 

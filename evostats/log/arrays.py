@@ -1,15 +1,18 @@
 """Building a log from arrays or nested lists."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from evostats.log.clock import require_cumulative
 from evostats.log.names import AXES
-from evostats.log.padding import finish, pad
+from evostats.log.nested import Nested, nested_arrays
+from evostats.log.padding import finish
+from evostats.memory import require_bytes
+from evostats.ragged.building import stays_padded
 
 
 def from_arrays(
@@ -54,19 +57,23 @@ def from_arrays(
     """
     objectives = () if isinstance(sense, str | None) or len(sense) == 1 else ("objective",)
     axes = _axes(fitness, dims, len(objectives), genome is not None)
-    values, present = pad(fitness, len(axes))
-    if not values.size:
+    given = [nested_arrays(each, len(axes)) for each in (fitness, genome) if each is not None]
+    if not math.prod(given[0].shape):
         raise ValueError("fitness is empty.")
-    values = _masked(values, present, "fitness")
+    padded = _stays_padded(given)
+    values, present = _numbers(given[0], "fitness", padded)
     log = xr.Dataset({"fitness": (axes + objectives, values), "alive": (axes, present)})
-    if genome is not None:
-        genes, has_genes = pad(genome, len(axes))
-        if genes.ndim != len(axes) + 1 or not np.array_equal(has_genes, present):
+    for genes in given[1:]:
+        fits = len(genes.shape) == len(axes) + 1 and genes.shape[:-1] == present.shape
+        lay_out = genes.padded if padded else genes.ragged
+        if fits:
+            genome, has_genes = lay_out(genes.dtype, np.zeros((), genes.dtype))
+        if not fits or (has_genes != present).any():
             raise ValueError(
                 f"genome needs one row of genes for each fitness value over {axes}, but its shape "
                 f"is {genes.shape} where that of fitness is {values.shape}, or populations differ."
             )
-        log["genome"] = ((*axes, "gene"), genes.copy(), {"kind": kind} if kind else {})
+        log["genome"] = ((*axes, "gene"), genome, {"kind": kind} if kind else {})
     if evaluations is not None:
         log["evaluations"] = _clock(evaluations, log.variables["alive"])
     if "run" not in axes:
@@ -107,19 +114,30 @@ def _axes(fitness: Any, dims: Sequence[str] | None, tail: int, genome: bool) -> 
     return AXES[:depth]
 
 
-def _masked(values: NDArray[Any], present: NDArray[np.bool_], name: str) -> NDArray[Any]:
+def _stays_padded(given: list[Nested]) -> bool:
+    """Choose the form of the log, and refuse one that cannot fit in memory."""
+    widths = [max(given[0].dtype.itemsize, 4) + 1, *(each.dtype.itemsize for each in given[1:])]
+    data = sum(each.data_cells * width for each, width in zip(given, widths, strict=True))
+    rectangle = sum(
+        math.prod(each.shape) * width for each, width in zip(given, widths, strict=True)
+    )
+    require_bytes(data, "A copy of these arrays", "Pass fewer runs, or leave out the genome.")
+    return any(() in each.arrays for each in given) or stays_padded(rectangle, data)
+
+
+def _numbers(given: Nested, name: str, padded: bool) -> tuple[Any, Any]:
+    dtype = np.float32 if given.dtype == np.float32 else float
     try:
-        numbers = values.astype(values.dtype if values.dtype == np.float32 else float)
+        return (given.padded if padded else given.ragged)(dtype, np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from error
-    numbers[~present] = np.nan
-    return numbers
 
 
 def _clock(evaluations: Any, alive: xr.Variable) -> xr.Variable:
     running = alive.any("individual") if "individual" in alive.dims else alive
     depth = _depth(evaluations)
-    counts = _masked(*pad(evaluations, depth), "evaluations")
+    given = nested_arrays(evaluations, depth)
+    counts, _ = _numbers(given, "evaluations", _stays_padded([given]))
     shared = depth == 1 and "generation" in running.dims
     axes = ("generation",) if shared else running.dims[running.ndim - depth :]
     if counts.shape != tuple(running.sizes[axis] for axis in axes):
@@ -128,5 +146,5 @@ def _clock(evaluations: Any, alive: xr.Variable) -> xr.Variable:
         )
     clock: xr.Variable = xr.Variable(axes, counts).set_dims(running.sizes).where(running)
     if "generation" in clock.dims:
-        require_cumulative(clock.transpose(..., "generation").values)
+        require_cumulative(clock.transpose(..., "generation").data)
     return clock

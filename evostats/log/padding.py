@@ -1,11 +1,7 @@
 """Making ragged data rectangular, and leaving a log in its standard form."""
 
-import math
-from typing import Any
-
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.clock import cost_attributes
@@ -14,43 +10,7 @@ from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
 from evostats.log.roles import fitness_name
 from evostats.log.sense import Sense, stating
-from evostats.memory import require_bytes
 from evostats.memory import require_memory as require_memory
-
-
-def pad(nested: Any, levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """Stack sequences that are ragged in their first ``levels`` levels.
-
-    Returns the array, zero where padded, and a mask over those levels that is True elsewhere.
-    """
-    if levels <= 1 or (isinstance(nested, np.ndarray) and nested.dtype != object):
-        values = np.asarray(nested)
-        if values.dtype == object:
-            values = np.asarray(values.tolist())
-        return values, np.ones(values.shape[:levels], bool)
-    parts = {i: pad(part, levels - 1) for i, part in enumerate(nested) if len(part)}
-    if not parts:
-        return np.zeros((0,) * levels), np.zeros((0,) * levels, bool)
-    parts = {i: part for i, part in parts.items() if part[1].size} or parts
-    tails = {values.shape[levels - 1 :] for values, _ in parts.values()}
-    if len(tails) > 1:
-        raise ValueError(
-            f"Every individual needs the same number of values, but the shapes {sorted(tails)} "
-            "occur. Build one log for each, and join them with evostats.combine."
-        )
-    shape = (len(nested), *map(max, zip(*(mask.shape for _, mask in parts.values()), strict=True)))
-    dtype = np.result_type(*{values.dtype for values, _ in parts.values()})
-    tail = tails.pop()
-    require_bytes(
-        math.prod(shape) * (1 + dtype.itemsize * math.prod(tail)),
-        "Padding these lists",
-        "Build one log for each kind of run, and join them with evostats.combine.",
-    )
-    padded, present = np.zeros(shape + tail, dtype), np.zeros(shape, bool)
-    for i, (values, mask) in parts.items():
-        corner: tuple[Any, ...] = (i, *map(slice, mask.shape))
-        padded[corner], present[corner] = values, mask
-    return padded, present
 
 
 def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:

@@ -184,6 +184,19 @@ def _stack(arrays: Sequence[Any], axis: int = 0) -> Any:
     return _moveaxis(_concatenate([indexed(as_part(each), None) for each in arrays]), 0, axis)
 
 
+def _pad(part: Part, pad_width: Any, mode: Any = "constant", **options: Any) -> Any:
+    fill = options.get("constant_values", 0)
+    if mode != "constant" or np.ndim(fill):
+        return np.pad(filled(part), pad_width, mode, **options)
+    for axis, widths in enumerate(np.broadcast_to(pad_width, (part.ndim, 2))):
+        before, after = (
+            constant(fill, (*part.shape[:axis], width, *part.shape[axis + 1 :]), part.dtype)
+            for width in widths
+        )
+        part = _concatenate([before, part, after], axis)
+    return part
+
+
 def _full_like(part: Part, fill_value: Any, dtype: Any = None, shape: Any = None) -> Any:
     dtype = part.dtype if dtype is None else dtype
     if shape is not None or np.ndim(fill_value):  # xarray is about to write into it
@@ -267,6 +280,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.reshape: reshaped,
     np.concatenate: _concatenate,
     np.stack: _stack,
+    np.pad: _pad,
     np.full_like: _full_like,
     np.zeros_like: _zeros_like,
     np.result_type: _result_type,

@@ -77,6 +77,7 @@ def random_step(rng, shape):
         lambda x: np.nanquantile(x, [0.25, 0.5], axis=axis),
         lambda x: x[x > 1],
         lambda x: np.unique(x),
+        lambda x: np.pad(x, (2, 1), constant_values=7),
         lambda x: np.isin(x, [1, 2]).astype(float),
         lambda x: last_true(x > 1, axis).astype(float),
         lambda x: marked_values(np.any(x > 1, axis=-1), [x])[1][0] if x.ndim > 1 else x,

@@ -1,9 +1,7 @@
 import os
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
-import psutil
 import pytest
 import xarray as xr
 
@@ -90,15 +88,6 @@ def test_chunks_without_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "dask", None)
     words = 'chunks= needs Dask ... pip install "evostats[dask]"'
     Refusal(lambda: read("log.nc", chunks="auto"), words, error=ImportError).check()
-
-
-def test_a_log_larger_than_the_memory_opens_in_chunks(monkeypatch):
-    save(FINALS, "log.nc")
-    monkeypatch.setattr("evostats.memory._TRIFLE", 0)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=64))
-    words = '2 algorithm x 5 run ... this process has left ... read(path, chunks="auto")'
-    Refusal(lambda: read("log.nc"), words, error=MemoryError).check()
-    assert (read("log.nc", chunks="auto").fitness.values == FINALS.fitness.values).all()
 
 
 def test_a_lazy_log_notices_that_its_store_was_replaced():

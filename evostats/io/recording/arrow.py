@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.recording.columns import Column, without_repeats
 from evostats.io.recording.errors import DamageError
 from evostats.io.recording.labels import from_json
+from evostats.io.recording.messages import PREFIX_LENGTH, Messages
 from evostats.io.recording.records import VERSION, Header, Rows
 from evostats.io.recording.text_genomes import rejoined
+from evostats.memory import require_bytes
 
 # Each message begins with these bytes, and then the length of its description.
 _MARKER = b"\xff\xff\xff\xff"
-_PREFIX_LENGTH = 8
+# A stream is read in pieces of about this size.
+_PIECE_BYTES = 2**20
 
 
 def layout_of(rows: Rows) -> Any:
@@ -84,7 +88,7 @@ class Stream(NamedTuple):
     """The whole records of a stream."""
 
     header: Header | None
-    rows: Rows | None
+    rows: list[Rows]
     # Whether it ends inside a message, as when its writer was killed or is still writing.
     is_torn: bool
 
@@ -100,30 +104,90 @@ def header_of(file: Path) -> Header | None:
         return None
 
 
-def decode(file: Path, data: bytes, count: int | None) -> Stream:
-    """Read the first `count` records of a file's bytes, or all before its torn tail."""
-    import pyarrow as pa
+def decode(file: Path, size: int, count: int | None, kept: float = 1) -> Stream:
+    """Read the first `count` records in a file's first bytes, or all before its torn tail.
 
-    source, schema, batches = pa.BufferReader(data), None, list[Any]()
-    start = end = 0  # of the last whole message
-    try:
-        reader = pa.ipc.open_stream(source)
-        schema, end = reader.schema, source.tell()
-        while len(batches) != count:
-            batches.append(reader.read_next_batch())
-            start, end = end, source.tell()
-    except (StopIteration, pa.ArrowException, OSError):
-        pass  # what is left tells a torn tail from damage
-    header, about = (None, {}) if schema is None else _about(file, schema)
+    The narrowest columns are loaded, up to the share `kept` of all values. Others stay on disk.
+    """
+    header, about, rows = None, dict[str, Any](), []
+    head, prefix, offset, length, records = b"", _MARKER, 0, _PIECE_BYTES, 0
+    while True:
+        data = head + _content(file, offset, min(length, size - offset))
+        messages = Messages(data, None if count is None else count - records)
+        if messages.schema is not None and header is None:
+            header, about = _about(file, messages.schema)
+            if about["version"] == 1 and length < size:  # its strings show only in all its records
+                length = size
+                continue
+        at_end = offset + length >= size or records + messages.count == count
+        shift, head = offset - len(head), data[: messages.head_end]
+        if messages.count:
+            piece = _Piece(file, head, shift + messages.head_end, messages.end - messages.head_end)
+            rows.append(_rows(piece, messages, about, kept))
+            records += messages.count
+            prefix = data[messages.start : messages.start + PREFIX_LENGTH]
+        if at_end:
+            break
+        offset, length = shift + messages.end, _PIECE_BYTES if messages.count else 2 * length
     # A machine that crashed may leave zeros.
-    tail = data[end:].rstrip(b"\0") if len(batches) != count else b""
-    prefix = data[start : start + _PREFIX_LENGTH] if batches else _MARKER
-    if tail and (source.read().strip(b"\0") or not prefix.startswith(tail[: len(prefix)])):
-        raise DamageError(file, f"is damaged after {len(batches)} records")
-    if count and len(batches) != count:
-        fault = f"is damaged after {len(batches)} records, or the file that follows it is missing"
+    tail = data[messages.end :].rstrip(b"\0") if records != count else b""
+    if tail and (messages.has_more() or not prefix.startswith(tail[: len(prefix)])):
+        raise DamageError(file, f"is damaged after {records} records")
+    if count and records != count:
+        fault = f"is damaged after {records} records, or the file that follows it is missing"
         raise DamageError(file, fault)
-    return Stream(header, _rows(file, batches, about) if batches else None, bool(tail))
+    _require_counting(file, [part.columns["generation"] for part in rows])
+    return Stream(header, rows, bool(tail))
+
+
+def _content(file: Path, offset: int, length: int) -> bytes:
+    if length > 2 * _PIECE_BYTES:
+        require_bytes(3 * length, f"Reading {file}", "It has a very long or a damaged record.")
+    with file.open("rb") as opened:
+        opened.seek(offset)
+        return opened.read(length)
+
+
+def _require_counting(file: Path, generations: list[Column]) -> None:
+    last = generations[0][:1] if generations else None
+    for column in generations:
+        steps = np.diff(column[:], prepend=np.asarray(last))
+        if ((steps != 0) & (steps != 1)).any():
+            raise DamageError(file, "is damaged in its count of generations")
+        last = column[-1:]
+
+
+class _Piece(NamedTuple):
+    """Some whole records of a stream, and the schema's bytes."""
+
+    file: Path
+    head: bytes
+    offset: int
+    length: int
+
+
+@dataclasses.dataclass(frozen=True)
+class _OnDisk:
+    """A column of a piece, which is read again whenever it is needed."""
+
+    piece: _Piece
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    nbytes: int = 0
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        file, head, offset, length = self.piece
+        # A stream only grows, and its head names the attempt.
+        data = (
+            _content(file, 0, len(head)) + _content(file, offset, length) if file.exists() else b""
+        )
+        messages = Messages(data)
+        if not data.startswith(head) or messages.end != len(head) + length:
+            raise OSError(
+                f"{file} was replaced or removed after its log was opened. Read it again."
+            )
+        return messages.column(self.name)[rows]
 
 
 def _about(file: Path, schema: Any) -> tuple[Header, dict[str, Any]]:
@@ -141,32 +205,21 @@ def _about(file: Path, schema: Any) -> tuple[Header, dict[str, Any]]:
     raise ValueError(f"{file} is not of a Recorder of this version. Upgrade evostats.")
 
 
-def _rows(file: Path, batches: list[Any], about: dict[str, Any]) -> Rows:
+def _rows(piece: _Piece, messages: Messages, about: dict[str, Any], kept: float) -> Rows:
     import pyarrow as pa
 
     try:
-        table = pa.Table.from_batches(batches)
-        table.validate(full=True)
-        columns = {name: _from_arrow(table[name]) for name in table.column_names}
-        rows = Rows(
-            columns,
-            tuple(about["shared"]),
-            tuple(about["genes"]),
-            about.get("sense_checked", False),
-        )
-        steps = np.diff(columns["generation"])
+        arrays = {name: messages.column(name) for name in messages.schema.names}
+        shared, genes = tuple(about["shared"]), tuple(about["genes"])
+        columns: dict[str, Column] = {**arrays, "generation": arrays["generation"]}
     except (pa.ArrowException, ValueError, KeyError) as error:
-        raise DamageError(file, "is damaged in its records") from error
-    if ((steps != 0) & (steps != 1)).any():
-        raise DamageError(file, "is damaged in its count of generations")
-    if about["version"] == 1 and "genome" in columns:
-        columns["genome"] = rejoined(columns["genome"])
-    return rows
-
-
-def _from_arrow(column: Any) -> NDArray[Any]:
-    array = column.combine_chunks()
-    width = getattr(array.type, "list_size", None)
-    flat = (array if width is None else array.flatten()).to_numpy(zero_copy_only=False)
-    values: NDArray[Any] = flat.astype(str) if flat.dtype == np.object_ else flat
-    return values if width is None else values.reshape(len(array), width)
+        raise DamageError(piece.file, "is damaged in its records") from error
+    room = kept * sum(array.nbytes for array in arrays.values())
+    for name, array in sorted(arrays.items(), key=lambda item: item[1].nbytes):
+        if about["version"] == 1 and name == "genome" and array.dtype.kind == "U":
+            columns[name] = rejoined(array)
+        elif name in shared:
+            columns[name] = without_repeats(array)
+        elif (room := room - array.nbytes) < 0 and array.dtype.kind != "U":
+            columns[name] = _OnDisk(piece, name, array.shape, array.dtype)
+    return Rows(columns, shared, genes, about.get("sense_checked", False))

@@ -3,7 +3,9 @@
 import contextlib
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -20,16 +22,35 @@ from evostats.io.recording.folder import (
 )
 from evostats.io.recording.records import Header, Recording, Status, to_log
 from evostats.io.recording.seals import Seal
+from evostats.io.selection import matching
+from evostats.log.runs import label_key
+from evostats.memory import free_memory, is_loaded
 from evostats.tracking import track
 
 _STATUS_NAME = re.compile(r"(.+)-(\d+)" + re.escape(STATUS))
 # A run that is replaced while it is read looks damaged, until its files are listed again.
 _TRIES = 3
+# Of a store that stays on disk, the narrowest columns are loaded, up to so many bytes.
+_KEPT_BYTES = 2**28
 
 
-def read_store(folder: Path, *, skip_damaged: bool = False) -> xr.Dataset:
-    """Read every generation that was written whole."""
-    recordings, damaged = read_runs(folder)
+def read_store(
+    folder: Path,
+    *,
+    skip_damaged: bool = False,
+    on_disk: bool = False,
+    select: Mapping[str, Any] = {},
+) -> xr.Dataset:
+    """Read every generation that was written whole. A large store stays `on_disk` unasked.
+
+    The runs whose factors `select` does not want are not read.
+    """
+    size = 0
+    for file in streams_in(folder):
+        with contextlib.suppress(OSError):  # replaced meanwhile
+            size += file.stat().st_size
+    kept = 1.0 if is_loaded(size) else min(_KEPT_BYTES, free_memory() // 4) / size
+    recordings, damaged = read_runs(folder, 0 if on_disk else kept, select)
     if not damaged:
         return to_log(recordings)
     if not (skip_damaged and recordings):
@@ -39,8 +60,13 @@ def read_store(folder: Path, *, skip_damaged: bool = False) -> xr.Dataset:
     return to_log(recordings).assign_attrs(damaged_runs=left_out, reading=reading)
 
 
-def read_runs(folder: Path) -> tuple[list[Recording], list[tuple[str, DamageError]]]:
-    """Return the runs that have records, and a description of each damaged one with its fault."""
+def read_runs(
+    folder: Path, kept: float, select: Mapping[str, Any]
+) -> tuple[list[Recording], list[tuple[str, DamageError]]]:
+    """Return the runs that have records, and a description of each damaged one with its fault.
+
+    Of their values, the share `kept` is loaded.
+    """
     parts: dict[str, list[Part]] = defaultdict(list)
     damaged = []
     statuses = [_STATUS_NAME.fullmatch(file.name) for file in folder.glob(f"[!.]*{STATUS}")]
@@ -52,24 +78,45 @@ def read_runs(folder: Path) -> tuple[list[Recording], list[tuple[str, DamageErro
     # A status may be all that is left of a run.
     attempts = dict(sorted((match[1], int(match[2])) for match in statuses if match))
     recordings = []
-    for name in track(sorted({*parts, *attempts}), "Reading runs"):
+    for name in track(
+        sorted({*parts, *attempts} - _unwanted(folder, parts, select)), "Reading runs"
+    ):
         files = RunFiles(folder, name)
         try:
-            recordings.append(_settled(files, parts[name], attempts.get(name, 0)))
+            recordings.append(_settled(files, parts[name], attempts.get(name, 0), kept))
         except DamageError as error:
             damaged.append((_description(files), error))
     return _without_replaced([run for run in recordings if run]), damaged
 
 
-def _settled(files: RunFiles, parts: list[Part], attempt: int) -> Recording | None:
+def _unwanted(folder: Path, parts: Mapping[str, list[Part]], select: Mapping[str, Any]) -> set[str]:
+    """Name the runs whose headers show that they are not selected."""
+    if not select:
+        return set()
+    headers = {name: header_of(RunFiles(folder, name).stream(max(parts[name]))) for name in parts}
+    known = {name: header.factors for name, header in headers.items() if header}
+    # Version 1 spells some labels otherwise, which shows only among all runs.
+    if any(header and header.version == 1 for header in headers.values()):
+        return set()
+    unwanted = set()
+    for dim in {dim for factors in known.values() for dim in factors} & set(select):
+        keys = {name: label_key(factors.get(dim, "")) for name, factors in known.items()}
+        labels = {keys[name]: factors.get(dim, "") for name, factors in known.items()}
+        wanted = {list(labels)[i] for i in matching(labels.values(), select[dim], dim)}
+        unwanted |= {name for name, key in keys.items() if key not in wanted}
+    # A combination that nobody ran is an empty part of the whole log.
+    return unwanted if len(unwanted) < len(known) else set()
+
+
+def _settled(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> Recording | None:
     for _ in range(_TRIES - 1):
         with contextlib.suppress(DamageError):
-            return _read_run(files, parts, attempt)
+            return _read_run(files, parts, attempt, kept)
         parts = files.parts()
-    return _read_run(files, parts, attempt)
+    return _read_run(files, parts, attempt, kept)
 
 
-def _read_run(files: RunFiles, parts: list[Part], attempt: int) -> Recording | None:
+def _read_run(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> Recording | None:
     """Read one run. Its streams name its attempt, and `attempt` stands in where none can."""
     parts = parts_in_use(files, parts)
     header = header_of(files.stream(parts[0])) if parts else None
@@ -85,16 +132,15 @@ def _read_run(files: RunFiles, parts: list[Part], attempt: int) -> Recording | N
     rows = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
         file = files.stream(part)
-        data = _content(file)
-        if seal := seals.get(file.name):
-            seal.require(file, data)
-        stream = decode(file, data, following.first - part.first if following else None)
-        if seals and (seal is None or len(data) > seal.size):
+        with _size_of(file) as size:
+            if seal := seals.get(file.name):
+                seal.require(file, size)
+            stream = decode(file, size, following.first - part.first if following else None, kept)
+        if seals and (seal is None or size > seal.size):
             status = Status()  # a copy went on after the end
         elif stream.is_torn and status.finished:
             status = Status(False)
-        if stream.rows:
-            rows.append(stream.rows)
+        rows += stream.rows
         header = header or stream.header
         if header and stream.header and stream.header.started != header.started:
             raise DamageError(file, "is left over from another attempt")
@@ -108,15 +154,18 @@ def parts_in_use(files: RunFiles, parts: list[Part]) -> list[Part]:
     parts = sorted(parts)
     while len(current(parts)) < len(parts):
         file = files.stream(parts[-1])
-        if decode(file, _content(file), None).rows:
-            break
+        with _size_of(file) as size:
+            if decode(file, size, None, kept=0).rows:
+                break
         parts.pop()
     return current(parts)
 
 
-def _content(file: Path) -> bytes:
+@contextlib.contextmanager
+def _size_of(file: Path) -> Iterator[int]:
+    """Yield the size up to which to read a file that may still grow. Failing to is damage."""
     try:
-        return file.read_bytes()
+        yield file.stat().st_size
     except OSError as error:
         raise DamageError(file, f"cannot be read ({error.strerror})") from error
 

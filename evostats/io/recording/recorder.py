@@ -40,7 +40,8 @@ class Recorder:
     Parameters
     ----------
     sense : {"min", "max"}, or a sequence with one per objective
-        Whether lower or higher fitness is better.
+        Whether lower or higher fitness is better. A ``problem`` with fewer objectives takes the
+        first senses, and one may have more if all senses are alike.
     path : path-like, optional
         A folder to write to as the runs go. Memory then stays flat, any number of processes can
         record into it, and ``evostats.read(path)`` returns every generation whose ``record`` had

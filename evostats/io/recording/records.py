@@ -1,5 +1,6 @@
 """What one call of ``record`` keeps, and how the records of many runs become a log."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,20 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.io.recording.columns import Column, Joined, at_rows, changes, full_bytes, with_blanks
 from evostats.io.recording.labels import IDENTITIES, retyped
 from evostats.io.recording.text_genomes import gene_splitter
 from evostats.log.labels import natural_key
 from evostats.log.padding import finish
 from evostats.log.runs import Run, from_runs, label_key
 from evostats.log.sense import with_sense
+from evostats.ragged.building import is_compact, populations
+from evostats.ragged.walk import filled
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
 VERSION = 3  # of the store's format
+_LARGE_RECORD = 2**17  # bytes
 NO_TURN = -1  # that of files of versions 1 and 2, before all others
 
 
@@ -50,7 +55,8 @@ class Rows:
     string for each individual.
     """
 
-    columns: Columns
+    # Arrays as they are recorded, and any `Column` as they are read from disk.
+    columns: Mapping[str, Any]
     shared: tuple[str, ...]
     genes: tuple[str, ...] = ()
     # Whether an adapter checked the recorder's sense against its library's.
@@ -74,7 +80,7 @@ class Recording(NamedTuple):
 
 
 def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
-    """Pad the records of all runs into one log."""
+    """Join the records of all runs into one log."""
     started = sorted((run for run in recordings if run.rows), key=lambda run: run.header.started)
     if not started:
         raise ValueError(
@@ -100,16 +106,18 @@ def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
     genes = list(dict.fromkeys(gene for part in every for gene in part.genes))
     runs = []
     for own, rows, status in _in_order(started):
-        generations, values = _pad(_joined(rows, genes), individual)
+        generations, values = _by_generation(rows, genes, individual)
         for name, value in status.values.items():
             values[f"final_{name}" if name in recorded else name] = np.array(value)
         runs.append(Run(own.factors, values, own.labels, generations, status.finished))
-    log = from_runs(runs, dims, default=(), kind=header.kind)
+    sense = _senses(header, runs)
+    on_disk = any(_is_on_disk(column) for part in every for column in part.columns.values())
+    log = from_runs(runs, dims, default=(), kind=header.kind, on_disk=on_disk)
     if genes and len(genes) == log.sizes["gene"]:
         log = log.assign_coords(gene=genes)
     if all(part.sense_checked for part in every):
-        return with_sense(log, header.sense)
-    return finish(log, header.sense)
+        return with_sense(log, sense)
+    return finish(log, sense)
 
 
 def require_same_setup(first: Header, other: Header) -> None:
@@ -147,15 +155,17 @@ def _with_split_strings(runs: list[Recording]) -> list[Recording]:
     """Turn genomes that were given as strings into genes."""
 
     def has_strings(part: Rows) -> bool:
-        return "genome" in part.columns and part.columns["genome"].ndim == 1
+        return "genome" in part.columns and len(part.columns["genome"].shape) == 1
 
-    strings = [[part.columns["genome"] for part in run.rows if has_strings(part)] for run in runs]
+    strings = [
+        [part.columns["genome"][:] for part in run.rows if has_strings(part)] for run in runs
+    ]
     split = gene_splitter([np.concatenate(texts) for texts in strings if texts])
 
     def with_genes(part: Rows) -> Rows:
         if not has_strings(part):
             return part
-        return replace(part, columns=part.columns | {"genome": split(part.columns["genome"])})
+        return replace(part, columns={**part.columns, "genome": split(part.columns["genome"][:])})
 
     return [run._replace(rows=list(map(with_genes, run.rows))) for run in runs]
 
@@ -171,50 +181,79 @@ def _in_order(runs: Sequence[Recording]) -> Iterable[Recording]:
         )
 
 
-def _blank(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-    if dtype.kind == "U":
-        return np.zeros(shape, dtype)
-    return np.full(shape, np.nan, dtype if dtype.kind == "f" else float)
-
-
-def _joined(rows: Sequence[Rows], genes: list[str]) -> Columns:
-    """Put a run's records end to end. What some of them lack is NaN, or empty text."""
-    ends = np.cumsum([len(part.columns["generation"]) for part in rows])
-    joined = {}
+def _joined(rows: Sequence[Rows], genes: list[str]) -> dict[str, Column]:
+    """Put a run's records end to end, with named genes in one order."""
+    lengths = [part.columns["generation"].shape[0] for part in rows]
+    joined: dict[str, Column] = {}
     for name in dict.fromkeys(name for part in rows for name in part.columns):
-        arrays = [part.columns[name] for part in rows if name in part.columns]
-        tails = {array.shape[1:] for array in arrays}
-        named = name == "genome" and genes
-        if len(arrays) == len(rows) and len(tails) == 1 and not named:
-            joined[name] = np.concatenate(arrays)
-            continue
-        tail = max(*tails, (len(genes),) if named else ())
-        joined[name] = _blank((ends[-1], *tail), np.result_type(*{a.dtype for a in arrays}))
-        for part, end in zip(rows, ends, strict=True):
-            if (array := part.columns.get(name)) is not None:
-                across: list[Any] = [slice(size) for size in array.shape[1:]]
-                if named and part.genes:
-                    across = [[genes.index(gene) for gene in part.genes]]
-                joined[name][(slice(end - len(array), end), *across)] = array
+        columns = [part.columns.get(name) for part in rows]
+        if name == "genome" and genes:
+            places = [list(map(genes.index, part.genes)) for part in rows]
+            joined[name] = Joined(columns, lengths, places, len(genes))
+        elif len(rows) == 1:
+            joined[name] = rows[0].columns[name]
+        else:
+            joined[name] = Joined(columns, lengths)
     return joined
 
 
-def _pad(columns: Mapping[str, NDArray[Any]], individual: set[str]) -> tuple[NDArray[Any], Columns]:
-    """Return a run's generations, and its arrays over them."""
-    generations, starts, sizes = np.unique(
-        columns["generation"], return_index=True, return_counts=True
-    )
-    alive = np.arange(sizes.max()) < sizes[:, None]
-    values = {}
+def _by_generation(
+    rows: Sequence[Rows], genes: list[str], individual: set[str]
+) -> tuple[NDArray[Any] | None, dict[str, Any]]:
+    """Return a run's generations, or None for 0, 1, 2, ..., and its arrays over them."""
+    columns = _joined(rows, genes)
+    starts, generations = changes(columns["generation"])
+    starts = np.append(starts, columns.pop("generation").shape[0])
+    values: dict[str, Any] = {}
     for name, column in columns.items():
         if name not in individual:
-            values[name] = column[starts + sizes - 1]
-        elif alive.all():
-            values[name] = column.reshape(alive.shape + column.shape[1:])
-        else:
-            make = np.zeros if name == "genome" else _blank
-            values[name] = make(alive.shape + column.shape[1:], column.dtype)
-            values[name][alive] = column
-    del values["generation"]
-    values["alive"] = alive if "alive" in individual else alive[:, 0]
-    return generations, values
+            values[name] = at_rows(column, starts[1:] - 1)
+            continue
+        # Large records are not copied, and those on disk not loaded.
+        on_disk = any(_is_on_disk(part.columns[name]) for part in rows if name in part.columns)
+        if not on_disk and full_bytes(column) < _LARGE_RECORD * len(rows):
+            column = column[:]
+        dtype, fill = with_blanks(column.dtype)
+        if name == "genome":
+            dtype, fill = column.dtype, np.zeros((), column.dtype)[()]
+        values[name] = _in_populations(column, starts, dtype, fill)
+    if "alive" in individual:
+        values["alive"] = _in_populations(np.broadcast_to(True, starts[-1]), starts, bool, False)
+    else:
+        values["alive"] = np.ones(len(generations), bool)
+    is_plain = generations[0] == 0 and generations[-1] == len(generations) - 1
+    return None if is_plain else generations, values
+
+
+def _is_on_disk(column: Column) -> bool:
+    return not column.nbytes and full_bytes(column) > 0
+
+
+def _in_populations(column: Column, starts: NDArray[np.intp], dtype: Any, fill: Any) -> Any:
+    sizes = np.diff(starts)
+    if not isinstance(column, np.ndarray):
+        return populations(column, starts, fill, dtype)
+    if sizes.min() == sizes.max():
+        return column.reshape(len(sizes), sizes[0], *column.shape[1:])
+    part = populations(column, starts, fill, dtype)
+    return filled(part) if is_compact(math.prod(part.shape), column.size) else part
+
+
+def _senses(header: Header, runs: Sequence[Run]) -> str | list[str]:
+    """Return a sense for each objective of the problem that has the most."""
+    if isinstance(header.sense, str):
+        return header.sense
+    counts: dict[Any, int] = {}
+    for run in runs:
+        count = run.values["fitness"].shape[-1]
+        if counts.setdefault(label_key(list(run.factors.items())), count) != count:
+            raise ValueError(
+                f"The runs of {dict(run.factors)} differ in their number of objectives. Give each "
+                "problem a label of its own."
+            )
+    return senses_for(header.sense, max(counts.values()))
+
+
+def senses_for(stated: list[str], count: int) -> list[str]:
+    """Cut a list of senses to a number of objectives, or repeat its last."""
+    return (stated + stated[-1:] * count)[:count]

@@ -16,19 +16,24 @@ class Seal(NamedTuple):
     size: int
     crc32: int
 
-    def require(self, file: Path, data: bytes) -> None:
-        """Refuse a file's bytes unless they begin with those that were sealed."""
-        if len(data) < self.size:
-            raise DamageError(file, f"is damaged: it has {len(data)} of its {self.size} bytes")
-        if zlib.crc32(memoryview(data)[: self.size]) != self.crc32:
+    def require(self, file: Path, size: int) -> None:
+        """Refuse a file of this size unless it begins with the bytes that were sealed."""
+        if size < self.size:
+            raise DamageError(file, f"is damaged: it has {size} of its {self.size} bytes")
+        if _checksum(file, self.size) != self.crc32:
             raise DamageError(file, "is damaged: its checksum is wrong")
 
 
 def sealed(file: Path) -> Seal:
     """Sync a stream to the device, and return its seal."""
-    size = crc32 = 0
-    with file.open("rb") as opened:
-        while block := opened.read(_BLOCK):
-            size, crc32 = size + len(block), zlib.crc32(block, crc32)
+    size = file.stat().st_size
     sync(file)
-    return Seal(size, crc32)
+    return Seal(size, _checksum(file, size))
+
+
+def _checksum(file: Path, size: int) -> int:
+    crc32 = 0
+    with file.open("rb") as opened:
+        for start in range(0, size, _BLOCK):
+            crc32 = zlib.crc32(opened.read(min(_BLOCK, size - start)), crc32)
+    return crc32

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evostats.io.recording.errors import ConflictError, ReplacedError
 from evostats.io.recording.labels import IDENTITIES
 from evostats.io.recording.memory import Memory
-from evostats.io.recording.records import Columns, Rows, Status
+from evostats.io.recording.records import Columns, Rows, Status, senses_for
 from evostats.io.recording.streams import Streams
 from evostats.log.names import AXES, COORDINATES, RESERVED
 
@@ -153,12 +153,24 @@ class Writer:
             self._knows_it_is_replaced = True
             warnings.warn(str(error), stacklevel=5)
 
+    def expect_objectives(self, count: int) -> None:
+        """Let a run on a named problem begin with its own number of objectives.
+
+        Fewer take the first senses. More need senses that are all alike.
+        """
+        may_differ = self.generation < 0 and "problem" in self.sink.header.factors
+        are_known = count <= len(self.senses) or len(set(self.senses)) == 1
+        if may_differ and are_known and min(count, len(self.senses)) > 1:
+            self.senses = senses_for(self.senses, count)
+
     def _fitness(self, fitness: Any) -> tuple[NDArray[np.float64], bool]:
         """Return one row for each individual, and whether a lone value was given."""
         try:
             values = np.array(fitness, dtype=float)
         except (TypeError, ValueError) as error:
             raise ValueError(f"fitness must be numbers, one per individual: {error}") from error
+        if values.ndim == 2:
+            self.expect_objectives(values.shape[1])
         tail = (len(self.senses),) if len(self.senses) > 1 else ()
         if not tail and values.ndim == 2 and values.shape[1] == 1:
             values = values[:, 0]

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import tempfile
-import threading
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -14,14 +13,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.backends.locks import SerializableLock
 
-from evostats.io.storage import version_1
+from evostats.io.storage import ragged, version_1
 from evostats.io.storage.device import sync
 from evostats.io.storage.netcdf import write_netcdf
 from evostats.io.storage.storable import NOTE, decode, decode_values, encode
 from evostats.log.marks import marks_of, verified, with_marks
 from evostats.log.names import Log, listing, named_dataset
-from evostats.log.padding import require_memory
+from evostats.memory import is_loaded
+from evostats.ragged.array import as_array, is_ragged
+from evostats.ragged.parts import Box, Part
 
 FORMAT_VERSION = 3
 _VERSION, _MARKS = "evostats_format", "evostats_marks"
@@ -36,8 +38,8 @@ def save(log: Log, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     log : Dataset or DataArray
-        A log, a measure or a test's result. One backed by Dask is written chunk by chunk.
-        A DataArray comes back as a Dataset of one variable.
+        A log, a measure or a test's result. One backed by Dask is written chunk by chunk, and a
+        ragged one without its padding. A DataArray comes back as a Dataset of one variable.
     path : str or path
         Ending in ``.nc`` for one netCDF file, or in ``.zarr`` for a compressed Zarr folder.
         What is there is replaced only once the new copy is complete.
@@ -60,13 +62,13 @@ def save(log: Log, path: str | os.PathLike[str]) -> None:
     target = Path(path).expanduser().resolve()
     _require_replaceable(target, suffix == ".zarr")
     dataset = named_dataset(log)
-    stored = encode(verified(dataset))
+    stored, parts = ragged.apart(encode(verified(dataset)))
     stored.attrs |= {_VERSION: FORMAT_VERSION, _MARKS: json.dumps(marks_of(dataset))}
     with replacing(target) as new:
         if suffix == ".zarr":
-            _write_zarr(stored, new)
+            _write_zarr(stored, parts, new)
         else:
-            write_netcdf(stored, new)
+            write_netcdf(stored, parts, new)
 
 
 @contextlib.contextmanager
@@ -110,7 +112,7 @@ def _require_replaceable(target: Path, folder: bool) -> None:
         )
 
 
-def _write_zarr(stored: xr.Dataset, path: Path) -> None:
+def _write_zarr(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> None:
     from evostats.io.storage.zarr_folder import write_zarr  # Zarr is slow to import
 
     chunks = _chunks(stored)
@@ -118,7 +120,7 @@ def _write_zarr(stored: xr.Dataset, path: Path) -> None:
         if variable.chunks:
             variable.data = variable.data.rechunk([chunks[dim] for dim in variable.dims])
         variable.encoding["chunks"] = tuple(chunks[dim] for dim in variable.dims)
-    write_zarr(stored, path)
+    write_zarr(stored, parts, path)
 
 
 def _chunks(log: xr.Dataset) -> dict[Hashable, int]:
@@ -141,11 +143,16 @@ def recognises(path: Path) -> bool:
     return path.suffix.lower() in _NETCDF
 
 
-def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr.Dataset:
-    """Open a netCDF file or Zarr store: in memory, or backed by Dask where chunks are given."""
+def open_stored(
+    path: Path, chunks: str | Mapping[str, int] | None = None, *, on_disk: bool = False
+) -> xr.Dataset:
+    """Open a netCDF file or Zarr store. It stays on disk if asked to, or if it is large.
+
+    With chunks, it is backed by Dask.
+    """
     path = path.resolve()
     # Under its default lock, xarray shares an open file by its path, even once that was replaced.
-    options: dict[str, Any] = {"engine": "h5netcdf", "lock": _own_lock(chunks is not None)}
+    options: dict[str, Any] = {"engine": "h5netcdf", "lock": SerializableLock()}
     source: Any = path
     if path.is_dir():
         from evostats.io.storage.zarr_folder import whole_store
@@ -162,25 +169,14 @@ def open_stored(path: Path, chunks: str | Mapping[str, int] | None = None) -> xr
                 f"{path} has format version {version}, and this evostats reads up to "
                 f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade evostats"
             )
-        if chunks is None:
-            cause = 'Open it with read(path, chunks="auto") to work on it piece by piece.'
-            for variable in stored.variables.values():
-                sizes = {str(dim): size for dim, size in variable.sizes.items()}
-                require_memory(sizes, variable.dtype.itemsize, cause)
-            log = decode(stored, decode_values)
-        else:
-            lengths = chunk_lengths(stored, chunks)
-            log = decode(stored, lambda variable: _lazy(variable, path, lengths))
+        on_disk = on_disk or chunks is not None or not is_loaded(stored.nbytes)
+        try:
+            whole = ragged.together(stored, (lambda v: _on_disk(v, path)) if on_disk else None)
+        except ValueError as error:
+            raise ValueError(f"{path} is damaged: {error}") from error
+        lengths = None if chunks is None else chunk_lengths(whole, chunks)
+        log = decode(whole, lambda variable: _values(variable, path, on_disk, lengths))
     return version_1.upgraded(log) if version == 1 else with_marks(log, json.loads(marks))
-
-
-def _own_lock(lazy: bool) -> Any:
-    """Make a lock. That of a lazy log must reach Dask's workers."""
-    if not (lazy and find_spec("dask")):
-        return threading.Lock()
-    from dask.utils import SerializableLock
-
-    return SerializableLock()
 
 
 def chunk_lengths(log: xr.Dataset, chunks: str | Mapping[str, int]) -> dict[Hashable, int]:
@@ -218,14 +214,26 @@ class _OnDisk:
         return decode_values(self.variable[key])
 
 
-def _lazy(variable: xr.Variable, path: Path, lengths: Mapping[Hashable, int]) -> Any:
-    if variable.dtype.kind not in "biuf" and NOTE not in variable.attrs:
+def _on_disk(variable: xr.Variable, path: Path) -> _OnDisk:
+    corner = decode_values(variable[(slice(1),) * variable.ndim])
+    return _OnDisk(variable, path, _stamp(path), variable.shape, variable.ndim, corner.dtype)
+
+
+def _values(
+    variable: xr.Variable, path: Path, on_disk: bool, lengths: Mapping[Hashable, int] | None
+) -> Any:
+    """Return a variable's values: loaded, read as they are needed, or in Dask's chunks."""
+    chunks = {dim: lengths[dim] for dim in variable.dims} if lengths else {}
+    if is_ragged(variable):
+        return (variable.chunk(chunks) if lengths else variable).data
+    is_plain = variable.dtype.kind in "biuf" or NOTE in variable.attrs
+    is_label = isinstance(variable, xr.IndexVariable) or not variable.ndim or not variable.size
+    if is_label or not (on_disk and is_plain):
         return decode_values(variable)
-    if isinstance(variable, xr.IndexVariable) or not variable.ndim or not variable.size:
-        return decode_values(variable)
+    source = _on_disk(variable, path)
+    if lengths is None:
+        return as_array(Box(source))
     import dask.array
 
-    corner = decode_values(variable[(slice(1),) * variable.ndim])
-    source = _OnDisk(variable, path, _stamp(path), variable.shape, variable.ndim, corner.dtype)
-    chunks = tuple(lengths[dim] for dim in variable.dims)
-    return dask.array.from_array(source, chunks, name=False, meta=corner, fancy=False)
+    meta = np.empty((0,) * variable.ndim, source.dtype)
+    return dask.array.from_array(source, tuple(chunks.values()), name=False, meta=meta, fancy=False)

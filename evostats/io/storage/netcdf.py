@@ -6,26 +6,54 @@ through a file that keeps the failure from it.
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
+
+from evostats.io.storage import ragged
+from evostats.ragged.parts import Part
 
 # HDF5 may read its own bookkeeping back, which comes in pieces below this size.
 _BOOKKEEPING_BYTES = 2**16 + 1
 
 
-def write_netcdf(stored: xr.Dataset, path: Path) -> None:
-    """Write a dataset, chunk by chunk if it is backed by Dask."""
+def write_netcdf(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> None:
+    """Write a dataset, chunk by chunk if it is backed by Dask, and then the ragged `parts`."""
     with _ForgivingFile(path, "w+") as file:
         try:
             if any(variable.chunks for variable in stored.variables.values()):
                 _write_chunks(stored, file)
             else:
                 stored.to_netcdf(file, engine="h5netcdf")
+            if parts:
+                _write_ragged(parts, file)
         finally:
             file.raise_failure()
+
+
+def _write_ragged(parts: Mapping[str, Part], file: "_ForgivingFile") -> None:
+    import h5netcdf
+
+    def create(name: str, dtype: np.dtype[Any]) -> Callable[[NDArray[Any]], None]:
+        dim = f"{name}_index"
+        dataset.dimensions[dim] = None
+        variable = dataset.create_variable(name, (dim,), dtype, chunks=(ragged.CHUNK // 16,))
+
+        def append(values: NDArray[Any]) -> None:
+            start = variable.shape[0]
+            dataset.resize_dimension(dim, start + len(values))
+            variable[start:] = values
+            file.raise_failure()
+
+        return append
+
+    file.raise_failure()
+    with h5netcdf.File(file, "r+") as dataset:
+        ragged.write(parts, create)
 
 
 def _write_chunks(stored: xr.Dataset, file: "_ForgivingFile") -> None:

@@ -16,6 +16,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.labels import as_index
+from evostats.ragged.array import is_ragged
 
 NOTE = "evostats"
 _TUPLE = "evostats tuple"
@@ -48,6 +49,8 @@ def encode(log: xr.Dataset) -> xr.Dataset:
 
 
 def _encode_values(variable: xr.Variable) -> tuple[Any, dict[str, Any]]:
+    if is_ragged(variable) and variable.dtype.kind not in "OT":
+        return variable.data, {}
     lazy = variable.chunks is not None
     values = variable.data if lazy else variable.to_numpy()
     if values.dtype == np.float16:

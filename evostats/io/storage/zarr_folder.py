@@ -4,14 +4,19 @@ Zarr reads a missing chunk as its fill value, so only such a list tells a whole 
 """
 
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 import zarr
+from numpy.typing import NDArray
 from zarr.storage import LocalStore
 
+from evostats.io.storage import ragged
 from evostats.log.names import listing
+from evostats.ragged.parts import Part
 
 # xarray hides attributes that begin with "_nc", so a copy that it saves carries no stale list.
 _FILES = "_nc_evostats_files"
@@ -19,10 +24,20 @@ _HEADER = "zarr.json"
 _REMEDY = "Copy the folder again, or save the log again."
 
 
-def write_zarr(stored: xr.Dataset, path: Path) -> None:
-    """Write a dataset, and last of all the size of each of its files."""
+def write_zarr(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> None:
+    """Write a dataset, the ragged `parts`, and last of all the size of each file."""
+
+    def create(name: str, dtype: np.dtype[Any]) -> Callable[[NDArray[Any]], Any]:
+        group, dims = zarr.open_group(path, mode="r+"), [f"{name}_index"]
+        chunks = (4 * ragged.CHUNK,)
+        array = group.create_array(
+            name, shape=(0,), dtype=dtype, chunks=chunks, dimension_names=dims
+        )
+        return array.append
+
     unlisted = stored.assign_attrs({_FILES: None})
     unlisted.to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
+    ragged.write(parts, create)
     files = (file for file in sorted(path.glob("*/**/*")) if file.is_file())
     sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in files}
     zarr.open_group(path, mode="r+").attrs[_FILES] = sizes

@@ -62,6 +62,7 @@ class Adapter:
         return [_OPPOSITE[sense] if self._negated else sense for sense in self._writer.senses]
 
     def _check(self, senses: Sequence[str]) -> None:
+        self._writer.expect_objectives(len(senses))
         own = self._writer.senses
         if len(senses) != len(own):
             raise SetupError(

@@ -1,0 +1,41 @@
+"""Loading a log whose values are on disk."""
+
+from typing import Any
+
+import xarray as xr
+
+from evostats.log.marks import marks_of, verified, with_marks
+from evostats.memory import free_memory
+from evostats.ragged.array import as_array, is_ragged
+from evostats.ragged.blocks import shape_of, trimmed
+from evostats.ragged.building import stays_padded
+from evostats.ragged.parts import Box, Part, boxes_of, from_tiles
+from evostats.ragged.walk import aligned_blocks, filled
+
+
+def loaded(log: xr.Dataset, room: int | None = None) -> xr.Dataset | None:
+    """Copy a log's ragged arrays into memory, as NumPy's if they have little padding.
+
+    Returns None if they take more bytes than `room`, by default most of the free memory.
+    """
+    if not any(map(is_ragged, log.variables.values())):
+        return log
+    plain, left = verified(log), int(0.8 * free_memory()) if room is None else room
+    parts: dict[Any, Part] = {}
+    for name, variable in plain.variables.items():
+        if not is_ragged(variable):
+            continue
+        tiles = []
+        for tile, (block,) in aligned_blocks([variable.data.part]):
+            block = trimmed(block).copy()
+            if (left := left - block.nbytes) < 0:
+                return None
+            tiles.append((tile, Box(block, shape_of(tile))))
+        parts[name] = from_tiles(tiles)
+    rectangle = sum(
+        plain.variables[name].size * part.dtype.itemsize for name, part in parts.items()
+    )
+    data = sum(box.values.nbytes for part in parts.values() for box in boxes_of(part))
+    form = filled if stays_padded(rectangle, data) else as_array
+    copies = {name: plain.variables[name].copy(data=form(parts.pop(name))) for name in list(parts)}
+    return with_marks(plain.assign(copies), marks_of(log))
