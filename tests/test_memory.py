@@ -59,7 +59,7 @@ BUILDERS = {
     "table": lambda: evostats.from_dataframe(
         pd.DataFrame({"run": np.arange(400_000), "fitness": 1.0, "error": 2.0, "size": 0.5})
     ),
-    "simulator": lambda: evostats.simulators.es(runs=100, generations=300, dimension=2),
+    "simulator": lambda: evostats.simulators.es(runs=100, generations=5000, dimensions=1),
 }
 
 

@@ -1,16 +1,33 @@
 """Making ragged data rectangular, and leaving a log in its standard form."""
 
+import math
+from typing import Any
+
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.clock import cost_attributes
 from evostats.log.genome import with_kind
 from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
+from evostats.log.nested import nested_arrays
 from evostats.log.roles import fitness_name
 from evostats.log.sense import Sense, stating
+from evostats.memory import require_bytes
 from evostats.memory import require_memory as require_memory
+
+
+def pad(lists: Any, levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """Stack sequences that are ragged in their first ``levels`` levels.
+
+    Returns the array, zero where padded, and a mask over those levels that is True elsewhere.
+    """
+    nested = nested_arrays(lists, levels)
+    needed = math.prod(nested.shape) * (nested.dtype.itemsize + 1)
+    require_bytes(needed, "The padded log", "Ask for fewer runs or generations.")
+    return nested.padded(nested.dtype, np.zeros((), nested.dtype))
 
 
 def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:

@@ -29,3 +29,10 @@ def marked_values(mask: Any, arrays: Sequence[Any]) -> tuple[Array, list[Array]]
             np.reshape(x, (mask.size, *x.shape[mask.ndim :])) for x in arrays
         ]
     return np.flatnonzero(mask), [np.asarray(array)[mask] for array in arrays]
+
+
+def at_marks(mask: Any, array: Any) -> Array:
+    """Return ``array[mask]``, which is a copy."""
+    if is_ragged(mask) or is_ragged(array):
+        return marked_values(mask, [array])[1][0]
+    return np.asarray(np.asarray(array)[np.asarray(mask)])

@@ -131,6 +131,6 @@ def test_a_file_has_the_size_of_its_data(tmp_path, form):
 @pytest.mark.parametrize("form", ["nc", "zarr"])
 def test_text_and_carried_values_are_saved(tmp_path, ragged, form):
     log = record_uneven(None, "text").to_dataset()
-    for saved in (log[["genome", "alive"]], log.evo.best_so_far().to_dataset()):
+    for saved in (log, log.evo.best_so_far().to_dataset()):
         saved.evo.save(tmp_path / f"log.{form}")
         assert_same(evostats.read(tmp_path / f"log.{form}"), saved.as_numpy())

@@ -4,16 +4,18 @@ import numpy as np
 import xarray as xr
 
 from evostats.io.tables.questions import answer, ask
+from evostats.ragged.marked import marked_values
 
 
 def cumulative(
     counts: xr.Variable, generations: xr.Variable, role: str, stated: bool, column: str, name: str
 ) -> xr.Variable | None:
     """Return the running total, or None where costs were logged for only some generations."""
-    values = counts.values.reshape(-1, counts.sizes["generation"])
-    run, generation = np.nonzero(~np.isnan(values))
+    values = counts.data
+    places, (known,) = marked_values(~np.isnan(values), [values])
+    run, generation = np.divmod(places, counts.sizes["generation"])
     same = np.diff(run) == 0
-    steps = np.diff(values[run, generation])[same]
+    steps = np.diff(known)[same]
     costs = (stated and role == "nevals") or _are_costs(steps, role, stated, column)
     if costs is None:
         budget = (
@@ -33,8 +35,8 @@ def cumulative(
         late = (labels[np.append(True, ~same)] > 1).any()
         if late or (np.diff(labels)[same] != 1).any():
             return None
-    total = np.where(np.isnan(values), np.nan, np.nancumsum(values, axis=1))
-    return counts.copy(data=total.reshape(counts.shape))
+    total = np.where(np.isnan(values), np.nan, np.nancumsum(values, axis=-1))
+    return counts.copy(data=total)
 
 
 def _are_costs(steps: np.ndarray, role: str, stated: bool, column: str) -> bool | None:

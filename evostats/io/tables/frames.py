@@ -14,6 +14,8 @@ from evostats.io.tables.questions import OpenQuestionError, tried
 from evostats.log.alive import alive
 from evostats.log.names import AXES, Log, as_dataset
 from evostats.log.sense import Sense
+from evostats.ragged.array import is_ragged
+from evostats.ragged.marked import at_marks
 
 
 def from_dataframe(
@@ -137,7 +139,7 @@ def to_dataframe(log: Log) -> pd.DataFrame:
     sizes = {dim: log.sizes[dim] for dim in dims}
     exists = _exists(log) if set(AXES) & set(dims) else xr.Variable((), True)
     exists = exists.any([dim for dim in exists.dims if dim not in dims])
-    mask = exists.set_dims(sizes).values
+    mask = exists.set_dims(sizes).compute().data
     table: dict[Any, Any] = {}
     for name in dict.fromkeys((*dims, *log.coords, *log.data_vars)):
         variable = log[name].variable.to_base_variable()
@@ -147,11 +149,12 @@ def to_dataframe(log: Log) -> pd.DataFrame:
         if tail and name in log.coords:
             continue
         # pandas converts text cell by cell, so labels are converted before they are repeated.
-        labels = _labels(variable) if variable.dtype.kind in "UO" and not tail else None
+        is_label = variable.dtype.kind in "UO" and not (tail or is_ragged(variable))
+        labels = _labels(variable) if is_label else None
         if labels is not None:
             variable = variable.copy(data=np.arange(variable.size).reshape(variable.shape))
-        values = variable.set_dims(sizes | {dim: log.sizes[dim] for dim in tail}).values
-        values = values[mask]
+        values = variable.compute().set_dims(sizes | {dim: log.sizes[dim] for dim in tail}).data
+        values = at_marks(mask, values)
         if labels is not None:
             table[name] = pd.Series(labels.array.take(values), dtype=labels.dtype, copy=False)
         elif tail:

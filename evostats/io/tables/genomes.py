@@ -12,7 +12,7 @@ from evostats.io.tables.keys import Codes
 from evostats.io.tables.numbers import MISSING
 from evostats.io.tables.questions import answer
 from evostats.io.tables.table import Table
-from evostats.log.padding import require_memory
+from evostats.memory import require_memory
 
 # What Python and NumPy print around a list's values.
 _WRAPPING = r"array\('\w',|,\s*dtype=[\w.]+|\b(np\.\w+|array|tensor|Individual)\(|[\[\](){}'\"]"

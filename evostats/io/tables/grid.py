@@ -118,10 +118,6 @@ class Grid:
         self._require_plausible(per_row)
         return replace(self, ragged=True)
 
-    def require_room(self, values: Collection[NDArray[Any]]) -> None:
-        """Refuse a grid that cannot fit in memory."""
-        self.with_room_for(values)
-
     def _require_plausible(self, per_row: int) -> None:
         """Refuse a grid that is huge for another reason than uneven runs, and name the cause."""
         sizes = {dim: len(key) for dim, key in self.keys.items()}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evostats.io.selection import matching
 from evostats.io.tables import factors, roles, rows, summaries
@@ -32,7 +31,8 @@ class Layout:
     table: Table
     options: Options
     grid: Grid
-    occupied: NDArray[np.bool_]
+    # Booleans over the grid, which may be a ragged array.
+    occupied: Any
     # The labels of the runs and individuals that were renumbered.
     ids: Mapping[str, Key]
     # Whether the evaluations are the only clock, so that `generation` counts records.
@@ -83,7 +83,6 @@ def layout_of(table: Table, options: Options) -> Layout:
         runs = groups((k for dim, k in placed.items() if dim not in AXES[1:]), len(table.frame))
         placed["generation"] = ranks(clock, runs)
     grid = ordered(placed, len(table.frame))
-    grid.require_room(())
     occupied = grid.occupied(grid.without())
     if np.count_nonzero(occupied) < grid.rows:
         rows.ask_about_repeats(table, keys, options)
