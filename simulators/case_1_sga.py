@@ -15,7 +15,8 @@ def main(runs: int = 30) -> None:
     print(f"\n{runs} runs: the mean fitness of each run's population")
     means = log.evo.summary()["mean"].sel(generation=[0, 5, 10, 15, 20])
     print(means.evo.summary(over="run")[["mean", "median", "min", "max"]].evo.table("markdown"))
-    print(means.evo.friedman(by="generation", over="run").evo.describe())
+    print(log.evo.kruskal().evo.describe())
+    print(log.evo.dunn().evo.describe())
 
 
 if __name__ == "__main__":

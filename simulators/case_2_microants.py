@@ -16,8 +16,10 @@ def main(runs: int = 30) -> None:
     print(f"\n{runs} runs: each colony's mean distance")
     drift = log.evo.drift()
     print(drift.evo.summary(over="run")[["n", "mean", "min", "max"]].evo.table("markdown"))
-    print(drift.evo.friedman(by="generation", over="run").evo.describe())
-    found = int((log.evo.kruskal().pvalue < 0.05).sum())
+    print(drift.evo.describe())
+    print(log.evo.kruskal().evo.describe())
+    print(log.evo.dunn().evo.describe())
+    found = int((log.evo.kruskal(unit="individual").pvalue < 0.05).sum())
     print(f"The one-run test is significant in {found} of {runs} colonies.")
 
     last = log.isel(generation=-1)
