@@ -202,40 +202,13 @@ def intervals_and_power(study: Study) -> None:
     )
 
 
-def beyond_the_level(study: Study) -> None:
-    """Measure designs in which the defaults find too much. No group is better in any."""
-    print("\n| test | design | default |\n| --- | --- | ---: |")
-    normal, by = study.rng.standard_normal, {"by": "algorithm"}
-    for wide, narrow, spread in ((30, 30, 20), (10, 50, 4)):
-        values = normal((study.trials, 24, 2, max(wide, narrow)))
-        values[:, :, 0] *= spread
-        values[:, :, 0, wide:] = np.nan
-        pvalues = log_of(values, "problem", "algorithm", "run").evo.compare(**by).pvalue
-        design = f"24 problems; {wide} against {narrow} normal runs, spread {spread} to 1"
-        study.row("`compare`, any cell", design, pvalues.min(["problem", "algorithm"]) <= 0.05 / 24)
-    suits_function = normal((study.trials, 24, 1, 2, 1))
-    values = 2 * suits_function + normal((study.trials, 24, 4, 2, 1))
-    values = (values + normal((study.trials, 24, 4, 2, 5))).reshape(study.trials, 96, 2, 5)
-    result = log_of(values, "problem", "algorithm", "run").evo.wilcoxon(**by)
-    study.row("`wilcoxon`", "24 functions in 4 dimensions each, as 96 problems", any_pair(result))
-    for problems in (4, 16):
-        log = log_of(normal((study.trials, problems, 2)), "problem", "algorithm")
-        design = f"2 algorithms, {problems} problems"
-        study.row("`friedman`", design, log.evo.friedman(**by).pvalue <= 0.05)
-    log = log_of(normal((study.trials, 2, 3)), "algorithm", "run")
-    study.row("`kruskal`", "2 x 3 runs", log.evo.kruskal(**by).pvalue <= 0.05)
-    walks = log_of(normal((study.trials, 30, 10)).cumsum(axis=2), "run", "generation")
-    result = walks.evo.friedman(by="generation", over="run", score="best")
-    study.row("`friedman` over generations", "30 random walks of 10 steps", result.pvalue <= 0.05)
-
-
 def main(trials: int, seed: int) -> None:
     """Print the tables."""
     study = Study(trials, seed)
     print(
         "| test | design | default | naive analysis | its rate |\n| --- | --- | ---: | --- | ---: |"
     )
-    for part in (one_problem, many_problems, idle_factor, intervals_and_power, beyond_the_level):
+    for part in (one_problem, many_problems, idle_factor, intervals_and_power):
         part(study)
     print(f"\nThe standard error of a rate of 5% is {np.sqrt(0.05 * 0.95 / trials):.2%}.")
 

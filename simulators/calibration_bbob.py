@@ -13,8 +13,6 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
-import evostats
-
 DIMENSIONS, INSTANCES, EVALUATIONS, RECORDS = (2, 3, 5, 10), 15, 100, 20
 # Each of its labels gets a table of its own from `compare`, as trials need.
 TRIAL = "target"
@@ -47,7 +45,7 @@ class OutOfBudgetError(Exception):
 
 
 def curve(optimiser: Callable, problem, rng: np.random.Generator) -> np.ndarray:
-    """Return the best error so far at even steps of the budget. An optimiser that stops restarts."""
+    """Return the best error so far at even steps of the budget. What stops is restarted."""
     size, errors = problem.meta_data.n_variables, []
 
     def objective(point: np.ndarray) -> float:

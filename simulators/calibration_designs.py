@@ -23,7 +23,7 @@ Log = xr.DataArray | xr.Dataset
 
 @dataclass(frozen=True)
 class Design:
-    """Draws a log of trials for a shift. Each analysis gives a trial's claims, 1 for the right one."""
+    """Draws trials for a shift. Each analysis gives a trial's claims, 1 for a right one."""
 
     test: str
     name: str
@@ -40,7 +40,9 @@ class Design:
             found = []
             for batch in np.array_split(np.arange(trials), math.ceil(trials / self.batch)):
                 log = self.draw(rng, len(batch), shift)
-                claims = [np.reshape(f(log), (len(batch), -1)) for f in (self.default, self.textbook)]
+                claims = [
+                    np.reshape(f(log), (len(batch), -1)) for f in (self.default, self.textbook)
+                ]
                 found += zip(
                     *((x > 0).mean(axis=1) if shift else x.any(axis=1) for x in claims), strict=True
                 )
@@ -76,7 +78,9 @@ def mostly_solved(rng, trials, shift, *, counts, failing, cells=24) -> xr.DataAr
 
 def best_first(rng, trials, shift, **design) -> xr.DataArray:
     """Draw runs of which few fail, and list them in order of their result."""
-    return labelled(np.sort(mostly_solved(rng, trials, shift, **design)), "problem", "algorithm", "run")
+    return labelled(
+        np.sort(mostly_solved(rng, trials, shift, **design)), "problem", "algorithm", "run"
+    )
 
 
 def on_instances(rng, trials, shift, *, instances, repeats=1, effect, cells=24, shared=True):
@@ -138,7 +142,9 @@ def drifting(rng, trials, shift, *, runs) -> xr.Dataset:
         seed=int(rng.integers(2**62)),
     )
     gains = log.fitness.values + shift * np.arange(log.sizes["generation"])[:, None]
-    return labelled(-gains.reshape(trials, runs, *gains.shape[1:]), "run", "generation", "individual")
+    return labelled(
+        -gains.reshape(trials, runs, *gains.shape[1:]), "run", "generation", "individual"
+    )
 
 
 def marks(log: Log, **options) -> np.ndarray:
@@ -315,7 +321,7 @@ def over_time() -> Iterator[Design]:
     """List the designs along the runs."""
     fix = functools.partial
     anytime = fix(any_pair, "anytime", permutations=999)
-    for counts, spread in (((30, 30), 1), ((30, 30), 20), ((10, 40), 4), ((5, 5), 20)):
+    for counts, spread in (((30, 30), 1), ((30, 30), 20), ((10, 40), 4), ((6, 6), 20)):
         name = f"{counts[0]} v {counts[1]} walks; spread {spread} to 1"
         draw = fix(walks, counts=counts, spread=spread)
         shift = 0.5 / math.sqrt(counts[0])

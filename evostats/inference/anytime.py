@@ -37,6 +37,9 @@ ANYTIME = built_in(
     )
 )
 
+# Under unequal spread, a curve of random walks errs as often as so many separate tests.
+_TESTS_IN_A_CURVE = 12
+
 
 @takes_sample_options
 def anytime(
@@ -111,7 +114,9 @@ def anytime(
     pairs = pairs_of(samples, adjust, control)
     records = {"permutations": permutations, "seed": str(seed), "along": samples.slices[-1]}
     samples = samples.recording(**records, **pairs.records())
-    samples = noting_few_runs(noting_unused_strata(samples), pairs, pairs.family_size)
+    samples = noting_few_runs(
+        noting_unused_strata(samples), pairs, _TESTS_IN_A_CURVE * pairs.family_size
+    )
     test = functools.partial(_anytime, pairs, Permutations(permutations, seed))
     result, sure = test(curves, samples), within.copy()
     for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):

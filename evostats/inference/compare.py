@@ -13,7 +13,13 @@ from evostats.inference.arithmetic import nan_where
 from evostats.inference.mannwhitney import MANNWHITNEY
 from evostats.inference.pairwise import Pairs, pairs_against
 from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks
-from evostats.inference.two_groups import TwoGroupTest, noting_few_runs, two_group_test
+from evostats.inference.two_groups import (
+    TwoGroupTest,
+    noting_few_runs,
+    noting_too_few_strata,
+    strata_matter_in_table,
+    two_group_test,
+)
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import RESERVED, Log, listing, require_choice
@@ -120,7 +126,9 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     two_groups = two_group_test(samples, pairs, tests)
     test = functools.partial(_tests, by, two_groups, samples.require_sign())
     cells = in_blocks(samples.values, functools.partial(_medians, by), 2, LARGE_BLOCKS)
-    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, samples.strata, samples.copies)
+    design = samples.strata, samples.copies, strata_matter_in_table(samples, pairs, axes)
+    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
+    samples = noting_too_few_strata(samples, two_groups)
     possible = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust) <= samples.alpha
     of_verdicts = cells.pop("verdict_pvalue")
 
@@ -162,8 +170,9 @@ def _tests(
     values: Array,
     strata: Array | None,
     copies: Array | None,
+    matter: Array | None,
 ) -> Columns:
-    sums, marks = test(values, strata, copies)
+    sums, marks = test(values, strata, copies, matter)
     tested = {
         "pvalue": sums.pvalue,
         "verdict_pvalue": sums.verdict_pvalue,

@@ -10,7 +10,12 @@ from evostats.inference.adjust import Adjustment
 from evostats.inference.pairwise import pairs_of
 from evostats.inference.running import Columns, run_test
 from evostats.inference.superiority import a12_interval
-from evostats.inference.two_groups import TwoGroupTest, noting_few_runs, two_group_test
+from evostats.inference.two_groups import (
+    TwoGroupTest,
+    noting_few_runs,
+    noting_too_few_strata,
+    two_group_test,
+)
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
 from evostats.results.kinds import Kind, built_in
@@ -96,6 +101,7 @@ def mannwhitney(
     pairs = pairs_of(samples, adjust, control)
     samples = noting_few_runs(samples, pairs, pairs.family_size)
     two_groups = two_group_test(samples, pairs, pairs.family_size, method == "auto")
+    samples = noting_too_few_strata(samples, two_groups)
     test = functools.partial(_mannwhitney, samples.group, samples.sign, two_groups)
     return run_test(samples, test, on_ranks=True, with_design=True, **pairs.records())
 

@@ -23,7 +23,7 @@ from evostats.measures.scores import medians
 
 # Strata matter where the check that is blind to the groups has a p-value up to this. It is
 # lenient, since pairing in vain costs little power, and failing to pair costs much.
-_STRATA_MATTER = 0.2
+STRATA_MATTER = 0.2
 
 
 def in_strata(values: Array, strata: Array) -> Array:
@@ -53,18 +53,18 @@ def _are_shared(runs: Array) -> Array:
     return np.asarray((~np.isnan(runs)).sum(axis=3).min(axis=2) > 0)
 
 
-def strata_matter(runs: Array, level: float = _STRATA_MATTER) -> Array:
-    """Tell whether the strata that all sides share differ, by an F test on the joint ranks.
+def blind_pvalue(runs: Array) -> Array:
+    """Test whether the strata that all sides share differ, by an F test on the joint ranks.
 
     The sides are pooled, so the answer is the same however a stratum's runs are dealt out to them,
     and choosing by it leaves the stratified test its level.
     """
     ranks = kernels.ranks.midranks(np.where(_are_shared(runs)[:, :, None, None], runs, np.nan))[0]
-    return _strata_differ(ranks.reshape(*runs.shape[:2], -1), 1, level)
+    return _strata_differ(ranks.reshape(*runs.shape[:2], -1), 1)
 
 
-def _strata_differ(scores: Array, means_fitted: int, level: float) -> Array:
-    """Test ``(row, stratum, member)`` by the one-way analysis of variance."""
+def _strata_differ(scores: Array, means_fitted: int) -> Array:
+    """Test ``(row, stratum, member)`` by the one-way analysis of variance; NaN if it cannot be."""
     from scipy.special import fdtrc
 
     n = (~np.isnan(scores)).sum(axis=2)
@@ -74,7 +74,9 @@ def _strata_differ(scores: Array, means_fitted: int, level: float) -> Array:
     within = np.maximum(np.nansum(scores**2, axis=(1, 2)) - between, 0)
     df, df_error = strata - means_fitted, total - strata
     f = ratio(between * df_error, within * df)
-    return np.asarray((df > 0) & (df_error > 0) & (fdtrc(df, df_error, f) <= level))
+    return np.where(
+        (df > 0) & (df_error > 0) & (between + within > 0), fdtrc(df, df_error, f), np.nan
+    )
 
 
 def are_clustered(runs: Array) -> Array:
@@ -83,7 +85,9 @@ def are_clustered(runs: Array) -> Array:
     sides = runs.swapaxes(1, 2).reshape(-1, runs.shape[1], runs.shape[3])
     ranks = kernels.ranks.midranks(sides)[0]
     shares = ranks / ((~np.isnan(sides)).sum(axis=(1, 2), keepdims=True) + 1)
-    return ~shared & _strata_differ(shares.reshape(len(runs), -1, runs.shape[3]), 2, _STRATA_MATTER)
+    return ~shared & (
+        _strata_differ(shares.reshape(len(runs), -1, runs.shape[3]), 2) <= STRATA_MATTER
+    )
 
 
 def stratum_medians(runs: Array) -> Array:

@@ -1,5 +1,6 @@
 """Choosing the rank test that fits each pair of groups: unpaired, or within strata."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,16 +10,19 @@ import xarray as xr
 from evostats.inference.pairwise import Pairs
 from evostats.inference.rank_sums import RankSums, rank_sums
 from evostats.inference.stratified import (
+    STRATA_MATTER,
     are_clustered,
+    blind_pvalue,
     by_pairs,
     in_strata,
-    strata_matter,
     stratified,
     stratum_medians,
 )
 from evostats.inference.superiority import runs_for_level
 from evostats.kernels.blocks import Array, map_blocks
 from evostats.samples.layout import Samples
+
+_STRATA_MAY_MATTER = 0.7
 
 
 class Tested(NamedTuple):
@@ -42,20 +46,29 @@ class TwoGroupTest:
     always_paired: bool
     exact: bool = True
 
-    def __call__(self, values: Array, strata: Array | None, copies: Array | None) -> Tested:
-        """Test ``(row, group, member)``. Two groups of ``copies`` are left untested."""
+    def __call__(
+        self, values: Array, strata: Array | None, copies: Array | None, matter: Array | None = None
+    ) -> Tested:
+        """Test ``(row, group, member)``. Two groups of ``copies`` are left untested.
+
+        ``matter`` marks the pairs whose strata matter, where a whole table has decided that.
+        """
         pairs = self.pairs
         sums, marks = rank_sums(values, pairs, self.exact), {}
         if strata is not None:
-            marks = self._use_strata(sums, by_pairs(in_strata(values, strata), pairs))
+            runs = by_pairs(in_strata(values, strata), pairs)
+            if self.always_paired:
+                matter = np.full(len(runs), True)
+            elif matter is None:
+                matter = blind_pvalue(runs) <= STRATA_MATTER
+            marks = self._use_strata(sums, runs, matter.ravel())
         if copies is not None:
             for pvalue in (sums.pvalue, sums.verdict_pvalue, sums.relative_variance):
                 pvalue[pairs.both(copies)] = np.nan
         return Tested(sums, marks)
 
-    def _use_strata(self, sums: RankSums, runs: Array) -> dict[str, Array]:
-        shape = sums.u.shape
-        paired = np.full(len(runs), True) if self.always_paired else strata_matter(runs)
+    def _use_strata(self, sums: RankSums, runs: Array, matter: Array) -> dict[str, Array]:
+        shape, paired = sums.u.shape, matter.copy()
         if paired.any():
             within = stratified(runs[paired], self.epsilon)
             able = (within.smallest <= self.level) | self.always_paired
@@ -80,6 +93,28 @@ def two_group_test(samples: Samples, pairs: Pairs, tests: int, exact: bool = Tru
     return TwoGroupTest(pairs, level, samples.epsilon, samples.always_paired, exact)
 
 
+def strata_matter_in_table(samples: Samples, pairs: Pairs, axes: list[int]) -> Array | None:
+    """Mark the ``(*slices, pair)`` whose strata matter, where these axes make up a table.
+
+    A large lead hides the strata from a check that is blind to it. So where the table's checks
+    together show them, a cell is paired unless its own speaks against that.
+    """
+    from scipy.special import ndtri
+
+    if samples.strata is None or samples.always_paired:
+        return None
+
+    def check(values: Array, strata: Array) -> Array:
+        return blind_pvalue(by_pairs(in_strata(values, strata), pairs)).reshape(len(values), -1)
+
+    pvalues = map_blocks(check, [samples.ranked(), samples.strata], [2, 2])[0]
+    # Stouffer's sum, in which no single cell counts for more than three standard deviations.
+    z, table = np.clip(-ndtri(pvalues), -3, 3), tuple(axes)
+    cells = (~np.isnan(z)).sum(axis=table, keepdims=True)
+    together = np.nansum(z, axis=table, keepdims=True) > -ndtri(0.05) * np.sqrt(cells)
+    return np.asarray(pvalues <= np.where(together, _STRATA_MAY_MATTER, STRATA_MATTER))
+
+
 def noting_few_runs(samples: Samples, pairs: Pairs, tests: int) -> Samples:
     """Record where the runs are too few to hold the level if spreads differ."""
     if samples.records["unit"] != "run" or samples.always_paired:
@@ -99,13 +134,27 @@ def noting_unused_strata(samples: Samples) -> Samples:
         return samples
 
     def matter(values: Array, strata: Array) -> Array:
-        return strata_matter(in_strata(values, strata), 0.01)
+        return blind_pvalue(in_strata(values, strata)) <= 0.01
 
     at_end = (..., -1, slice(None), slice(None)) if "along" in samples.records else ...
     marks = map_blocks(matter, [samples.values[at_end], samples.strata[at_end]], [2, 2])[0]
     if not marks.any():
         return samples
     return samples.recording(unused_strata=xr.Variable(samples.slices[: marks.ndim], marks))
+
+
+def noting_too_few_strata(samples: Samples, test: TwoGroupTest) -> Samples:
+    """Record where instances matter, but are too few for signed ranks to reach the level."""
+    if samples.strata is None or samples.always_paired:
+        return samples
+    needed = math.ceil(math.log2(2 / test.level))
+    if samples.n.max() >= needed:
+        return samples
+    noted = noting_unused_strata(samples)
+    if "unused_strata" not in noted.records:
+        return samples
+    marks = noted.records["unused_strata"]
+    return samples.recording(strata_for_level=marks * needed)
 
 
 def _overwrite(sums: RankSums, chosen: Array, others: RankSums) -> None:

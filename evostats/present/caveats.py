@@ -27,6 +27,11 @@ def remarks(result: xr.Dataset) -> list[str]:
         notes.append(f"Beside groups of runs, there is one value per problem of {series(names)}.")
     if (unused := record_array(result, "unused_strata")) is not None and unused.any():
         notes.append("The instances differ, which this test ignores; mannwhitney() pairs by them.")
+    if (needed := record_array(result, "strata_for_level")) is not None and needed.any():
+        notes.append(
+            "The instances differ, but are too few for a paired test to reach the corrected level, "
+            f"so differences can be missed; {int(needed.max())} would do."
+        )
     if has_record(result, "never_worse"):
         notes.append(
             "No run ever gets worse, as for a best so far, so blind search would gain too."
