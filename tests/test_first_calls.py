@@ -1,4 +1,4 @@
-"""drift and spearman_angle with no argument, on every simulator's log and bundled dataset."""
+"""The four main calls with no argument, on every simulator's log and bundled dataset."""
 
 import functools
 import re
@@ -28,7 +28,12 @@ FITNESS_ALONE = ["symbolic_regression"] + [
     f"dataset {name}"
     for name in ("sga", "sga_operators", "aco", "symbolic_regression", "forgetting")
 ]
+ONLY_GENOMES = dict.fromkeys(["neutral_drift", "dataset neutral_drift"], "no fitness")
+# These hold a test for each problem or setting, and give each a line and a panel.
+SEVERAL_TESTS = ("dataset metaphors", "sweep")
 LACKING = {
+    "kruskal": ONLY_GENOMES,
+    "dunn": ONLY_GENOMES,
     "drift": dict.fromkeys([*FITNESS_ALONE, "dataset metaphors"], "'genome'"),
     "spearman_angle": {
         **dict.fromkeys([*FITNESS_ALONE, "es", "dataset ants", "dataset biomorphs"], "'diversity'"),
@@ -40,7 +45,10 @@ LACKING = {
 @pytest.mark.parametrize("call", LACKING)
 @pytest.mark.parametrize("name", LOGS)
 def test_one_short_answer_and_one_page_or_one_line_on_what_is_lacking(name, call):
-    method = getattr(LOGS[name]().evo, call)
+    log = LOGS[name]()
+    if name in SEVERAL_TESTS and call in ("kruskal", "dunn"):
+        log = log.isel(problem=0, population=0, missing_dims="ignore")
+    method = getattr(log.evo, call)
     if name in LACKING[call]:
         with pytest.raises(ValueError, match=LACKING[call][name]) as refusal:
             method()

@@ -275,8 +275,8 @@ def default_variable(log: xr.Dataset) -> str:
     names = [main] if main else _other_variables(log)
     if not names and "genome" in log.data_vars:
         raise ValueError(
-            "The log has only genomes, and raw genes are not analysed unasked. Take a measure "
-            'first, such as log.evo.diversity(), or name them: var="genome".'
+            "The log has only genomes and no fitness: take a measure first, such as "
+            'log.evo.drift() or log.evo.diversity(), or name the raw genes with var="genome".'
         )
     if len(names) != 1:
         raise ValueError(

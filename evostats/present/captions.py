@@ -73,6 +73,8 @@ def method_line(result: xr.Dataset) -> str:
         head += f" ({sense})"
     if scale := _SCALES.get(record(result, "scale")):
         head += f", with effects that add on {scale}"
+        if scale == "normal scores":
+            head += ", and interactions that no other scale explains"
     if has_record(result, "control"):
         head += f", against {format_label(record(result, 'control'))}"
     parts = [head, _selection(result), _unit(result), when_words(result)]

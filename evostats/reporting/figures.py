@@ -12,7 +12,7 @@ from evostats.reporting.parts import Figure, Part, Text
 from evostats.reporting.study import Outcome
 
 MOST_GROUPS = 20
-_PANELS, _MOST_PAGES = 24, 5
+PANELS, _MOST_PAGES = 24, 5
 
 
 def paged(
@@ -23,10 +23,10 @@ def paged(
     if by not in (None, "generation") and (groups := outcome.samples.n.shape[-1]) > MOST_GROUPS:
         reason = f"{count(groups, str(by))} are too many for one figure. Choose some with .sel."
         return [Text(f"Not drawn ({name}): {reason}", "caveat")]
-    if math.prod(sizes.values()) <= _PANELS:
+    if math.prod(sizes.values()) <= PANELS:
         return [Figure(name, caption, functools.partial(draw, log))]
     dim = max(sizes, key=lambda dim: sizes[dim])
-    step = max(_PANELS * sizes[dim] // math.prod(sizes.values()), 1)
+    step = max(PANELS * sizes[dim] // math.prod(sizes.values()), 1)
     starts = range(0, sizes[dim], step)
     parts: list[Part] = [
         Figure(

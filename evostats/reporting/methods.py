@@ -78,13 +78,14 @@ _SENTENCES = {
     "wilcoxon": "Pairs were compared over problems by two-sided signed-rank tests (Wilcoxon, 1945) "
     "on each problem's {difference}, adjusted over the pairs (Holm, 1979).",
     "effects": "The factors and their interactions were tested by the ANOVA-type statistic "
-    "(Brunner et al., 1997) on normal scores, adjusted over the terms (Holm, 1979).",
+    "(Brunner et al., 1997) on normal scores, adjusted over the terms (Holm, 1979). An interaction "
+    "counted only where no monotone change of scale explained it.",
     "spearman_angle": "Search behaviour was compared by the angle between the groups' rank "
     "correlations of diversity and mean fitness (Fister et al., 2021).",
     "boxes": "Letters above boxes come from " + _RANK_SUM + ", adjusted within each panel "
     "(Holm, 1979).",
     "convergence": "Where a curve is marked as leading, that is by a max-T permutation test of "
-    "whole runs (Westfall and Young, 1993).",
+    "whole runs (Westfall and Young, 1993), with the level shared among a figure's panels.",
     "ecdf": "Runtime distributions follow COCO (Hansen et al., 2021), without simulated restarts.",
 }
 

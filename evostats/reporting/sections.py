@@ -1,6 +1,7 @@
 """The report's sections, in their order."""
 
 import functools
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,7 @@ from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.reporting.comparison import comparison
-from evostats.reporting.figures import MOST_GROUPS, paged
+from evostats.reporting.figures import MOST_GROUPS, PANELS, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
@@ -73,7 +74,8 @@ def _convergence(study: Study) -> list[Part]:
         suffix = f"-{number}" if len(study.outcomes) > 1 else ""
         if log.sizes.get("generation", 1) == 1:
             continue
-        draw = _call("convergence", var=outcome.var, by=by)
+        panels = min(math.prod(outcome.samples.sizes[dim] for dim in outcome.slices), PANELS)
+        draw = _call("convergence", var=outcome.var, by=by, alpha=outcome.alpha / panels)
         parts += paged(f"convergence{suffix}", "The course of the runs.", outcome, log, draw)
         known = role.optimum is not None and bool(role.optimum.notnull().all())
         plain = role.is_fitness and role.score == "best_so_far"

@@ -53,6 +53,7 @@ def convergence(
     scale: Scale = "auto",
     xscale: Scale | None = None,
     anytime: bool | xr.Dataset | None = None,
+    alpha: float = 0.05,
     palette: Palette = None,
     ax: Target = None,
 ) -> Drawn:
@@ -79,6 +80,8 @@ def convergence(
     anytime : bool or Dataset, optional
         Mark where a group is significantly better than each rival, by :func:`evostats.anytime` or
         by this result of it. By default done for a variable with a sense, up to 120 pairs in all.
+    alpha : float, default 0.05
+        The significance level of that test, in each panel.
     palette : sequence of labels, optional
         Groups take their looks from their place in this list; see :class:`Plots`.
     ax : Axes, array of Axes, or Figure, optional
@@ -111,7 +114,8 @@ def convergence(
         begun = values.notnull().cumsum(along).astype(bool).sum("run")
         curves = curves.where((begun == begun.max(along)) & ~(curves[along] > end))
     fewer = ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any()
-    leads, marked = _leads(dataset, var, samples, anytime, {"by": by, "score": score, **when})
+    options = {"by": by, "score": score, "alpha": alpha, **when}
+    leads, marked = _leads(dataset, var, samples, anytime, options)
     canvas, styles = facets(curves, (by, along), ax), styles_of(curves[by].values, palette)
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())
@@ -215,7 +219,7 @@ def _leads(
     if has_record(result, "control") and groups > 2:
         rivals = f"{format_label(record(result, 'control'))} (it: than all)"
     claim = f"bar: {comparatives(result)[0]} than {rivals}"
-    test = f"anytime test, p ≤ {record(result, 'significance_level'):g}"
+    test = f"anytime test, p ≤ {record(result, 'significance_level'):.3g}"
     if result["too_small"].all():
         return None, [key("too few runs for the anytime test", linestyle="")]
     return leads, [key(f"{claim}\n({test})", color=GREY, linewidth=4)]
