@@ -94,7 +94,7 @@ def remedy(runs: int, generations: int, seed: int) -> None:
     rows = at_trials(log, [budget]).squeeze("trials", drop=True)
     table = rows[["lost", "converged", "online", "offline", "fitness"]].median("run").to_dataframe()
     against_his = log.evo.mannwhitney(budget=budget, control=0.001).sel(b=0.001)
-    table["a12"], table["p"] = against_his.a12.to_series(), against_his.pvalue_adjusted.to_series()
+    table["a12"], table["p"] = against_his.a12.to_series(), against_his.verdict_pvalue.to_series()
     show(
         "Genes lost to drift alone by generation 200",
         lost.isel(generation=-1).mean("run").to_series(),

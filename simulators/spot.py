@@ -25,7 +25,7 @@ def forgetting(settings: dict) -> None:
     show("Median progress", log.progress.isel(generation=-1).median("run").to_series())
     facts = {
         "a12": end.a12,
-        "p": end.pvalue,
+        "p": end.verdict_pvalue,
         "leads from": lead.lead_from,
         "lasts from": lead.lasts_from,
     }
