@@ -19,7 +19,13 @@ from evostats.inference.generations import (
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.rank_sums import EXACT_SMALLER, rank_sums
 from evostats.inference.running import Columns, run_test
-from evostats.inference.small_samples import are_sparse, at_least_as_drawn, shuffled_mean_ranks
+from evostats.inference.small_samples import (
+    are_sparse,
+    at_least_as_drawn,
+    deal_of,
+    drawn_between,
+    drawn_gaps,
+)
 from evostats.inference.superiority import overlap_of
 from evostats.inference.two_groups import noting_few_runs, noting_unused_strata
 from evostats.kernels.blocks import Array
@@ -196,7 +202,7 @@ def _kruskal(by: str, alpha: float, of_runs: bool, values: Array) -> Columns:
     if of_runs:
         _two_small_groups(values, n, pvalue, alpha)
         for row in np.flatnonzero((pvalue <= alpha) & are_sparse(n, variance)):
-            drawn = _between(n[row], shuffled_mean_ranks(values[row]))
+            drawn = drawn_between(deal_of(values[row]))
             pvalue[row] = at_least_as_drawn(pvalue[row], between[row], drawn)
     # Each order of the groups gives the largest H, once they are wholly apart.
     orders = arrangements(*(n > 0).T)
@@ -235,10 +241,11 @@ def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
         _two_small_groups(values, n, least, pairs.alpha)
         pvalue = np.maximum(pvalue, least[:, None])
         for row in np.flatnonzero((least <= pairs.alpha) & are_sparse(n, variance)):
-            drawn, found = shuffled_mean_ranks(values[row]), pvalue[row] <= pairs.alpha
-            gaps = np.abs(drawn[:, pairs.a[found]] - drawn[:, pairs.b[found]])
-            observed = np.abs(difference[row, found])
-            pvalue[row, found] = at_least_as_drawn(pvalue[row, found], observed, gaps)
+            deal = deal_of(values[row])
+            for pair in np.flatnonzero(pvalue[row] <= pairs.alpha):
+                drawn = drawn_gaps(deal, *sorted(n[row, [pairs.a[pair], pairs.b[pair]]].tolist()))
+                cell = row, pair
+                pvalue[cell] = at_least_as_drawn(pvalue[cell], abs(difference[cell]), drawn)
         # Joint ranks can put a group first that loses to the other when the two meet alone.
         overlap = overlap_of(values, pairs.a, pairs.b)
         own = np.where((overlap.larger - 0.5) * difference > 0, overlap.c_squared_pvalue(), 1)

@@ -2,8 +2,8 @@
 
 import functools
 import math
-import zlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,26 +29,50 @@ def are_sparse(n: Array, variance: Array) -> Array:
     return np.asarray((lost > HEAVY_TIES) & (fewest * (1 - np.cbrt(lost)) < _LEAST_EXPECTED))
 
 
-def shuffled_mean_ranks(values: Array) -> Array:
-    """Deal out ``(group, member)`` at random, and return the mean ranks as ``(draw, group)``.
+class Deal(NamedTuple):
+    """All that the null distribution of joint ranks depends on: sizes of groups, and of ties."""
 
-    The draws depend on the ranks and the sizes alone, not on their order.
-    """
-    ranks = kernels.ranks.midranks(values[None])[0][0]
-    n = (~np.isnan(ranks)).sum(axis=1)
-    order = np.lexsort([np.nansum(ranks, axis=1), n])
-    distinct, counts = np.unique(ranks[~np.isnan(ranks)], return_counts=True)
-    commonest = distinct[counts.argmax()]
-    others = np.repeat(distinct - commonest, counts * (distinct != commonest))
-    rng = np.random.default_rng(zlib.crc32(others.astype("<f8").tobytes()))
-    sums = kernels.exact.dealt_sums(others, np.repeat(order, n[order]), len(n), _DRAWS, rng)
-    return np.asarray(commonest + sums / np.where(n > 0, n, np.nan))
+    sizes: tuple[int, ...]
+    ties: tuple[int, ...]
 
 
-def at_least_as_drawn(pvalue: Array, observed: Array, drawn: Array) -> Array:
-    """Raise p-values that the share of draws at least as extreme shows to be too small."""
-    count, expected = (drawn >= observed * (1 - 1e-12)).sum(axis=0), pvalue * _DRAWS
-    return np.where(count > expected + 2 * np.sqrt(expected), count / _DRAWS, pvalue)
+def deal_of(values: Array) -> Deal:
+    """Describe ``(group, member)``."""
+    known = ~np.isnan(values)
+    sizes = sorted(n for n in known.sum(axis=1).tolist() if n)
+    return Deal(tuple(sizes), tuple(np.unique(values[known], return_counts=True)[1].tolist()))
+
+
+@functools.lru_cache(maxsize=4)
+def _drawn_mean_ranks(deal: Deal) -> Array:
+    """Deal out the ranks at random, and return the centred mean ranks as ``(draw, group)``."""
+    sizes, ties = np.array(deal.sizes), np.array(deal.ties)
+    ranks = ties.cumsum() - (ties + ties.sum()) / 2
+    commonest = ranks[ties.argmax()]
+    others = np.repeat(ranks - commonest, ties * (ranks != commonest))
+    seats, rng = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(0)
+    sums = kernels.exact.dealt_sums(others, seats, len(sizes), _DRAWS, rng)
+    return np.asarray(commonest + sums / sizes)
+
+
+@functools.lru_cache(maxsize=256)
+def drawn_between(deal: Deal) -> Array:
+    """Return sorted draws of the ranks' sum of squares between the groups."""
+    return np.sort(_drawn_mean_ranks(deal) ** 2 @ np.array(deal.sizes, float))
+
+
+@functools.lru_cache(maxsize=256)
+def drawn_gaps(deal: Deal, smaller: int, larger: int) -> Array:
+    """Return sorted draws of the distance in mean rank between two groups of these sizes."""
+    a = deal.sizes.index(smaller)
+    drawn = _drawn_mean_ranks(deal)
+    return np.sort(np.abs(drawn[:, a] - drawn[:, deal.sizes.index(larger, a + 1)]))
+
+
+def at_least_as_drawn(pvalue: float, observed: float, drawn: Array) -> float:
+    """Raise a p-value that the share of draws at least as extreme shows to be too small."""
+    count, expected = _DRAWS - int(drawn.searchsorted(observed * (1 - 1e-9))), pvalue * _DRAWS
+    return count / _DRAWS if count > expected + 2 * math.sqrt(expected) else pvalue
 
 
 def exact_friedman(ranks: Array) -> float:

@@ -23,7 +23,7 @@ def test_exact_friedman_equals_a_full_enumeration(shape, seed):
 
 def test_four_wins_in_four_problems_are_no_finding():
     result = suite([[0] * 4, [1] * 4]).evo.friedman()
-    assert result.pvalue.item() == result.iman_davenport_pvalue.item() == pytest.approx(2 / 2**4)
+    assert [result.pvalue, result.iman_davenport_pvalue] == pytest.approx([2 / 2**4] * 2)
     assert not result.pair_verdict.any()
 
 
