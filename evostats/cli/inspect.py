@@ -12,6 +12,7 @@ from evostats.io.tables.questions import Question
 _AS_TYPED = (
     "format",
     "chunks",
+    "skip_damaged",
     "rows",
     "across",
     "variable",
@@ -53,6 +54,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--variables", metavar="A,B", help="the log's variables to keep")
     add("--select", action="append", metavar="NAME=LABEL", help="such as algorithm=DE; repeat it")
     add("--chunks", nargs="?", const="auto", choices=["auto"], help="keep a saved log on disk")
+    add("--skip-damaged", action="store_true", help="leave out a store's damaged runs")
     add(
         "--columns",
         action="append",
@@ -122,6 +124,9 @@ def for_the_shell(question: Question, command: list[str]) -> Question:
 def _options(arguments: Mapping[str, Any]) -> list[str]:
     options = []
     for name, value in arguments.items():
+        if value is True:
+            options.append("--" + name.replace("_", "-"))
+            continue
         if isinstance(value, Mapping):
             texts = [f"{key}={one}" for key, some in value.items() for one in _listed(some)]
         elif name in ("sense", "dims", "variables"):

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -88,7 +89,34 @@ def ask_for_patterns(doubt: str, paths: Sequence[Path], options: Options) -> NoR
                 "algorithm, a problem or a setting, put a pattern for it first in that list. "
                 'Then pass the list as line=, with rows="run" if runs have no numbers.'
             )
+    finals = [p for p in results if p in others and p not in block and _adds_results(p, row, lines)]
+    if finals:
+        alone = (
+            *_headings([p for p in others if p != finals[0]], finals[0], lines, labels),
+            finals[0],
+        )
+        is_safe = not any(_unread_heading(file, alone) for file in files)
+        ask(
+            f"{doubt} Lines like {finals[0]!r} hold values that those like {row!r} lack, and "
+            "line= reads one kind. Which are meant?",
+            *(_namings(alone, labels) if is_safe else ()),
+            *(
+                replace(one, meaning=f"{one.meaning}, without those other values")
+                for one in _namings(patterns, labels)
+            ),
+        )
     ask(f"{doubt} Which lines hold the results?", *_namings(patterns, labels))
+
+
+def _adds_results(pattern: str, row: str, lines: list[str]) -> bool:
+    """Tell whether lines such as ``Final best = 1.5`` hold a fitness that no row has."""
+    if "fitness" not in names_in(pattern) & names_in(row):
+        return False
+    own, rows = (
+        {match["fitness"] for match in map(regex_of(one).search, lines) if match}
+        for one in (pattern, row)
+    )
+    return not own <= rows
 
 
 def _quantities(pattern: str) -> set[str]:

@@ -16,8 +16,12 @@ _TOKEN = re.compile(r"\{(\w+)(?::([^{}]+))?\}|\*\*/|\*+|\?|\[[^\]/]+\]|.", re.S)
 _NUMBER = re.compile(r"(\d+(?:[-_.:T ]\d+)*)")
 _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _ASIDE = re.compile(r"\.|~\$|__|(readme|licen[cs]e|notes?|requirements)(\.\w+)?$", re.I)
-# The number after these names a problem or an algorithm as often as a run.
-NUMBERED_SUBJECTS = ("p", "g", "case", "inst", "cec", "nsga", "spea")
+# A number by one of these words counts a program's outputs. By any other, it may name a problem.
+_NEUTRAL = re.compile(
+    r"|(log|logbook|result|res|out|output|stat|statistic|metric|history|convergence|progress"
+    r"|curve|trace|fitness|job|slurm)s?"
+)
+_COPY = re.compile(r"( ?\(\d+\)|[ _-]+copy( ?\(?\d+\)?)?)$", re.I)
 
 
 class UnexplainedPathsError(ValueError):
@@ -167,7 +171,10 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
         return "dim", labels
     if is_setting(word) and word not in ("pop", "population"):
         return word, labels
-    if word in NUMBERED_SUBJECTS:
+    after = re.split(r"[/.]", _NUMBER.split(pair[0].as_posix())[place + 1])[0]
+    beside = word, words(after).partition("_")[0]
+    is_neutral = all(_NEUTRAL.fullmatch(one) or role_of(one) == "run" for one in beside)
+    if not is_neutral and not all(map(_DATE.match, labels)):
         raise _unexplained(*pair)
     # In 10_1 and 30_1, or in 0.05 and 0.1, something other than the run differs.
     if not all(label.isdigit() or _DATE.match(label) for label in labels):
@@ -180,6 +187,13 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
     if min(numbers, default=0) > 10 and max(numbers) - min(numbers) >= 4 * len(numbers):
         raise _unexplained(*pair)
     return "run", labels
+
+
+def copies(paths: Sequence[Path]) -> list[Path]:
+    """List the files that are named as a copy of another, as ``run_1 (1).csv`` is."""
+    names = set(paths)
+    originals = {path: _COPY.sub("", path.stem) for path in paths if _COPY.search(path.stem)}
+    return [path for path, stem in originals.items() if stem and path.with_stem(stem) in names]
 
 
 def _unexplained(one: Path, other: Path) -> UnexplainedPathsError:

@@ -7,13 +7,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evostats.io.paths import NUMBERED_SUBJECTS
 from evostats.io.tables.questions import Answer, answer
 from evostats.io.tables.vocabulary import dimension_of, is_setting, role_of, words
 
-_TOKEN = re.compile(r"\d+\.\d+(?![\d.])|[^_\s.-]+|.")
+_TOKEN = re.compile(r"[^\W\d_]*\d+\.\d+(?!\d|\.\d)|[^_\s.-]+|.")
 _NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)([dD]?)")
 _MOST_FAMILIES = 6
+_POPULATION = ("pop", "population")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ def suggestions(files: Sequence[Glance]) -> list[Answer]:
             continue
         headers = family[0].first_row
         taken = {role_of(name) or name for name in headers}
+        numbered = [name for name in headers if name[-1:].isdigit()]
+        taken |= {dimension_of(numbered) or ""} & {"run", "generation"}
         columns = {tuple(file.first_row[name] for file in family) for name in headers}
         pieces = [
             "*" if isinstance(piece, _Blank) and piece.texts in columns else piece
@@ -68,7 +70,10 @@ def suggestions(files: Sequence[Glance]) -> list[Answer]:
             spelled = iter(names)
             pattern = "".join(p if isinstance(p, str) else next(spelled) for p in pieces)
             labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
-            meaning = f"the paths of {len(family)} files name the {labels}"
+            if "}{" in pattern:  # nothing would tell where one label ends
+                continue
+            count = f"{len(family)} of the {len(files)}" if ranked[1:] else len(family)
+            meaning = f"the paths of {count} files name the {labels}"
             meaning = meaning if labels else f"only {len(family)} files are meant"
             answers.append(answer(meaning, path=f"{base.as_posix()}/{pattern}".removeprefix("./")))
     return answers
@@ -140,6 +145,8 @@ def _plain_name(blank: _Blank) -> str | None:
     word = blank.word.rpartition("_")[2]
     if role_of(word) in ("run", "generation", "problem", "algorithm"):
         return role_of(word)
+    if word in _POPULATION and min(map(float, blank.texts)) in (0, 1):
+        return "generation"
     return {"d": "dim", "f": "problem"}.get(word, word) if is_setting(word) else None
 
 
@@ -171,14 +178,13 @@ def _namings(blanks: list[_Blank], taken: set[str]) -> list[list[str]]:
             used.add(name)
             names.append("*" if name in taken else f"{{{name}}}")
         namings.append(names)
-    stem = blanks[-1].stem if blanks and not _plain_name(blanks[-1]) else ""
-    if (
-        stem
-        and words(stem) not in NUMBERED_SUBJECTS
-        and "run" not in taken
-        and "{run}" not in namings[0]
-    ):
-        namings.append([*namings[0][:-1], stem + "{run}"])
+    last = blanks[-1] if blanks else _Blank(("",))
+    is_open = not _plain_name(last) or last.word.rpartition("_")[2] in _POPULATION
+    if is_open and (last.stem or (last.is_number and _may_count(last, "run"))):
+        others = namings[0][:-1]
+        for name in ("run", "setting" if last.stem or _plain_name(last) else "problem"):
+            if name not in taken and f"{{{name}}}" not in others:
+                namings.append([*others, f"{last.stem}{{{name}}}"])
     return [list(names) for names in dict.fromkeys(map(tuple, namings))]
 
 

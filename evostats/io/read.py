@@ -18,6 +18,7 @@ def read(
     variables: Sequence[str] = (),
     select: Mapping[str, Any] | None = None,
     chunks: str | Mapping[str, int] | None = None,
+    skip_damaged: bool = False,
     columns: Mapping[str, Any] | None = None,
     rows: Rows | None = None,
     across: str | None = None,
@@ -32,7 +33,7 @@ def read(
 ) -> xr.Dataset:
     r"""Read a log from tables, arrays, printed logs, a tool's own files, or what `save` wrote.
 
-    The options after `chunks` settle what a file leaves open. An error shows the calls with
+    The options after `skip_damaged` settle what a file leaves open. An error shows the calls with
     those that are needed, and `inspect` shows what was decided.
 
     Parameters
@@ -56,6 +57,9 @@ def read(
     chunks : "auto" or mapping, optional
         Back the log by Dask. ``"auto"`` keeps populations whole. A recorder's store, netCDF or
         Zarr then stays on disk, as it does unasked if it exceeds a quarter of the free memory.
+    skip_damaged : bool, default False
+        Leave out the runs of a recorder's store whose files are damaged, and list them in
+        ``attrs["damaged_runs"]``. Of a text file, leave out a last line that looks cut off.
     columns : mapping, optional
         The log's names and the columns that hold them, as in `from_dataframe`. An integer is a
         position, for a file without a header.
@@ -106,6 +110,7 @@ def read(
         variables=variables,
         select=select,
         chunks=chunks,
+        skip_damaged=skip_damaged,
         columns=columns,
         rows=rows,
         across=across,

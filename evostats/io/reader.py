@@ -1,6 +1,7 @@
 """From the arguments of `read` to a plan and its log."""
 
 import contextlib
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,11 @@ from typing import Any, NoReturn, Self
 
 import xarray as xr
 
-from evostats.io import describing, gathering, line_patterns, patterns, storage
+from evostats.io import describing, gathering, line_patterns, patterns, settings, storage
 from evostats.io.archives import Unpacker
 from evostats.io.formats import FORMATS
 from evostats.io.inspection import Plan
-from evostats.io.paths import UnexplainedPathsError
+from evostats.io.paths import UnexplainedPathsError, copies
 from evostats.io.recording.reading import read_store
 from evostats.io.selection import part_of
 from evostats.io.sources import Source, find
@@ -24,7 +25,9 @@ from evostats.io.tables.plan import Layout, layout_of, prepared, with_named_role
 from evostats.io.tables.prose import NoSuchLineError
 from evostats.io.tables.questions import OpenQuestionError, Question, answer, ask, tried
 from evostats.io.tables.table import Table
+from evostats.io.tables.vocabulary import role_of
 from evostats.log.loading import loaded
+from evostats.log.names import listing
 from evostats.log.padding import finish
 from evostats.log.sense import Sense, sense_of, with_sense
 from evostats.memory import free_memory
@@ -82,6 +85,7 @@ class Reader:
     def _attempt(self, options: Options) -> tuple[Plan, xr.Dataset]:
         sources = self._sources(options)
         plan = Plan(_name(sources), _format(sources, options))
+        _ask_about_copies(sources, options)
         if any(source.format for source in sources):
             return plan, _whole_logs(sources, options)
         table = _parsed(sources, options)
@@ -102,6 +106,18 @@ def _format(sources: Sequence[Source], options: Options) -> str:
     return ", ".join(dict.fromkeys(kinds))
 
 
+def _ask_about_copies(sources: Sequence[Source], options: Options) -> None:
+    """Ask about a file such as ``run_1 (1).csv``, unless the caller listed it."""
+    strays = copies([source.shown for source in sources])
+    if strays and isinstance(options.path, str | os.PathLike):
+        others = [_glance(source, options) for source in sources if source.shown not in strays]
+        offers = [
+            answer(one.meaning, path=one.arguments["path"].replace("{run}", "{run:d}"))
+            for one in patterns.suggestions(others)
+        ]
+        ask(f"{strays[0]} is named as a copy. Delete it, or give it a name of its own.", *offers)
+
+
 def _parsed(sources: Sequence[Source], options: Options) -> Table:
     """Parse the files into one table, with the labels of their paths."""
     try:
@@ -117,7 +133,8 @@ def _parsed(sources: Sequence[Source], options: Options) -> Table:
 
 def _stacked(sources: Sequence[Source], options: Options) -> Table:
     try:
-        return files.read_tables([source.file for source in sources], options)
+        beside = settings.beside([source.path for source in sources])
+        return files.read_tables([source.file for source in sources], options, beside)
     except NoSuchLineError as error:
         logs = [source.path for source in sources if source.path.suffix == error.path.suffix]
         line_patterns.ask_for_patterns(str(error), logs, options)
@@ -137,13 +154,14 @@ def _offer_patterns(
     error: ValueError, sources: Sequence[Source], options: Options, only_parts: bool = False
 ) -> NoReturn:
     """Add to an error about several files the patterns that would label them, or a part of them."""
-    if len({source.path for source in sources}) == 1:
+    question = error.question if isinstance(error, OpenQuestionError) else Question(str(error))
+    is_cut = any("skip_damaged" in one.arguments for one in question.answers)
+    if is_cut or len({source.path for source in sources}) == 1:
         raise error
     glances = [_glance(source, options) for source in track(sources, "Comparing files")]
     if only_parts and len({glance.kind for glance in glances}) == 1:
         raise error
     answers = patterns.suggestions(glances)
-    question = error.question if isinstance(error, OpenQuestionError) else Question(str(error))
     ask(question.doubt, *question.answers, *answers)
 
 
@@ -176,6 +194,7 @@ def _whole_logs(sources: Sequence[Source], options: Options) -> xr.Dataset:
         for source in track(sources, "Reading files")
     ]
     try:
+        _require_same_settings(logs, sources)
         log = gathering.joined(logs, sources) if logs[1:] or sources[0].fields else logs[0]
     except UnexplainedPathsError as error:
         _offer_patterns(error, sources, options)
@@ -190,11 +209,28 @@ def _whole_logs(sources: Sequence[Source], options: Options) -> xr.Dataset:
     return log if part is None else part
 
 
+def _require_same_settings(logs: Sequence[xr.Dataset], sources: Sequence[Source]) -> None:
+    """Stop before logs with different settings become runs, unless a pattern says that they are."""
+    if "run" in map(role_of, sources[0].fields) or all("algorithm" in log.coords for log in logs):
+        return
+    first: dict[str, dict[str, str]] = {}
+    for source, own in zip(sources, settings.beside([s.path for s in sources]), strict=True):
+        other = first.setdefault(repr(source.fields), own)
+        if names := sorted({name for name, _ in own.items() ^ other.items()}):
+            raise UnexplainedPathsError(
+                f"The settings beside {source.shown} differ from the others' in {listing(names)}. "
+                "Read each kind apart and join them with evostats.combine, or give a pattern."
+            )
+
+
 def _whole_log(source: Source, options: Options, alone: bool) -> xr.Dataset:
     # Of a log that stays on disk, only the part that is asked for will be loaded.
     on_disk = bool(options.select or options.variables) or options.chunks is not None
     if source.format == "store":
-        log = read_store(source.path, on_disk=on_disk, select=options.select if alone else {})
+        select = options.select if alone else {}
+        log = read_store(
+            source.path, on_disk=on_disk, select=select, skip_damaged=options.skip_damaged
+        )
     elif source.format in FORMATS:
         log = FORMATS[source.format].read(source.path, sense=options.sense)
     else:

@@ -71,7 +71,7 @@ def test_different_things_are_not_pooled_as_runs(write, follow, names):
 
 
 def test_a_folder_whose_files_or_names_say_what_they_are(write):
-    write({f"own/{a}{r}.csv": f"algorithm,gen,best\n{a},0,{r}\n" for a in "AB" for r in (1, 2)})
+    write({f"own/{a}_run{r}.csv": f"algorithm,gen,best\n{a},0,{r}\n" for a in "AB" for r in (1, 2)})
     assert dict(read("own").sizes) == {"algorithm": 2, "run": 2, "generation": 1}
     write({f"problems/f{k}.csv": "run,fitness\n1,2\n2,3\n" for k in (1, 2, 3)})
     assert dict(read("problems").sizes) == {"problem": 3, "run": 2}
@@ -192,7 +192,7 @@ def test_populations_of_real_pymoo_runs(write):
     assert last.evaluations.values.tolist() == [32, 32]
 
 
-@pytest.mark.parametrize("odd", ["", "\n", "# note\n", '"2",7.5\n'])
+@pytest.mark.parametrize("odd", ["", "\n", "# seed 1\n", '"2",7.5\n'])
 def test_many_alike_files_read_as_each_does_alone(write, odd):
     texts = {f"run{k}.csv": f"gen,best\r\n0,{k}.5\r\n1,0.25" + "\n" * (k % 2) for k in range(4)}
     texts["run1.csv"] += odd

@@ -8,11 +8,13 @@ from evostats.io.tables.questions import answer, ask
 
 _AS_TABLE = "and pass its table to evostats.from_dataframe"
 _UNTRUSTED = f"and loading one can run any code. If you trust it, load it yourself, {_AS_TABLE}"
+_LATEX = "LaTeX. Read the table that it was made from, or save its cells as CSV"
 _BY_ENDING = {
     ".pkl .pickle .joblib .p .dill": f"a pickle, {_UNTRUSTED}",
     ".pt .pth .ckpt": f"a PyTorch checkpoint, which is a pickle, {_UNTRUSTED}",
     ".rds .rdata .rda": "R's own format. Save its table with write.csv",
     ".docx .pptx .odt": "a document. Copy its table into a workbook",
+    ".tex": _LATEX,
     ".jld .jld2": "Julia's own format. Save its table with CSV.write",
 }
 _BY_BEGINNING = {
@@ -22,6 +24,7 @@ _BY_BEGINNING = {
     (b"SQLite format",): f"an SQLite database. Query it with pandas.read_sql, {_AS_TABLE}",
     (b"ARROW1", b"FEA1"): f"a Feather file. Load it with pandas.read_feather, {_AS_TABLE}",
     (b"7z\xbc\xaf", b"Rar!\x1a"): "a 7z or RAR archive. Unpack it first",
+    (b"\\begin{tab", b"\\documentclass"): _LATEX,
     (b"%PDF",): "a PDF. Copy its table into a workbook",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "a picture. Read the numbers that it was drawn from",
     (b"\x1f\x8b",): "compressed with gzip. Give it the ending .gz",

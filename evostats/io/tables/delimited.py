@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evostats.io.tables.cut_off import looks_cut
 from evostats.io.tables.header import (
     Header,
     Row,
@@ -26,10 +27,11 @@ from evostats.io.tables.header import (
     unnamed,
 )
 from evostats.io.tables.limits import require_columns
+from evostats.io.tables.notes import text_of
 from evostats.io.tables.numbers import Notation, has_decimal_points
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
-from evostats.io.tables.vocabulary import dimension_of
+from evostats.io.tables.vocabulary import dimension_of, words
 from evostats.log.names import listing
 from evostats.tracking import track
 
@@ -51,6 +53,8 @@ class Cells:
     lines: Sequence[int]
     delimiter: str = ""
     has_header: bool = True
+    # The comments and titles, each with its line.
+    notes: Sequence[tuple[int, str]] = ()
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
@@ -88,10 +92,18 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
                 except pa.ArrowInvalid:
                     continue
                 lines = range(skip + 1, skip + 1 + len(text))
-                cells = Cells(text, lines, delimiter, header.found)
+                titles = _titles(list(zip(starts, rows, strict=True)), header, delimiter)
+                cells = Cells(text, lines, delimiter, header.found, titles)
                 return _tidied(path, header.names, cells, options)
-        rest = split(itertools.chain(head, file), delimiter)[header.skip :]
-        return gathered(path, header, rest, delimiter, options)
+        every = split(itertools.chain(head, file), delimiter)
+        return gathered(path, header, every, delimiter, options)
+
+
+def _titles(
+    rows: Sequence[tuple[int, Row]], header: Header, delimiter: str
+) -> list[tuple[int, str]]:
+    """List the rows above the header, as text with its line."""
+    return [(line, text_of(row, delimiter)) for line, row in rows[: header.skip - header.found]]
 
 
 def _unless_skipped(line: str, skip: Sequence[str]) -> str:
@@ -126,6 +138,9 @@ def alike(paths: Sequence[Path], first: Cells, encoding: str) -> list[Cells] | N
             return None
         own, _, body = path.read_bytes().partition(b"\n")
         if own != header or not body or any(mark in body for mark in (b'"', b"[", b"\0")):
+            return None
+        unended = [] if body.endswith(b"\n") else body.decode(errors="replace").splitlines()
+        if unended and looks_cut(unended, first.delimiter):
             return None
         bodies.append(body if body.endswith(b"\n") else body + b"\n")
     counts, source = [body.count(b"\n") for body in bodies], pa.BufferReader(b"".join(bodies))
@@ -166,7 +181,8 @@ def _arrow(source: Any, encoding: str, delimiter: str, skip: int, types: Sequenc
 def gathered(
     path: Path, header: Header, rows: Sequence[tuple[int, Row]], delimiter: str, options: Options
 ) -> Cells:
-    """Collect rows of cells, with their lines, into columns."""
+    """Collect the rows below the header, with their lines, into columns."""
+    notes, rows = _titles(rows, header, delimiter), rows[header.skip :]
     names, lines, kept = header.names, [], []
     is_matrix = not header.found and bool(options.dims or options.across)
     if is_matrix:  # runs may differ in length
@@ -175,7 +191,10 @@ def gathered(
     named = max((k + 1 for k, name in enumerate(names) if name), default=0)
     for line, row in rows:
         if len(row) != width:
-            if is_filler(row, names) or filled(row)[0] in options.skip:
+            if is_filler(row, names):
+                notes.append((line, text_of(row, delimiter)))
+                continue
+            if filled(row)[0] in options.skip:
                 continue
             if (len(row) < named and not is_matrix) or filled(row[width:]):
                 _refuse_row(f"{path}, line {line}", row, header, rows)
@@ -187,9 +206,8 @@ def gathered(
     columns = [
         pa.array([cell or None for cell in one], pa.string()) for one in zip(*kept, strict=True)
     ]
-    return _tidied(
-        path, names, Cells(pa.table(columns, names=names), lines, delimiter, header.found), options
-    )
+    cells = Cells(pa.table(columns, names=names), lines, delimiter, header.found, notes)
+    return _tidied(path, names, cells, options)
 
 
 def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, Row]]) -> NoReturn:
@@ -221,7 +239,7 @@ def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, 
 
 def _tidied(path: Path, names: Row, cells: Cells, options: Options) -> Cells:
     """Leave out rows and columns that hold no data, and name the columns."""
-    text, lines = cells.text, cells.lines
+    text, lines, notes = cells.text, cells.lines, list(cells.notes)
     last = str(text.columns[-1][-1].as_py()) if len(text) else ""
     if cells.delimiter and "\n" in last and not last.endswith(("]", ")")):
         rest = last.split("\n")[1]
@@ -234,6 +252,8 @@ def _tidied(path: Path, names: Row, cells: Cells, options: Options) -> Cells:
         for k, values in zip(suspects.tolist(), picked, strict=True):
             row = ["" if value is None else str(value) for value in values]
             keep[k] = not is_filler(row, names)
+            if not keep[k]:
+                notes.append((lines[k], text_of(row, cells.delimiter)))
             if k and keep[k - 1] and filled(row) == filled(names):
                 _refuse_title(path, cells, k - 1, options)
         text, lines = text.filter(keep), np.asarray(lines)[keep]  # type: ignore[assignment]
@@ -246,7 +266,12 @@ def _tidied(path: Path, names: Row, cells: Cells, options: Options) -> Cells:
     kept = kept if cells.has_header else unnamed(len(used))
     if repeated := [name for name, count in Counter(kept).items() if count > 1]:
         raise ValueError(f"{path} has several columns named {listing(repeated)}. Rename them.")
-    return replace(cells, text=text.select(used).rename_columns(kept), lines=lines)
+    header = words(" ".join(names))
+    notes = [(line, note) for line, note in sorted(notes) if words(note) not in ("", header)]
+    notes = [
+        (line, note) for line, note in notes if not {note, note.lstrip("#% ")} & {*options.skip}
+    ]
+    return replace(cells, text=text.select(used).rename_columns(kept), lines=lines, notes=notes)
 
 
 def _refuse_title(path: Path, cells: Cells, row: int, options: Options) -> None:

@@ -261,11 +261,16 @@ def _ask_about_counter(design: _Design, names: list[str]) -> NoReturn:
     settings = [_as_set(names), _as_set([name])]
     # A counter begins at 0 or 1, or the values improve along it.
     likely = len(counts) if table.frame[name].min() in (0, 1) else int("evaluations" in roles)
+    answers = [*counts[:likely], *settings, *counts[likely:]]
+    measured = answer(f"{name!r} is measured", columns={name: None})
+    # The values of a counter or a setting come about equally often, or in order.
+    key = key_with_gaps(table.frame[name])
+    level = groups((design.cell, key), len(key.codes))
+    rows, signs = np.bincount(level.codes), steps(key.codes, design.run)
+    is_scattered = rows.max() > 2 * rows.min() and min((signs > 0).mean(), (signs < 0).mean()) > 0.3
     ask(
         f"Column {name!r} of {table.name} tells rows apart. What does it count?",
-        *counts[:likely],
-        *settings,
-        *counts[likely:],
+        *([measured] if is_scattered else [*answers, measured]),
     )
 
 

@@ -1,7 +1,7 @@
 """Parsing files into one table."""
 
+import bisect
 import functools
-import itertools
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,17 +13,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evostats.io.tables import arrays, binary, json_files, prose, sentences
+from evostats.io.tables import arrays, binary, cut_off, json_files, notes, prose, sentences
 from evostats.io.tables.containers import frame_of
 from evostats.io.tables.delimited import Cells, Content, alike, delimited
-from evostats.io.tables.header import is_value, joined_levels
+from evostats.io.tables.header import is_comment, is_value, joined_levels
 from evostats.io.tables.limits import require_columns
 from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
+from evostats.io.tables.pooling import with_notes
+from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.table import Provenance, Table
 from evostats.io.tables.vocabulary import (
     VAGUE_FITNESS,
-    dimension_of,
+    is_bookkeeping,
     letters,
     role_of,
     suggests_fitness,
@@ -67,8 +69,10 @@ def read_table(path: Path) -> pd.DataFrame:
     return read_tables([File(path, str(path))], Options()).frame
 
 
-def read_tables(files: Sequence[File], options: Options) -> Table:
-    """Stack the rows of several files."""
+def read_tables(
+    files: Sequence[File], options: Options, settings: Sequence[notes.Fields] = ()
+) -> Table:
+    """Stack the rows of several files, each of which may come with its settings."""
     first, parts = _parsed(files[0], options), list[Cells | pd.DataFrame]()
     if files[1:] and isinstance(first, Cells) and first.delimiter:
         parts += alike([file.path for file in files], first, options.encoding) or []
@@ -96,7 +100,11 @@ def read_tables(files: Sequence[File], options: Options) -> Table:
     provenance = Provenance(names, [len(piece) for piece in pieces], lines)
     name = names[0] + (f" (and {len(names) - 1} more)" if names[1:] else "")
     has_header = not isinstance(first, Cells) or first.has_header
-    return Table(frame, name, notation, provenance, has_header)
+    blocks = [
+        {row: own | fields for row, fields in _blocks(part).items()}
+        for part, own in zip(parts, settings or [{}] * len(parts), strict=True)
+    ]
+    return with_notes(Table(frame, name, notation, provenance, has_header), blocks, options)
 
 
 def first_row(file: File, options: Options) -> dict[str, str]:
@@ -191,9 +199,9 @@ def _parsed(file: File, options: Options) -> Cells | pd.DataFrame:
     try:
         binary.refuse_unreadable(path, as_text=kind in ("csv", "tsv", "json", "jsonl"))
         if options.line:
-            return prose.line_cells(path, options)
+            return _with_whole_end(path, prose.line_cells(path, options), options)
         if kind in ("csv", "tsv"):
-            return _text_cells(path, options)
+            return _with_whole_end(path, _text_cells(path, options), options)
         if kind == "xlsx":
             return sheet_cells(path, file.sheet, options)
         frame = _frame(file, kind, options)
@@ -220,15 +228,46 @@ def _text_cells(path: Path, options: Options) -> Cells:
     is_table = known > (cells.delimiter == " ") and not any(map(is_value, names))
     if not options.columns and not is_table:
         sentences.refuse_printed_log(path, options)
-    if len(cells.lines) and cells.lines[-1] - cells.lines[0] >= len(cells.lines):
-        data = set(cells.lines)
-        lines = itertools.islice(prose.printed_lines(path, options.encoding), cells.lines[-1])
-        between = (line for k, line in enumerate(lines, 1) if k not in data)
-        ignored = (*options.skip, *(name for name in names if dimension_of([name])))
-        titles = (line for line in between if not any(text in line for text in ignored))
-        unnamed = {"algorithm", "problem"} - {_role(name, options) for name in names}
-        sentences.refuse_titles(path, titles, sorted(unnamed))
+    if not cells.has_header and len(names) == 1 and not options.columns:
+        _ask_about_zero(path, cells)
     return cells
+
+
+def _ask_about_zero(path: Path, cells: Cells) -> None:
+    """Ask about a first line of 0, which pandas writes above a column without a name."""
+    texts = cells.text.column(0).cast(pa.string())
+    if len(texts) > 1 and cells.lines[0] == 1 and texts[0].as_py() == "0":
+        is_alone = pc.sum(pc.equal(texts, "0")).as_py() == 1
+        ask(
+            f"The 0 in line 1 of {path} may be the header that pandas writes. If so, delete it.",
+            *([answer("it is a header", skip=["0"])] if is_alone else []),
+            answer("it is a value", columns={"fitness": 0}),
+        )
+
+
+def _with_whole_end(path: Path, cells: Cells, options: Options) -> Cells:
+    """Ask about a last row that may have been cut off, or leave it out as damaged."""
+    lines = cut_off.unended_lines(path, options.encoding)
+    regex = prose.regex_of(options.line[-1]) if options.line else None
+    rows = [line for line in lines if (regex.search(line) if regex else not is_comment(line))]
+    if not rows or rows[-1] != lines[-1] or is_bookkeeping(cells.text.column_names[-1]):
+        return cells
+    if not cut_off.looks_cut(rows, cells.delimiter):
+        return cells
+    if not options.skip_damaged:
+        ask(
+            f"{path} ends in {lines[-1][-60:]!r} without a line end, and that number has fewer "
+            "digits than those above it. If it is whole, add the line end.",
+            answer("the line was cut off", skip_damaged=True),
+        )
+    return replace(cells, text=cells.text[:-1], lines=cells.lines[:-1])
+
+
+def _blocks(part: Cells | pd.DataFrame) -> dict[int, notes.Fields]:
+    if not isinstance(part, Cells) or not part.notes:
+        return {0: {}}
+    below = [(bisect.bisect(part.lines, line), text) for line, text in part.notes]
+    return notes.blocks_of(below, len(part.lines))
 
 
 def _frame(file: File, kind: str, options: Options) -> pd.DataFrame:

@@ -87,6 +87,11 @@ def filled(row: Row) -> Row:
     return [cell for cell in map(str.strip, row) if cell]
 
 
+def is_comment(cell: str) -> bool:
+    """Tell whether a row's first cell begins a comment."""
+    return cell.startswith(("#", "%", "//"))
+
+
 def is_filler(row: Row, names: Row) -> bool:
     """Tell whether a row is blank, a comment, a ruled line or the header once more."""
     cells = filled(row)
@@ -130,6 +135,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     width, usual = _width(body), statistics.median_high(len(filled(row)) for row in body)
     if len(listed := _names_in_comments(rows)) == width > 1:
         return Header(listed, rows.index(body[0]), True)
+    if rows[0] == ["", "0"]:  # as pandas writes a series without a name
+        return Header(rows[0], 1, True)
     if stacked := _above_index_names(rows):
         return stacked
     headers: dict[int, Row] = {}
@@ -146,12 +153,16 @@ def find_header(rows: Sequence[Row]) -> Header:
         if "..." in cells:  # a remark on the columns, which does not list them all
             continue
         if not any(map(_NUMBER.fullmatch, cells)):
-            if len(cells) <= width and (len(cells) > 1 or usual == 1 or not row[0]):
+            # Later rows may leave out the cells that only the first one fills.
+            is_borne_out = _known(row) > 1 and [*map(len, rows[i + 1 : i + 2])] == [len(row)]
+            fits = len(cells) <= width or (is_borne_out and not is_comment(rows[i][0]))
+            if fits and (len(cells) > 1 or usual == 1 or not row[0]):
                 headers[i] = row
         elif not is_filler(rows[i], []) and len(cells) >= min(usual, 3):
             first = i if first is None else first
             # A setting such as "population, 100" may stand above the header of a narrow table.
-            if headers or width > 2 or is_value(cells[0]) or i > 10:
+            is_named = role_of(cells[0]) or is_setting(cells[0])
+            if (headers and not is_named) or width > 2 or is_value(cells[0]) or i > 10:
                 break
     if headers:
         best = max(headers, key=lambda i: (_known(headers[i]), len(headers[i]) == width))
@@ -170,6 +181,9 @@ def find_header(rows: Sequence[Row]) -> Header:
     counting = len(cells) > 2 and cells[1:] in (
         [str(k + start) for k in range(len(cells) - 1)] for start in (0, 1)
     )
+    # pandas numbers the columns that have no names.
+    are_floats = body[1:] and all("." in cell for row in body[1:] for cell in row)
+    counting |= cells == ["0", "1"] and bool(are_floats)
     if over_number or (cells and _known(cells[:1])) or (counting and cells[0] in ("", "0")):
         return Header(cells, first + 1, True)
     # A short row of numbers is a short run, and no title.

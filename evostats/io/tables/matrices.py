@@ -89,6 +89,8 @@ def _as_matrix(table: Table, names: list[str], options: Options) -> list[Answer]
         pairs += [("problem", "run"), ("algorithm", "problem"), ("generation", "individual")]
     if len(values) >= 10 and abs(_trend_along_rows(values.T)) > 0.9:
         pairs = [pair for pair in pairs if pair[0] != "run"]
+    if len(names) >= 4:
+        pairs.append(("run", "problem"))
     choices: list[tuple[str, ...]] = list(pairs)
     if len(names) <= _MOST_OBJECTIVES and (blocks or _may_be_front(values)):
         fronts = [(block, "individual", "objective") for block in blocks]

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
@@ -109,6 +110,7 @@ class _Unfolding:
             for name, cell in cells.items()
             if any(map(names_results, fields_within(cell)))
             or (names_results(name) and self.are_results(name, plain))
+            or self._is_averaged(name, plain)
         ]
         if not found and not any(map(self._may_be_result, plain)):
             found = [name for name in cells if not names_results(name) and not is_setting(name)]
@@ -119,6 +121,15 @@ class _Unfolding:
             self.ask_for_variable(f"{self.table.name} holds several lists.", found)
         self.candidates += found
         return found[0] if found else None
+
+    def _is_averaged(self, name: str, plain: list[str]) -> bool:
+        """Tell whether a list holds the values whose mean stands beside it."""
+        means = [other for other in plain if role_of(other.rpartition(".")[2]) == "mean_fitness"]
+        if not means or role_of_list(name) or {*AXES[1:]} & {*map(role_of, plain)}:
+            return False
+        values, mean = members_of(self.frame[name].iloc[0]), self.frame[means[0]].iloc[0]
+        are_numbers = all(isinstance(value, Real) for value in (*values, mean))
+        return are_numbers and bool(np.isclose(np.mean(values), mean, rtol=1e-3))
 
     def _leading_to(self, wanted: str, cells: dict[str, Any]) -> str | None:
         if named := _named(self.inner, wanted):

@@ -15,7 +15,7 @@ Rows: TypeAlias = Literal["run", "generation", "individual", "problem", "algorit
 DecimalMark: TypeAlias = Literal[".", ","]
 
 _SEQUENCES = ("dims", "line", "missing", "skip", "variables")
-_NOT_ONLY_FOR_TABLES = ("path", "sense", "format", "chunks", "variables", "select")
+_NOT_ONLY_FOR_TABLES = ("path", "sense", "format", "chunks", "variables", "select", "skip_damaged")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Options:
     variables: tuple[str, ...] = ()
     select: Mapping[str, Any] = field(default_factory=dict)
     chunks: str | Mapping[str, int] | None = None
+    skip_damaged: bool = False
 
     @classmethod
     def checked(cls, **arguments: Any) -> Self:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evostats.io.selection import matching
-from evostats.io.tables import factors, roles, rows, summaries
+from evostats.io.tables import factors, pooling, roles, rows, summaries
 from evostats.io.tables.fitness import with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
 from evostats.io.tables.keys import Key, groups, key_with_gaps, ranks
@@ -66,18 +66,21 @@ def layout_of(table: Table, options: Options) -> Layout:
     hidden, doubts = factors.hidden_factors(table, keys, options)
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
+    pooling.ask_about_notes(table, keys, options)
     summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
     factors.ask_about_doubts(table, keys, doubts, options)
     rows.ask_about_iterations(table, keys, options)
     factors.ask_about_costs(table, keys, options)
     roles.require_one_origin(table, options)
+    pooling.ask_about_failures(table, options)
 
     clock = rows.evaluation_clock(table, keys, options)
     if clock is not None:
         keys["generation"] = clock
     if "individual" not in keys or "run" not in keys or options.rows:
         keys = dict(rows.with_numbered_rows(table, keys, options))
+    pooling.ask_about_rivals(table, keys, options)
     placed, ids = slots(keys, len(table.frame))
     if clock is not None:
         runs = groups((k for dim, k in placed.items() if dim not in AXES[1:]), len(table.frame))

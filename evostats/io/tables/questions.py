@@ -1,6 +1,7 @@
 """What the reader cannot tell, and the calls that settle it."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -75,7 +76,8 @@ def tried(
         share = max(2, _MOST_CALLS // max(len(question.answers), 1))
         for k, one in enumerate(question.answers):
             after, path = before.extended(one.arguments), [*meanings, one.meaning]
-            if len(seen) >= limit or repr(after) in map(repr, seen):
+            is_known = repr(after) in map(repr, seen)
+            if len(seen) >= limit or is_known or _takes_back(options, before, after):
                 continue
             seen.append(after)
             try:
@@ -95,9 +97,21 @@ def tried(
 
     found = zip(range(_MOST_CALLS), working(question, options, [], _MOST_TRIALS), strict=False)
     answers = tuple(one for _, one in found)
-    if answers or not faults:
+    if answers or not faults or question.doubt in faults[0]:
         return Question(question.doubt, answers)
     return Question(f"{question.doubt} That is not all. {faults[0]}")
+
+
+def _takes_back(given: Options, before: Options, after: Options) -> bool:
+    """Tell whether an answer contradicts an earlier one, so that the call would belie its text."""
+    if after.rows and before.rows not in (given.rows, after.rows):
+        return True
+    answered = (role for role in before.columns if role not in given.columns)
+    if any(after.columns.get(role) != before.columns[role] for role in answered):
+        return True
+    # A pattern may still be narrowed.
+    old, new = (re.sub(r":[^{}]+\}", "}", str(one.path)) for one in (before, after))
+    return before.path != given.path and old != new
 
 
 def _call(function: str, options: Options) -> str:

@@ -1,5 +1,6 @@
 """What one row of a table stands for."""
 
+import re
 from dataclasses import replace
 from typing import Any, NoReturn, cast
 
@@ -31,6 +32,7 @@ from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
 _FEW_ROWS = 10
+_LENGTH = re.compile(r"(n|num|max|total)?(gens?|generations?|epochs)")
 _REPEATED = "If one repeats the other, delete it."
 _UNDER_HEADINGS = (
     "Give line= a placeholder for what tells them apart. If that is a heading, put its pattern "
@@ -278,6 +280,15 @@ def _by_order(table: Table, keys: Keys, place: Key, options: Options) -> list[An
     return [answer(f"the rows are {dim}s", rows=dim) for dim in dims if dim not in keys]
 
 
+def _has_other_length(table: Table, name: str, counter: Key) -> bool:
+    """Tell whether a column such as ``generations`` gives a length that the iterations lack."""
+    if not letters(name).startswith("iter") or len(counter) < 2:
+        return False
+    others = [other for other in table.unused() if _LENGTH.fullmatch(letters(other))]
+    lengths = table.frame[others].select_dtypes("number").max()
+    return bool((abs(lengths - counter.labels[-1]) > 1).any())
+
+
 def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     """Ask about a counter that may number repetitions, where nothing else names the runs."""
     if "run" in keys or "individual" in keys or options.rows:
@@ -294,9 +305,10 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     if may_be_final:
         signs = steps(keys[role].codes, group_of(table, keys, role))
         may_be_final = bool((signs < 0).any() and (signs > 0).any())
-    if len(keys[role]) < 8 and not may_be_final:
+    is_doubtful = may_be_final or _has_other_length(table, name, keys[role])
+    if len(keys[role]) < 8 and not is_doubtful:
         return
-    if role == "generation" and not may_be_final:
+    if role == "generation" and not is_doubtful:
         others = group_of(table, keys, role)
         signs = steps(values, others)
         wanders = min((signs > 0).mean(), (signs < 0).mean()) > 0.2
@@ -305,7 +317,7 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
         may_repeat = letters(name).startswith("iter") or is_scattered
         if not may_repeat or not wanders or abs(trend(values, others)) > 0.5:
             return
-    is_regular = np.ptp(np.diff(keys[role].labels)) == 0
+    is_regular = len(np.unique(np.diff(keys[role].labels))) < 2
     if len(group_of(table, keys)) == len(table.frame):
         ask(
             f"Column {name!r} of {table.name} may number independent runs.",

@@ -75,6 +75,8 @@ class Table:
     # Whether the rows came out of lists, and which other lists were left out.
     is_unfolded: bool = False
     left_out: tuple[str, ...] = ()
+    # What comments, titles and settings say, under the position from which on it holds.
+    notes: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def unused(self) -> list[str]:
         """List the columns without a role."""

@@ -194,6 +194,11 @@ def is_setting(name: str) -> bool:
     return known and not words(name).endswith(("time", "count"))
 
 
+def is_time(name: str) -> bool:
+    """Tell whether a name is that of a time or a duration."""
+    return bool(_TIME.fullmatch(words(name)))
+
+
 def is_bookkeeping(name: str) -> bool:
     """Tell whether a name is that of a time, a status or an id."""
     spelled = words(name)

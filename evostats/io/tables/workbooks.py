@@ -62,7 +62,7 @@ def sheet_cells(path: Path, sheet: str | int | None, options: Options) -> Cells:
     for (top, column), (bottom, _) in (chosen.merged_cell_ranges if has_merges else None) or ():
         for row in rows[top + 1 : bottom + 1] if top >= header.skip else ():
             row[column : column + 1] = rows[top][column : column + 1]
-    return gathered(path, header, list(enumerate(rows, 1))[header.skip :], "", options)
+    return gathered(path, header, list(enumerate(rows, 1)), "", options)
 
 
 def _chosen(book: Any, path: Path, sheet: str | int | None) -> str:

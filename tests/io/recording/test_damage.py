@@ -33,6 +33,7 @@ def assert_only_seed_2_is_lost(rec, file):
     with pytest.raises(ValueError, match=re.escape(file.name)) as caught:
         read(rec.path)
     log = eval(str(caught.value).partition("other runs: ")[2], {"evostats": evostats})
+    assert read(rec.path, skip_damaged=True).equals(log)
     assert log.seed.values.ravel().tolist() == [1]
     assert log.fitness.count() == 12
     (left_out,) = log.attrs["damaged_runs"]

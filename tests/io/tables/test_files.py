@@ -150,7 +150,7 @@ def test_arguments_settle_what_the_errors_name(read_text):
 def test_a_late_surprise_in_a_large_file(read_text, monkeypatch):
     monkeypatch.setattr(delimited, "_LARGE", 0)
     text = "run,fitness\n" + "".join(f"{i},{i}.5\n" for i in range(300))
-    assert read_text(text + "# done\n300,NA\n").sizes == {"run": 301}
+    assert read_text(text + "# seed 300\n300,NA\n").sizes == {"run": 301}
     with pytest.raises(ValueError, match="line 302"):
         read_text(text + "300,oops\n")
     with pytest.raises(ValueError, match="encoding="):

@@ -217,7 +217,7 @@ FRONTS = "1 3\n3 1\n\n2 3\n3 2\n\n1 4\n2 3\n3 2\n"
 
 
 @pytest.mark.parametrize(
-    "text", [FRONTS, FRONTS.replace("\n", "\r\r\n"), FRONTS.replace("\n\n", "\n# next\n")]
+    "text", [FRONTS, FRONTS.replace("\n", "\r\r\n"), FRONTS.replace("\n\n", "\n# run 2\n")]
 )
 def test_blank_lines_part_fronts(read_text, follow_text, text):
     asked = next(iter(follow_text(text, "has no header").values()))

@@ -84,7 +84,7 @@ def test_runs_that_cost_more_and_more_are_no_curve(follow):
 @pytest.mark.parametrize("titles", [("# DE", "# PSO"), ("# problem: tank", "# problem: pipe")])
 def test_comments_that_name_groups_are_not_passed_over(read_text, titles):
     text = f"{titles[0]}\nseed,best\n1,1.5\n2,2.5\n{titles[1]}\n3,3.5\n4,4.5\n"
-    with pytest.raises(ValueError, match="which name different"):
+    with pytest.raises(ValueError, match="differ in"):
         read_text(text)
     assert read_text(text.replace(titles[1], titles[0])).sizes == {"run": 4}
 
@@ -113,5 +113,5 @@ def test_best_values_that_wander_are_no_curve_unasked(follow):
 
 
 def test_fronts_under_the_names_of_algorithms_are_no_runs(read_text):
-    with pytest.raises(ValueError, match="which name different algorithms"):
+    with pytest.raises(ValueError, match=r"differ in note \('NSGA2', 'SPEA2'"):
         read_text("# NSGA2\n1 3\n3 1\n\n# SPEA2\n2 3\n3 2\n", sense=["min", "min"])

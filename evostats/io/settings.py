@@ -1,0 +1,77 @@
+"""The small files of settings that lie beside each run's log."""
+
+import functools
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from evostats.io.tables.notes import Fields, merged
+
+_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", ".args")
+_LARGEST = 2**16
+_ENTRY = re.compile(r"""[\s-]*["']?([^\W\d][\w. -]*?)["']?\s*[:=]\s*(.*)""")
+_ARGUMENT = re.compile(r"--([\w.-]+)[=\s]*((?:(?!--).)*)", re.S)
+
+
+def beside(logs: Sequence[Path]) -> list[Fields]:
+    """Return each log's settings: from the folders that not all share, or a file of its name."""
+    logs = [Path(os.path.abspath(log)) for log in logs]
+    own = set(logs)
+    if len(own) < 2:
+        return [{} for _ in logs]
+    shared = set.intersection(*({*folder.parents, folder} for folder in {p.parent for p in own}))
+
+    @functools.cache
+    def files_in(folder: Path) -> dict[str, list[Path]]:
+        by_stem: dict[str, list[Path]] = {}
+        for path in sorted([*folder.glob("*"), *folder.glob(".hydra/config.yaml")]):
+            if path not in own and (path.suffix.lower() in _ENDINGS or path.name == "args"):
+                by_stem.setdefault(path.stem, []).append(path)
+        return by_stem
+
+    @functools.cache
+    def of_folder(folder: Path) -> Fields:
+        if folder in shared or folder == folder.parent:
+            return {}
+        files = [path for stem, some in files_in(folder).items() for path in some]
+        return of_folder(folder.parent) | _fields([p for p in files if p not in namesakes])
+
+    named = [files_in(log.parent).get(log.stem, []) for log in logs]
+    namesakes = {path for some in named for path in some}
+    return [of_folder(log.parent) | _fields(some) for log, some in zip(logs, named, strict=True)]
+
+
+def _fields(files: Sequence[Path]) -> Fields:
+    small = (path for path in files if path.is_file() and path.stat().st_size <= _LARGEST)
+    return merged({}, (pair for path in small for pair in _entries(path)))
+
+
+def _entries(path: Path) -> list[tuple[str, str]]:
+    """List a file's names and values. They are only compared, so its lines tell enough."""
+    text = path.read_text("utf-8-sig", errors="replace")
+    if path.suffix.lower() == ".json":
+        try:
+            return list(_flattened(json.loads(text), ""))
+        except (ValueError, RecursionError):
+            pass  # its lines may still tell
+    lines = [line for line in text.splitlines() if line.strip() and line.lstrip()[0] not in "#;["]
+    if call := re.fullmatch(r"\s*(?:\w+\(|\{)(.*)[)}]\s*", text):  # as argparse prints itself
+        lines = re.split(r""",\s*(?=["']?\w+["']?[:=])""", call[1])
+    pairs = _ARGUMENT.findall(text) if len(lines) == 1 or text.startswith("--") else []
+    pairs = pairs or [match.groups() for match in map(_ENTRY.fullmatch, lines) if match]
+    # A printed log has the same few names on line after line.
+    names = {re.sub(r"\d", "", name) for name, _ in pairs}
+    if path.suffix.lower() == ".txt" and 2 * len(names) < len(lines):
+        return []
+    return [(name, value.strip().strip("\"',")) for name, value in pairs]
+
+
+def _flattened(content: Any, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(content, dict):
+        for key, value in content.items():
+            yield from _flattened(value, f"{name}.{key}" if name else key)
+    elif name:
+        yield name, str(content)
