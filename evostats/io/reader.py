@@ -215,12 +215,24 @@ def _require_same_settings(logs: Sequence[xr.Dataset], sources: Sequence[Source]
         return
     first: dict[str, dict[str, str]] = {}
     for source, own in zip(sources, settings.beside([s.path for s in sources]), strict=True):
+        titles = settings.logbook_titles(source.path) if source.format == "deap" else []
+        # Above later logbooks, the results of the one before may stand instead.
+        if len({repr(one) for one in titles}) > 1 and all(map(_is_name, titles)):
+            raise ValueError(
+                f"The logbooks of {source.shown} have different titles. Give each kind its file."
+            )
+        own = own | (titles[0] if titles else {})
         other = first.setdefault(repr(source.fields), own)
         if names := sorted({name for name, _ in own.items() ^ other.items()}):
             raise UnexplainedPathsError(
-                f"The settings beside {source.shown} differ from the others' in {listing(names)}. "
-                "Read each kind apart and join them with evostats.combine, or give a pattern."
+                f"The titles or settings of {source.shown} differ from the others' in "
+                f"{listing(names)}. Read each kind apart and join them with evostats.combine, "
+                "or give a pattern."
             )
+
+
+def _is_name(title: Mapping[str, str]) -> bool:
+    return 0 < len(" ".join(title.values()).split()) <= 2
 
 
 def _whole_log(source: Source, options: Options, alone: bool) -> xr.Dataset:

@@ -1,6 +1,7 @@
-"""The small files of settings that lie beside each run's log."""
+"""What is said about a run outside its table: in files of settings, or above a logbook."""
 
 import functools
+import itertools
 import json
 import os
 import re
@@ -8,11 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evostats.io.tables.notes import Fields, merged
+from evostats.io.tables.notes import Fields, fields_of, merged
 
 _ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", ".args")
 _LARGEST = 2**16
 _ENTRY = re.compile(r"""[\s-]*["']?([^\W\d][\w. -]*?)["']?\s*[:=]\s*(.*)""")
+_SPACED_ENTRY = re.compile(r"([^\W\d][\w.-]*)\s+(\S+)\s*")
 _ARGUMENT = re.compile(r"--([\w.-]+)[=\s]*((?:(?!--).)*)", re.S)
 
 
@@ -44,6 +46,13 @@ def beside(logs: Sequence[Path]) -> list[Fields]:
     return [of_folder(log.parent) | _fields(some) for log, some in zip(logs, named, strict=True)]
 
 
+def logbook_titles(path: Path) -> list[Fields]:
+    """Return what the line above each of DEAP's printed logbooks says, where that is a title."""
+    lines = ["", *filter(str.strip, path.read_text("utf-8-sig", errors="replace").splitlines())]
+    above = [a for a, b in itertools.pairwise(lines) if b.split()[0] == "gen"]
+    return [fields_of([] if "\t" in line or line[:1].isdigit() else [line]) for line in above]
+
+
 def _fields(files: Sequence[Path]) -> Fields:
     small = (path for path in files if path.is_file() and path.stat().st_size <= _LARGEST)
     return merged({}, (pair for path in small for pair in _entries(path)))
@@ -61,7 +70,11 @@ def _entries(path: Path) -> list[tuple[str, str]]:
     if call := re.fullmatch(r"\s*(?:\w+\(|\{)(.*)[)}]\s*", text):  # as argparse prints itself
         lines = re.split(r""",\s*(?=["']?\w+["']?[:=])""", call[1])
     pairs = _ARGUMENT.findall(text) if len(lines) == 1 or text.startswith("--") else []
-    pairs = pairs or [match.groups() for match in map(_ENTRY.fullmatch, lines) if match]
+    for line in [] if pairs else lines:
+        if entry := _ENTRY.fullmatch(line) or _SPACED_ENTRY.fullmatch(line):
+            pairs.append((entry[1], entry[2]))
+        elif pairs:  # as a list's items follow its name
+            pairs.append((pairs[-1][0], line.strip()))
     # A printed log has the same few names on line after line.
     names = {re.sub(r"\d", "", name) for name, _ in pairs}
     if path.suffix.lower() == ".txt" and 2 * len(names) < len(lines):

@@ -152,6 +152,8 @@ def find_header(rows: Sequence[Row]) -> Header:
             continue
         if "..." in cells:  # a remark on the columns, which does not list them all
             continue
+        if len(cells) == 3 and cells[1] == "=":  # a setting, which spaces have split
+            continue
         if not any(map(_NUMBER.fullmatch, cells)):
             # Later rows may leave out the cells that only the first one fills.
             is_borne_out = _known(row) > 1 and [*map(len, rows[i + 1 : i + 2])] == [len(row)]

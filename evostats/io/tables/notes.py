@@ -25,11 +25,13 @@ _DURATION = re.compile(r"(?<![\w.])[\d.]+ ?(m?s|sec(ond)?s?|min(ute)?s?|h|hours?
 _PAIR = re.compile(r"([^\W\d][\w.()-]*)\s*[:=]\s*(\[[^\]]*\]|[^\s,;|]*)")
 _ONE_PAIR = re.compile(r"([^\W\d][\w .()-]*?)\s*[:=]\s*([^:=]+)")
 _OF_ONE_RUN = re.compile(
-    r"(.+_)?(seeds?|random_state|rng|date|datetime|created|started|finished|ended|start|end)"
-    r"(_(at|on))?|host(name)?|pid|(.+_)?job_id"
+    r"(.+_)?(seeds?|random_state|rng|date|datetime|created|started|finished|ended)(_(at|on))?"
+    r"|start|end|host(name)?|pid|(.+_)?(job|run)_id"
 )
+# Any other file may be the problem's.
 _PLACE = re.compile(
-    r"(.+_)?((log|out|save|work)?dir|directory|folder|path|file(_?name)?|out(put)?)"
+    r"path|out(put)?|(.+_)?((log|out|save|work)?dir|directory|folder)"
+    r"|(.+_)?(out|output|log|save|results?|checkpoint|csv|model)_?(path|file(_?name)?)"
 )
 # With one of these words, a time or a path is part of the experiment.
 _OF_THE_DESIGN = {"max", "limit", "budget", "step", "instance", "input", "data", "config"}
@@ -53,10 +55,15 @@ def is_incidental(name: str, value: str) -> bool:
         return role_of(parts[-1]) == "run"
     if role_of(last) in ("fitness", "genome", *STATISTICS):
         return not value[:1].isalpha() or is_value(value)
-    if "run" in (role_of(last), role_of(parts[-1])):
+    if _names_run(name) and is_value(value.partition("/")[0]):
         return True
     is_duration = is_time(name) and not value[:1].isalpha()
     return is_duration or bool(_OF_ONE_RUN.fullmatch(spelled) or _PLACE.fullmatch(spelled))
+
+
+def _names_run(name: str) -> bool:
+    last = words(name.rpartition(".")[2]).removesuffix("_name")
+    return "run" in (role_of(last), role_of(last.rpartition("_")[2]))
 
 
 def without_stamps(text: str) -> str:
@@ -65,7 +72,7 @@ def without_stamps(text: str) -> str:
     def kept(match: re.Match[str]) -> str:
         return "" if role_of(match[1]) == "run" or is_time(match[1]) else match[0]
 
-    return " ".join(_COUNTED.sub(kept, _DATE.sub("", text)).split()).strip(" #%/=*_,;:|-")
+    return " ".join(_COUNTED.sub(kept, _DATE.sub("", text)).split()).rstrip(" #%/=*_,;:|-")
 
 
 def fields_of(lines: Iterable[str]) -> Fields:
@@ -74,13 +81,15 @@ def fields_of(lines: Iterable[str]) -> Fields:
     for line in lines:
         line = _DATE.sub("", line).strip().strip(" #%/=*-")
         whole = _ONE_PAIR.fullmatch(line)
-        if whole and not is_incidental(whole[1], whole[2]):
+        if whole and not is_incidental(whole[1], whole[2]) and not _names_run(whole[1]):
             pairs, rest = [(whole[1], whole[2])], ""
         else:
             pairs, rest = _PAIR.findall(line), _PAIR.sub("", line)
         fields = merged(fields, pairs)
-        if words(rest := without_stamps(_DURATION.sub("", rest))):
-            texts.append(rest)
+        if _OF_THE_DESIGN.isdisjoint(words(rest).split("_")):
+            rest = _DURATION.sub("", rest)
+        if words(rest := without_stamps(rest)):
+            texts.append(rest.lstrip(" ,;:|-"))
     names = itertools.chain(["note"], (f"note_{k}" for k in itertools.count(2)))
     return dict(zip(names, reversed(texts), strict=False)) | fields
 
@@ -89,7 +98,11 @@ def merged(fields: Mapping[str, str], pairs: Iterable[tuple[str, str]]) -> Field
     """Add the pairs that are not incidental. A name that comes again keeps all of its values."""
     fields = dict(fields)
     for name, value in pairs:
-        if not is_incidental(name, value) and (value := without_stamps("0 " + value)[2:]):
+        if is_incidental(name, value):
+            continue
+        # A run's name, such as DE_3, may hold more than its number.
+        value = without_stamps(re.sub(r"\d", "", value) if _names_run(name) else value)
+        if value:
             is_new = fields.get(name, value) == value
             fields[name] = value if is_new else f"{fields[name]} {value}"
     return fields

@@ -30,16 +30,19 @@ def with_notes(table: Table, blocks: Sequence[dict[int, Fields]], options: Optio
     rows = {at + k: one for at, own in zip(offsets, blocks, strict=False) for k, one in own.items()}
     if not any(rows.values()):
         return table
-    taken = {role_of(name) or name for name in table.frame.columns}
+    taken = {role_of(name) or name for name in table.frame.columns} | {*AXES}
     notes = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
     notes = notes.rename(columns=lambda n: f"{n}_note" if (role_of(n) or n) in taken else n)
     table = replace(table, notes=notes)
-    given = [name for names in options.columns.values() for name in np.ravel(names).tolist()]
-    for name in [name for name in notes.columns if name in given]:
+    for name in [name for name in notes.columns if name in _stated(options)]:
         text = pa.table({name: pa.array(notes[name], pa.string(), from_pandas=True)})
         labels = typed(text, (), Notation(stated="."))[0][name].to_numpy()
         table = replace(table, frame=table.frame.assign(**{name: labels[_block_of_rows(table)]}))
     return table
+
+
+def _stated(options: Options) -> list[Any]:
+    return [name for names in options.columns.values() for name in np.ravel(names).tolist()]
 
 
 def _block_of_rows(table: Table) -> NDArray[np.intp]:
@@ -49,7 +52,7 @@ def _block_of_rows(table: Table) -> NDArray[np.intp]:
 def ask_about_notes(table: Table, keys: Keys, options: Options) -> None:
     """Ask where comments, titles or settings differ between runs that would be pooled."""
     notes = table.notes
-    names = [n for n in notes.columns if n not in options.columns and n not in table.frame]
+    names = [n for n in notes.columns if n not in options.columns and n not in _stated(options)]
     names = [name for name in names if notes[name].nunique(dropna=False) > 1]
     if not names:
         return

@@ -27,7 +27,14 @@ from evostats.io.tables.options import Options, Rows
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import has_statistics
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import LABELS, STATISTICS, is_bookkeeping, is_outcome, letters
+from evostats.io.tables.vocabulary import (
+    LABELS,
+    STATISTICS,
+    is_bookkeeping,
+    is_outcome,
+    is_time,
+    letters,
+)
 from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
@@ -249,6 +256,8 @@ def _by_columns(table: Table, keys: Keys, place: Key) -> list[Answer]:
         else:
             rising = (steps(key.codes, place) > 0).all()
             roles = ["generation", "run"] if rising else ["run"] if cells.dtype.kind != "f" else []
+        if is_time(name) and cells.dtype.kind == "f" and "generation" in keys:
+            continue  # a duration is neither set nor the number of a run
         roles = [role for role in roles if role not in keys]
         answers += [answer(f"{name!r} is the {role}", columns={role: name}) for role in roles]
         if is_text or len(key) <= len(cells) / 2 or len(key) <= 12:

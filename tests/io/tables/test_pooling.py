@@ -239,3 +239,33 @@ def test_a_matrix_may_hold_runs_by_problems(follow_text):
 def test_errors_that_name_the_cause_and_offer_nothing(write, follow, files, cause):
     write(files)
     assert follow(Path(), cause) == {}
+
+
+@pytest.mark.parametrize(
+    "title", ["# file: eil{}.tsp", "# limit {} s", "# sigma_start={}", "# w=-{}", "F = 0.{}"]
+)
+def test_what_only_looks_incidental(write, follow, title):
+    write({f"run{k}.txt": title.format(k) + "\ngen best mean\n0 9 9\n1 2 3\n" for k in (1, 2)})
+    assert finals(follow(".", "differ in")[NOTHING]) == [2, 2]
+
+
+def test_a_name_of_a_run_may_hold_more_than_its_number(write, follow):
+    write({"1.csv": "# run: DE_1\n" + A, "2.csv": "# run: DE_2\n" + B})
+    assert finals(evostats.read(".", sense="min")) == [2, 5]
+    write({"2.csv": "# run: PSO_2\n" + B})
+    assert finals(follow(".", "'DE', 'PSO'")[NOTHING]) == [2, 5]
+
+
+@pytest.mark.parametrize("text", ["layers:\n  - 10\n  - {}\n", "layers {}\n"])
+def test_settings_in_lists_or_without_a_sign(write, follow, text):
+    write({"1/a.csv": A, "2/a.csv": B, "1/p.cfg": text.format(1), "2/p.cfg": text.format(2)})
+    assert finals(follow(".", "differ in layers")[NOTHING]) == [2, 5]
+
+
+def test_logbooks_under_different_titles(write, follow):
+    book = "gen\tnevals\tmin\n0  \t10    \t9\n1  \t8     \t2\n"
+    write({"r/run1.txt": "Ant\n" + book, "r/run2.txt": "Bee\n" + book})
+    assert finals(follow("r", "titles or settings")["the paths of 2 files name the run"]) == [2, 2]
+    write({"both.txt": f"Ant\n{book}Bee\n{book}", "runs.txt": f"Run 1\n{book}Run 2\n{book}"})
+    assert follow("both.txt", "different titles") == {}
+    assert finals(evostats.read("runs.txt", sense="min")) == [2, 2]
