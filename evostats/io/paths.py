@@ -191,8 +191,8 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
 
 def copies(paths: Sequence[Path]) -> list[Path]:
     """List the files that are named as a copy of another, as ``run_1 (1).csv`` is."""
-    names = set(paths)
     originals = {path: _COPY.sub("", path.stem) for path in paths if _COPY.search(path.stem)}
+    names = set(paths) if originals else set()
     return [path for path, stem in originals.items() if stem and path.with_stem(stem) in names]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from evostats.io.tables.notes import Fields, fields_of, merged
 
-_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", ".args")
+_ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", "args")
 _LARGEST = 2**16
 _ENTRY = re.compile(r"""[\s-]*["']?([^\W\d][\w. -]*?)["']?\s*[:=]\s*(.*)""")
 _SPACED_ENTRY = re.compile(r"([^\W\d][\w.-]*)\s+(\S+)\s*")
@@ -20,30 +20,37 @@ _ARGUMENT = re.compile(r"--([\w.-]+)[=\s]*((?:(?!--).)*)", re.S)
 
 def beside(logs: Sequence[Path]) -> list[Fields]:
     """Return each log's settings: from the folders that not all share, or a file of its name."""
-    logs = [Path(os.path.abspath(log)) for log in logs]
-    own = set(logs)
-    if len(own) < 2:
+    # Paths stay text here, since there may be many thousands.
+    own = list(map(os.path.abspath, logs))
+    read = set(own)
+    if len(read) < 2:
         return [{} for _ in logs]
-    shared = set.intersection(*({*folder.parents, folder} for folder in {p.parent for p in own}))
 
     @functools.cache
-    def files_in(folder: Path) -> dict[str, list[Path]]:
-        by_stem: dict[str, list[Path]] = {}
-        for path in sorted([*folder.glob("*"), *folder.glob(".hydra/config.yaml")]):
-            if path not in own and (path.suffix.lower() in _ENDINGS or path.name == "args"):
-                by_stem.setdefault(path.stem, []).append(path)
-        return by_stem
+    def files_in(folder: str) -> dict[str, str]:
+        """Map the files that may hold settings to their paths without the ending."""
+        names = sorted(os.listdir(folder))
+        names = [".hydra/config.yaml" if name == ".hydra" else name for name in names]
+        paths = (os.path.join(folder, name) for name in names if name.lower().endswith(_ENDINGS))
+        return {path: os.path.splitext(path)[0] for path in paths if path not in read}
 
     @functools.cache
-    def of_folder(folder: Path) -> Fields:
-        if folder in shared or folder == folder.parent:
+    def of_folder(folder: str) -> Fields:
+        if folder == os.path.dirname(folder) or all(
+            log.startswith(folder + os.sep) for log in ends
+        ):
             return {}
-        files = [path for stem, some in files_in(folder).items() for path in some]
-        return of_folder(folder.parent) | _fields([p for p in files if p not in namesakes])
+        files = [path for path, stem in files_in(folder).items() if stem not in namesakes]
+        return of_folder(os.path.dirname(folder)) | _fields(files)
 
-    named = [files_in(log.parent).get(log.stem, []) for log in logs]
-    namesakes = {path for some in named for path in some}
-    return [of_folder(log.parent) | _fields(some) for log, some in zip(logs, named, strict=True)]
+    folders, stems = list(map(os.path.dirname, own)), [os.path.splitext(log)[0] for log in own]
+    ends = min(own), max(own)  # a folder that holds both holds all
+    namesakes: dict[str, list[str]] = {stem: [] for stem in stems}
+    for folder in dict.fromkeys(folders):
+        for path, stem in files_in(folder).items():
+            namesakes.get(stem, []).append(path)
+    pairs = zip(folders, stems, strict=True)
+    return [of_folder(folder) | _fields(namesakes[stem]) for folder, stem in pairs]
 
 
 def logbook_titles(path: Path) -> list[Fields]:
@@ -53,8 +60,10 @@ def logbook_titles(path: Path) -> list[Fields]:
     return [fields_of([] if "\t" in line or line[:1].isdigit() else [line]) for line in above]
 
 
-def _fields(files: Sequence[Path]) -> Fields:
-    small = (path for path in files if path.is_file() and path.stat().st_size <= _LARGEST)
+def _fields(files: Sequence[str]) -> Fields:
+    small = (
+        path for path in map(Path, files) if path.is_file() and path.stat().st_size <= _LARGEST
+    )
     return merged({}, (pair for path in small for pair in _entries(path)))
 
 
