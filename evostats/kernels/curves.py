@@ -98,22 +98,24 @@ def plateaus(values: Array, sign: float, last: Array) -> Array:
 
 
 @kernel
-def of_champions(values: Array, losses: Array, violations: Array) -> Array:
-    """Return the value of the best individual so far, from ``(run, generation, individual)``.
+def champions(values: Array, losses: Array, violations: Array, running: bool) -> Array:
+    """Return the value, loss and violation of each row's best individual, or of the best so far.
 
-    The smaller violation wins, then the smaller loss, then the earlier individual.
+    The smaller violation wins, then the smaller loss, then the earlier individual. The result is
+    ``(3, row, column)``, with one column unless it is ``running``.
     """
-    result = np.empty(values.shape[:2])
-    for row in range(values.shape[0]):
-        value, lowest, least, found = np.nan, np.inf, np.inf, False
-        for g in range(values.shape[1]):
-            for i in range(values.shape[2]):
-                loss = losses[row, g, i]
-                violation = violations[row, g, i] if violations[row, g, i] > 0 else 0.0
-                better = violation < least or (violation == least and loss < lowest)
-                if loss == loss and (better or not found):
-                    value, lowest, least, found = values[row, g, i], loss, violation, True
-            result[row, g] = value
+    result = np.empty((3, len(values), values.shape[1] if running else 1))
+    for row in range(len(values)):
+        value, lowest, least, found = np.nan, np.nan, np.inf, False
+        for i in range(values.shape[1]):
+            loss = losses[row, i]
+            violation = violations[row, i] if violations[row, i] > 0 else 0.0
+            better = violation < least or (violation == least and loss < lowest)
+            if loss == loss and (better or not found):
+                value, lowest, least, found = values[row, i], loss, violation, True
+            if running:
+                result[0, row, i], result[1, row, i], result[2, row, i] = value, lowest, least
+        result[0, row, -1], result[1, row, -1], result[2, row, -1] = value, lowest, least
     return result
 
 

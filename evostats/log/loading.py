@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from evostats.log.marks import marks_of, verified, with_marks
@@ -18,7 +19,7 @@ def loaded(log: xr.Dataset, room: int | None = None) -> xr.Dataset | None:
 
     Returns None if they take more bytes than `room`, by default most of the free memory.
     """
-    if not any(map(is_ragged, log.variables.values())):
+    if not any(is_ragged(each) or _is_read_only(each) for each in log.variables.values()):
         return log
     plain, left = verified(log), int(0.8 * free_memory()) if room is None else room
     parts: dict[Any, Part] = {}
@@ -38,4 +39,12 @@ def loaded(log: xr.Dataset, room: int | None = None) -> xr.Dataset | None:
     data = sum(box.values.nbytes for part in parts.values() for box in boxes_of(part))
     form = filled if stays_padded(rectangle, data) else as_array
     copies = {name: plain.variables[name].copy(data=form(parts.pop(name))) for name in list(parts)}
+    copies |= {name: each.copy() for name, each in plain.variables.items() if _is_read_only(each)}
     return with_marks(plain.assign(copies), marks_of(log))
+
+
+def _is_read_only(variable: xr.Variable) -> bool:
+    """Tell a small selection of a ragged array."""
+    if isinstance(variable, xr.IndexVariable) or not isinstance(variable.data, np.ndarray):
+        return False
+    return not variable.data.flags.writeable

@@ -16,7 +16,6 @@ from evostats.log.nested import nested_arrays
 from evostats.log.roles import fitness_name
 from evostats.log.sense import Sense, stating
 from evostats.memory import require_bytes
-from evostats.memory import require_memory as require_memory
 
 
 def pad(lists: Any, levels: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:

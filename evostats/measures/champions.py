@@ -1,5 +1,6 @@
 """A variable's value for the fittest individual so far, such as its test error."""
 
+import numpy as np
 import xarray as xr
 
 from evostats import kernels
@@ -26,10 +27,18 @@ def of_champions(log: xr.Dataset, values: Values) -> xr.Variable:
         fitness.sign(purpose) * fitness.whole(),
         xr.Variable((), 0.0) if violation is None else violation,
     ]
-    inputs = [(spanning(part, sizes), _WITHIN_RUN) for part in parts]
-    (curve,) = over_rows(_of_champions, inputs, [{"generation": sizes["generation"]}])
+    # Each generation's champion comes first, so that no run's populations are all held at once.
+    inputs = [(spanning(part, sizes), ("individual",)) for part in parts]
+    each = over_rows(_of_populations, inputs, [{}] * 3)
+    inputs = [(part, ("generation",)) for part in each]
+    (curve,) = over_rows(_so_far, inputs, [{"generation": sizes["generation"]}])
     return curve if "generation" in values.variable.dims else curve.squeeze("generation")
 
 
-def _of_champions(*parts: Array) -> Array:
-    return kernels.curves.of_champions(*map(floats, parts))
+def _of_populations(*parts: Array) -> tuple[Array, ...]:
+    values, losses, violations = map(floats, parts)
+    return tuple(kernels.curves.champions(values, losses, violations, False)[:, :, 0])
+
+
+def _so_far(values: Array, losses: Array, violations: Array) -> Array:
+    return np.asarray(kernels.curves.champions(values, losses, violations, True)[0])

@@ -6,14 +6,19 @@ to change, summed over the genes. Between two populations of clones, either is t
 """
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
+from evostats.log.names import RAGGED
 from evostats.measures.populations import Block, Populations, block_of, edges_of
 from evostats.measures.rows import over_rows, spanning
+from evostats.ragged.array import as_array, is_ragged, part_of
+from evostats.ragged.parts import Box, Padded, Part, stacked
+from evostats.ragged.walk import stretches
 
 # Fewer genes hold the same few numbers by chance too often.
 _SHORTEST_ORDERING = 4
@@ -21,18 +26,47 @@ _SHORTEST_ORDERING = 4
 
 def mean_genome_shifts(populations: Populations, metric: str) -> xr.Variable:
     """Measure each generation's mean genome from that of its run's first record."""
-    generations = {"generation": populations.genome.sizes["generation"]}
     symbols = [] if populations.symbols is None else populations.symbols.tolist()
     blank = symbols.index("") if "" in symbols else None
-    (shifts,) = over_rows(
-        functools.partial(_of_runs, populations.kind, metric, blank),
-        [
-            (populations.genome, ("generation", "individual", "gene")),
-            (spanning(populations.alive, generations), ("generation", "individual")),
-        ],
-        [generations],
+    function = functools.partial(_of_runs, populations.kind, metric, blank)
+    genome = populations.genome.transpose(..., *RAGGED)
+    alive = spanning(populations.alive, {"generation": genome.sizes["generation"]})
+    if not is_ragged(genome):
+        return _shifts(function, genome, alive)
+    (recorded,) = populations.apply(functools.partial(_is_recorded, blank), dtype=bool)
+    runs = {dim: size for dim, size in recorded.sizes.items() if dim != "generation"}
+    genome, alive, recorded = (
+        spanning(each, runs).transpose(*runs, *RAGGED, missing_dims="ignore")
+        for each in (genome, alive, recorded)
     )
-    return shifts
+    shape = tuple(runs.values())
+    curves = [_in_stretches(function, genome[i], alive[i], recorded[i]) for i in np.ndindex(shape)]
+    return xr.Variable((*runs, "generation"), as_array(stacked(curves, shape)))
+
+
+def _shifts(function: Callable[..., Array], genome: xr.Variable, alive: xr.Variable) -> xr.Variable:
+    length = {"generation": genome.sizes["generation"]}
+    return over_rows(function, [(genome, RAGGED), (alive, RAGGED[:2])], [length])[0]
+
+
+def _is_recorded(blank: int | None, block: Block) -> Array:
+    alive = block.alive if blank is None else block.alive & (block.genome != blank).any(axis=2)
+    return np.asarray(alive.any(axis=1))
+
+
+def _in_stretches(
+    function: Callable[..., Array], genome: xr.Variable, alive: xr.Variable, recorded: xr.Variable
+) -> Part:
+    """Measure a run whose populations may differ greatly in size, some generations at a time."""
+    generations = np.flatnonzero(recorded.values)
+    shifts = np.full(generations.max(initial=0) + 1, np.nan)
+    for span in stretches(part_of(genome.data)) if len(generations) else ():
+        span = slice(span.start, min(span.stop, len(shifts)))
+        if span.start < span.stop:
+            first = slice(generations[0], generations[0] + 1)
+            both = (xr.Variable.concat([x[first], x[span]], "generation") for x in (genome, alive))
+            shifts[span] = _shifts(function, *both).values[1:]
+    return Padded(Box(shifts), recorded.shape, np.nan)
 
 
 def _of_runs(kind: str, metric: str, blank: int | None, genomes: Array, alive: Array) -> Array:

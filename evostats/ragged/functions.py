@@ -252,7 +252,15 @@ _IDEMPOTENT: list[Any] = [np.any, np.all, np.min, np.max, np.amin, np.amax]
 _SKIPPING_NAN: list[Any] = [np.nanmedian, np.nanstd, np.nanvar, np.nansum, np.nanprod]
 _COUNTING_ALL: list[Any] = [np.mean, np.median, np.std, np.var, np.prod]
 _POSITIONS: list[Any] = [np.argmin, np.argmax, np.nanargmin, np.nanargmax]
-_ELEMENTWISE: list[Any] = [np.clip, np.round, np.around, np.isclose, np.nan_to_num]
+_ELEMENTWISE: list[Any] = [
+    np.clip,
+    np.round,
+    np.around,
+    np.isclose,
+    np.nan_to_num,
+    np.real,
+    np.imag,
+]
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{f: functools.partial(_reduced_in_steps, f, always) for f in _IDEMPOTENT},

@@ -60,14 +60,17 @@ def shared_tiles(
 class Box(Part):
     """Values that are a block for `shape`: an array, or whatever a window slices, as on disk.
 
-    With `padded`, the values may hold padding, which reading then trims.
+    With `padded`, the values may hold padding, which reading then trims. Reading fewer cells than
+    `grain` saves no time, as in a compressed file.
     """
 
-    def __init__(self, values: Any, shape: Shape | None = None, *, padded: bool = False) -> None:
+    def __init__(
+        self, values: Any, shape: Shape | None = None, *, padded: bool = False, grain: int = 1
+    ) -> None:
         super().__init__(values.shape if shape is None else shape, values.dtype)
         if isinstance(values, np.ndarray) and 0 in values.strides:  # broadcast
             values = values[tuple(slice(None if stride else 1) for stride in values.strides)]
-        self.values, self._padded = values, padded
+        self.values, self._padded, self._grain = values, padded, grain
 
     def _held(self, window: Window) -> Window:
         return tuple(
@@ -83,7 +86,7 @@ class Box(Part):
     def tiles(self, window: Window, whole: frozenset[int], cells: int) -> Iterator[Window]:
         """Cut the first axes, which keeps together what is together in memory."""
         lengths = shape_of(self._held(window))
-        size = math.prod(lengths)
+        size, cells = math.prod(lengths), max(cells, self._grain)
         cuts = [[span] for span in window]
         for axis, (span, length) in enumerate(zip(window, lengths, strict=True)):
             if size > cells and axis not in whole:

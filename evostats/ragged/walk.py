@@ -39,6 +39,12 @@ def aligned_blocks(
         yield tile, [extended(block, shape) for block in blocks]
 
 
+def stretches(part: Part) -> list[slice]:
+    """Cut a part along its first axis alone."""
+    whole = frozenset(range(1, part.ndim))
+    return [tile[0] for tile in part.tiles(window_of(part.shape), whole, TILE_CELLS)]
+
+
 def filled(part: Part) -> Array:
     """Return the rectangle, with all its padding."""
     rectangle = allocated(part.shape, part.dtype)

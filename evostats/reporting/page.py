@@ -32,7 +32,7 @@ def _block(part: Part, export: Path | None) -> dict[str, Any]:
         return {"lines": part.text.split("\n"), "style": part.style}
     try:
         return _table(part, export) if isinstance(part, Table) else _figure(part, export)
-    except ValueError as error:
+    except (ValueError, MemoryError) as error:
         return _block(Text(f"Not shown ({part.name}): {error}", "caveat"), export)
 
 

@@ -114,7 +114,7 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
         angles = spearman_angle(
             curves.assign(diversity=curves.get("inertia", curves["diversity"])), by=by
         )
-    except ValueError as error:
+    except (ValueError, MemoryError) as error:
         return [*parts, Text(f"No Spearman angle: {error}", "caveat")], []
     if angles["angle"].size <= 25:
         parts.append(Text(findings(angles)))

@@ -22,11 +22,13 @@ CALLS = {
     "report": "log.evo.report('report.html')",
     "save and open": "log.evo.save('log.nc'); del log; evostats.read('log.nc').evo.compare()",
 }
-# RLIMIT_DATA counts what is allocated, even if never touched, such as threads' stacks and BLAS's
-# buffers. So the cap is what the libraries have claimed in that way, and the goal on top.
+# RLIMIT_DATA counts what is claimed, even if never touched, such as the buffers of BLAS and Arrow.
+# So the cap is what those libraries have claimed in that way, and the goal on top.
 PROCESS = """
-import json, resource, time, psutil, evostats, matplotlib, scipy.stats, numba
+import json, resource, time, matplotlib, numpy, psutil, pyarrow, scipy.linalg, evostats
 matplotlib.use("agg")
+square = numpy.eye(300)
+square @ scipy.linalg.inv(square), pyarrow.array([1])
 own = psutil.Process().memory_info()
 cap = int({goal}) + max(own.data - own.rss, 0)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))

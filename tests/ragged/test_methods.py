@@ -2,11 +2,13 @@
 
 import re
 
+import matplotlib.figure
 import numpy as np
 import pytest
 import xarray as xr
 
 import evostats
+import evostats.reporting.sections
 from evostats.log.sense import sense_of
 from evostats.ragged.array import is_ragged
 from tests.logs import ragged_log
@@ -96,6 +98,8 @@ CHAINS = {
     "text": lambda log: with_text(log).evo.champion(),
     "text census": lambda log: with_text(log).evo.census(top=5),
     "phenotypes": lambda log: log.evo.census("fitness", top=5),
+    "shift": lambda log: log.drop_vars("target_genome").evo.drift(),
+    "text shift": lambda log: with_text(log.drop_vars("target_genome")).evo.drift(),
     "dask": lambda log: log.chunk({"algorithm": 1}).evo.diversity().compute(),
     "added runs": lambda log: evostats.combine([log, log.isel(run=[0], generation=[0, 2])], "run"),
     "a variable less": lambda log: evostats.combine({1: with_test_error(log), 2: log}, "noise"),
@@ -124,3 +128,31 @@ def test_a_sense_holds_for_the_numbers_that_it_was_stated_for(twins, ragged, cha
     assert is_ragged(changed.variable)
     log = evostats.log.names.as_dataset(changed)
     assert sense_of(log.fitness.variable) == sense
+
+
+def lines_of(drawn):
+    return [line.get_xydata() for panel in np.ravel(drawn) for line in panel.lines]
+
+
+@pytest.mark.parametrize("name", ["convergence", "diversity", "box", "ecdf"])
+def test_a_figure_draws_the_same(twins, name):
+    padded = twins[1].isel(problem=0)
+    expected = lines_of(getattr(padded.evo.plot, name)(ax=matplotlib.figure.Figure()))
+    with always_ragged():
+        log = twins[0].isel(problem=0)
+        found = lines_of(getattr(log.evo.plot, name)(ax=matplotlib.figure.Figure()))
+    assert len(found) == len(expected) > 0
+    for own, other in zip(found, expected, strict=True):
+        np.testing.assert_allclose(own, other)
+
+
+def test_the_report_says_the_same(twins, tmp_path, monkeypatch):
+    monkeypatch.setattr(evostats.reporting.sections, "paged", lambda *_: [])
+
+    def text(log):
+        page = log.isel(problem=0, algorithm=[0, 1]).evo.report(tmp_path / "report.html")
+        return re.sub(r"<svg.*?</svg>|data:[^\"]*", "", page.read_text("utf-8"), flags=re.S)
+
+    expected = text(twins[1])
+    with always_ragged():
+        assert text(twins[0]) == expected

@@ -68,6 +68,7 @@ def test_chunks_give_dask(saved, ragged, form):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_part_is_read_without_dask(saved, form, monkeypatch):
     monkeypatch.setitem(sys.modules, "dask", None)
+    monkeypatch.setattr("evostats.ragged.array.SMALL_CELLS", 2000)
     select = {"algorithm": "L-SHADE", "problem": ["f2"]}
     part = evostats.read(saved[0] / f"log.{form}", variables=["fitness"], select=select)
     assert set(part.data_vars) == {"fitness", "alive"}

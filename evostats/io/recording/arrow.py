@@ -149,12 +149,12 @@ def _content(file: Path, offset: int, length: int) -> bytes:
 
 
 def _require_counting(file: Path, generations: list[Column]) -> None:
-    last = generations[0][:1] if generations else None
+    last = None
     for column in generations:
-        steps = np.diff(column[:], prepend=np.asarray(last))
+        numbers = column[:] if last is None else np.append(last, column[:])
+        steps, last = numbers[1:] - numbers[:-1], numbers[-1]
         if ((steps != 0) & (steps != 1)).any():
             raise DamageError(file, "is damaged in its count of generations")
-        last = column[-1:]
 
 
 class _Piece(NamedTuple):
@@ -187,7 +187,7 @@ class _OnDisk:
             raise OSError(
                 f"{file} was replaced or removed after its log was opened. Read it again."
             )
-        return messages.column(self.name)[rows]
+        return messages.columns([self.name])[self.name][rows]
 
 
 def _about(file: Path, schema: Any) -> tuple[Header, dict[str, Any]]:
@@ -209,10 +209,10 @@ def _rows(piece: _Piece, messages: Messages, about: dict[str, Any], kept: float)
     import pyarrow as pa
 
     try:
-        arrays = {name: messages.column(name) for name in messages.schema.names}
+        arrays = messages.columns(messages.schema.names)
         shared, genes = tuple(about["shared"]), tuple(about["genes"])
         columns: dict[str, Column] = {**arrays, "generation": arrays["generation"]}
-    except (pa.ArrowException, ValueError, KeyError) as error:
+    except (pa.ArrowException, ValueError, LookupError) as error:
         raise DamageError(piece.file, "is damaged in its records") from error
     room = kept * sum(array.nbytes for array in arrays.values())
     for name, array in sorted(arrays.items(), key=lambda item: item[1].nbytes):
@@ -222,4 +222,5 @@ def _rows(piece: _Piece, messages: Messages, about: dict[str, Any], kept: float)
             columns[name] = without_repeats(array)
         elif (room := room - array.nbytes) < 0 and array.dtype.kind != "U":
             columns[name] = _OnDisk(piece, name, array.shape, array.dtype)
-    return Rows(columns, shared, genes, about.get("sense_checked", False))
+    on_disk = tuple(name for name, column in columns.items() if isinstance(column, _OnDisk))
+    return Rows(columns, shared, genes, about.get("sense_checked", False), on_disk)

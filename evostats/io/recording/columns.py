@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-_ROWS_AT_ONCE = 2**20
+_FEW_ROWS, _ROWS_AT_ONCE = 256, 2**20
 
 
 class Column(Protocol):
@@ -47,7 +47,7 @@ class Repeated:
 
 def without_repeats(column: NDArray[Any]) -> Column:
     """Keep each stretch of equal values once, where that saves memory."""
-    if column.ndim > 1:
+    if column.ndim > 1 or len(column) < _FEW_ROWS:
         return column
     ends = np.append(np.flatnonzero(column[1:] != column[:-1]) + 1, len(column))
     if 4 * len(ends) > len(column):
@@ -123,18 +123,23 @@ def _stretches(column: Column) -> Iterator[tuple[int, NDArray[Any]]]:
 
 
 def changes(column: Column) -> tuple[NDArray[np.intp], NDArray[Any]]:
-    """Return the rows at which a rising column takes a new value, and those values."""
-    rows, values, last = [], [], None
+    """Return the rows at which a column takes a new value, then its length; and those values."""
+    rows: list[Any] = []
+    values, last = [], None
     for start, stretch in _stretches(column):
-        new = np.append(stretch[0] != last, stretch[1:] != stretch[:-1]).nonzero()[0]
+        is_new = np.empty(len(stretch), bool)
+        is_new[0], is_new[1:] = last is None or stretch[0] != last, stretch[1:] != stretch[:-1]
+        (new,) = is_new.nonzero()
         rows.append(start + new)
         values.append(stretch[new])
         last = stretch[-1]
-    return np.concatenate(rows), np.concatenate(values)
+    return np.concatenate([*rows, column.shape[:1]]), np.concatenate(values)
 
 
 def at_rows(column: Column, rows: NDArray[np.intp]) -> NDArray[Any]:
     """Return a column's values at rising rows."""
+    if isinstance(column, np.ndarray):
+        return np.asarray(column[rows])
     found = []
     for start, stretch in _stretches(column):
         first, end = rows.searchsorted([start, start + len(stretch)])

@@ -1,5 +1,6 @@
 """Finding the whole messages in some bytes of an Arrow IPC stream, and their columns."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,7 +53,11 @@ class Messages:
         described = int.from_bytes(data[start + 4 : start + PREFIX_LENGTH], "little")
         description = data[start : start + PREFIX_LENGTH + described]
         most = min((len(data) - start) // length, limit - self.count)
-        while count < most and data.startswith(description, start + count * length):
+        while (
+            count < most
+            and most >= _FEWEST_ALIKE
+            and data.startswith(description, start + count * length)
+        ):
             count += 1
             if count == _FEWEST_ALIKE and None in map(self._offset, batch.columns):
                 count = 1
@@ -79,27 +84,32 @@ class Messages:
         offset: int = flat.buffers()[1].address - self._buffer.address
         return offset if 0 <= offset < len(self._data) else None
 
-    def column(self, name: str) -> NDArray[Any]:
-        """Return a copy of one column of all the records."""
+    def columns(self, names: Sequence[str]) -> dict[str, NDArray[Any]]:
+        """Return a copy of some columns of all the records."""
         import pyarrow as pa
 
-        arrays = []
+        # Arrow's own pool claims a gigabyte of addresses, which counts under a job's limit.
+        pool, arrays = pa.system_memory_pool(), dict[str, list[Any]]()
         for group in self._groups:
-            batches = group if isinstance(group, list) else [group.first]
-            chunks = pa.chunked_array([batch.column(name) for batch in batches])
-            chunks.validate(full=True)
-            values = _from_arrow(chunks)
-            if isinstance(group, _Alike):
-                offset = self._offset(group.first.column(name))
-                shape, strides = (group.messages, *values.shape), (group.length, *values.strides)
-                values = np.ndarray(shape, values.dtype, self._data, offset or 0, strides)
-                values = values.reshape(-1, *shape[2:])
-            arrays.append(values)
-        return np.concatenate(arrays)
+            table = pa.Table.from_batches(group if isinstance(group, list) else [group.first])
+            table.validate(full=True)
+            table = table if len(names) == table.num_columns else table.select(names)
+            batch = table.combine_chunks(pool).to_batches()[0]
+            for name, column in zip(table.column_names, batch.columns, strict=True):
+                values = _from_arrow(column)
+                if isinstance(group, _Alike):
+                    offset, shape = (
+                        self._offset(group.first.column(name)) or 0,
+                        (group.messages, *values.shape),
+                    )
+                    strides = (group.length, *values.strides)
+                    values = np.ndarray(shape, values.dtype, self._data, offset, strides)
+                    values = values.reshape(-1, *shape[2:])
+                arrays.setdefault(name, []).append(values)
+        return {name: np.concatenate(own) for name, own in arrays.items()}
 
 
-def _from_arrow(column: Any) -> NDArray[Any]:
-    array = column.combine_chunks()
+def _from_arrow(array: Any) -> NDArray[Any]:
     width = getattr(array.type, "list_size", None)
     flat = (array if width is None else array.flatten()).to_numpy(zero_copy_only=False)
     values: NDArray[Any] = flat.astype(str) if flat.dtype == np.object_ else flat

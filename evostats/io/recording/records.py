@@ -61,6 +61,8 @@ class Rows:
     genes: tuple[str, ...] = ()
     # Whether an adapter checked the recorder's sense against its library's.
     sense_checked: bool = False
+    # The columns that are read from disk whenever they are needed.
+    on_disk: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
             values[f"final_{name}" if name in recorded else name] = np.array(value)
         runs.append(Run(own.factors, values, own.labels, generations, status.finished))
     sense = _senses(header, runs)
-    on_disk = any(_is_on_disk(column) for part in every for column in part.columns.values())
+    on_disk = any(part.on_disk for part in every)
     log = from_runs(runs, dims, default=(), kind=header.kind, on_disk=on_disk)
     if genes and len(genes) == log.sizes["gene"]:
         log = log.assign_coords(gene=genes)
@@ -182,19 +184,29 @@ def _in_order(runs: Sequence[Recording]) -> Iterable[Recording]:
 
 
 def _joined(rows: Sequence[Rows], genes: list[str]) -> dict[str, Column]:
-    """Put a run's records end to end, with named genes in one order."""
-    lengths = [part.columns["generation"].shape[0] for part in rows]
+    """Put a run's records end to end. Large ones are not copied, and those on disk not loaded."""
     joined: dict[str, Column] = {}
     for name in dict.fromkeys(name for part in rows for name in part.columns):
-        columns = [part.columns.get(name) for part in rows]
-        if name == "genome" and genes:
-            places = [list(map(genes.index, part.genes)) for part in rows]
-            joined[name] = Joined(columns, lengths, places, len(genes))
-        elif len(rows) == 1:
-            joined[name] = rows[0].columns[name]
-        else:
-            joined[name] = Joined(columns, lengths)
+        columns: list[Any] = [part.columns.get(name) for part in rows]
+        named = genes if name == "genome" else []
+        if not named and _are_small_and_alike(columns):
+            joined[name] = np.concatenate(columns) if columns[1:] else columns[0]
+            continue
+        lengths = [part.columns["generation"].shape[0] for part in rows]
+        places = [list(map(named.index, part.genes)) for part in rows] if named else []
+        column = Joined(columns, lengths, places, len(named))
+        is_small = full_bytes(column) < _LARGE_RECORD * len(rows)
+        on_disk = any(name in part.on_disk for part in rows)
+        is_shared = name in rows[0].shared
+        joined[name] = column[:] if is_small and not (on_disk or is_shared) else column
     return joined
+
+
+def _are_small_and_alike(columns: list[Any]) -> bool:
+    if set(map(type, columns)) != {np.ndarray}:
+        return False
+    is_small = len(columns) == 1 or columns[len(columns) // 2].nbytes < _LARGE_RECORD
+    return is_small and len({column.shape[1:] for column in columns}) == 1
 
 
 def _by_generation(
@@ -202,41 +214,35 @@ def _by_generation(
 ) -> tuple[NDArray[Any] | None, dict[str, Any]]:
     """Return a run's generations, or None for 0, 1, 2, ..., and its arrays over them."""
     columns = _joined(rows, genes)
-    starts, generations = changes(columns["generation"])
-    starts = np.append(starts, columns.pop("generation").shape[0])
+    starts, generations = changes(columns.pop("generation"))
+    sizes = starts[1:] - starts[:-1]
+    shape = (len(sizes), int(sizes[0])) if (sizes == sizes[0]).all() else None
     values: dict[str, Any] = {}
     for name, column in columns.items():
         if name not in individual:
             values[name] = at_rows(column, starts[1:] - 1)
-            continue
-        # Large records are not copied, and those on disk not loaded.
-        on_disk = any(_is_on_disk(part.columns[name]) for part in rows if name in part.columns)
-        if not on_disk and full_bytes(column) < _LARGE_RECORD * len(rows):
-            column = column[:]
-        dtype, fill = with_blanks(column.dtype)
-        if name == "genome":
-            dtype, fill = column.dtype, np.zeros((), column.dtype)[()]
-        values[name] = _in_populations(column, starts, dtype, fill)
-    if "alive" in individual:
-        values["alive"] = _in_populations(np.broadcast_to(True, starts[-1]), starts, bool, False)
+        elif shape and isinstance(column, np.ndarray):
+            values[name] = column.reshape(*shape, *column.shape[1:])
+        else:
+            values[name] = _in_populations(column, starts, zeroed=name == "genome")
+    if "alive" not in individual:
+        values["alive"] = np.ones(len(sizes), bool)
+    elif shape and starts[-1] < _LARGE_RECORD:
+        values["alive"] = np.ones(shape, bool)
     else:
-        values["alive"] = np.ones(len(generations), bool)
+        values["alive"] = _in_populations(np.broadcast_to(True, starts[-1]), starts, zeroed=True)
     is_plain = generations[0] == 0 and generations[-1] == len(generations) - 1
     return None if is_plain else generations, values
 
 
-def _is_on_disk(column: Column) -> bool:
-    return not column.nbytes and full_bytes(column) > 0
-
-
-def _in_populations(column: Column, starts: NDArray[np.intp], dtype: Any, fill: Any) -> Any:
-    sizes = np.diff(starts)
-    if not isinstance(column, np.ndarray):
-        return populations(column, starts, fill, dtype)
-    if sizes.min() == sizes.max():
-        return column.reshape(len(sizes), sizes[0], *column.shape[1:])
+def _in_populations(column: Column, starts: NDArray[np.intp], *, zeroed: bool) -> Any:
+    dtype, fill = with_blanks(column.dtype)
+    if zeroed:
+        dtype, fill = column.dtype, np.zeros((), column.dtype)[()]
     part = populations(column, starts, fill, dtype)
-    return filled(part) if is_compact(math.prod(part.shape), column.size) else part
+    is_small = isinstance(column, np.ndarray) and column.nbytes < _LARGE_RECORD
+    is_even = is_compact(math.prod(part.shape), math.prod(column.shape))
+    return filled(part) if is_small and is_even else part
 
 
 def _senses(header: Header, runs: Sequence[Run]) -> str | list[str]:

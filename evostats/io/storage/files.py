@@ -232,7 +232,7 @@ def _values(
         return decode_values(variable)
     source = _on_disk(variable, path)
     if lengths is None:
-        return as_array(Box(source))
+        return as_array(Box(source, grain=_CHUNK_CELLS if path.is_dir() else 1))
     import dask.array
 
     meta = np.empty((0,) * variable.ndim, source.dtype)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 # Beyond so many pairs in all panels, the permutation tests take longer than the drawing.
 _ANYTIME_TAKES = "anytime= takes True, False or the result of anytime()."
 _QUICK_PAIRS = 120
+_MOST_POINTS = 2**21
 X_LABELS = {"generation": "generation", "budget": "evaluations", "target": "target"}
 
 
@@ -70,7 +71,8 @@ def convergence(
     by : str, optional
         The factor that becomes colours. The others become panels.
     x : {"generation", "evaluations"}, optional
-        By default evaluations where generations differ in cost or count records.
+        By default evaluations where generations differ in cost or count records, or where a few
+        runs of a large log are far longer than the others.
     band : {"quartiles", "ci", "range", None}, default "quartiles"
         The middle half of the runs, a 95% interval of their median, or all of them.
     error : bool, optional
@@ -174,7 +176,8 @@ def _course(
     clock = log.variables.get("evaluations")
     clock = clock.compute() if clock is not None and "generation" in clock.dims else None
     if x is None and clock is not None:
-        x = "generation" if in_step(log, clock, ends) else "evaluations"
+        by_generation = in_step(log, clock, ends) and not _is_mostly_padding(clock)
+        x = "generation" if by_generation else "evaluations"
     when: dict[str, Any] = {"generation": "each"}
     moments = log["generation"].variable
     if x == "evaluations":
@@ -191,6 +194,11 @@ def _course(
     whatever_the_cost: dict[str, Any] = {"budget": math.inf} | when
     samples = samples_of(log, var, by, unit="run", score=score, **whatever_the_cost)
     return samples, next(iter(when)), when, last
+
+
+def _is_mostly_padding(clock: xr.Variable) -> bool:
+    """Tell whether a few long runs would make every run's curve cost as much as theirs."""
+    return clock.size > _MOST_POINTS and 4 * int(clock.count()) < clock.size
 
 
 def _leads(

@@ -9,8 +9,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.names import require_choice
-from evostats.log.padding import require_memory
 from evostats.log.sense import with_sense
+from evostats.memory import require_memory
 from evostats.parameters import require_count, require_positive, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
