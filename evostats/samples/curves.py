@@ -64,7 +64,7 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
         return curves
     # On a clock that credits each record with the cost of the one before, a budget finds the next.
     early = (clock.shift(generation=1).fillna(0) + 0.5).where(clock.notnull())
-    early = early.copy(data=np.fmax.accumulate(early.values, early.get_axis_num("generation")))
+    early = early.copy(data=np.fmax.accumulate(early.data, early.get_axis_num("generation")))
     ahead = log.assign_coords(evaluations=early.where(clock.notnull()))
     following = resolve(ahead, var, kind, use="figure", **shared | when).with_last_slice(time)
     return curves._replace(lag=lag, following=following)
@@ -98,7 +98,7 @@ def in_step(log: xr.Dataset, clock: xr.Variable, ends: Samples) -> bool:
     """Tell whether a generation has cost the same in all runs that are compared."""
     compared = [dim for dim in clock.dims if dim not in ("generation", *ends.slices)]
     axes = tuple(clock.get_axis_num(dim) for dim in compared)
-    differs = np.fmin.reduce(clock.values, axes) < np.fmax.reduce(clock.values, axes)
+    differs = np.fmin.reduce(clock.data, axes) < np.fmax.reduce(clock.data, axes)
     return not (counts_records(log) or differs.any())
 
 
@@ -118,7 +118,8 @@ def _coarser(clock: xr.Variable, ends: Samples) -> xr.Variable:
 
 def budget_grid(clock: xr.Variable) -> Array:
     """Choose up to 200 of the recorded costs, at which to read runs."""
-    spent = np.unique(clock.values[clock.values > 0])
+    spent = np.unique(clock.data)
+    spent = spent[spent > 0]
     if len(spent) <= _BUDGETS:
         return spent
     # Half on a log scale, where early leads show, and half evenly.
