@@ -179,7 +179,10 @@ def intervals_and_power(study: Study) -> None:
             )
         needed = evostats.runs_needed(a12)
         study.row(
-            "`runs_needed` detects", f"{design}, {needed} runs", "80%", pair(needed).significant
+            "`runs_needed` detects",
+            f"{design}, {needed} runs",
+            "80%",
+            pair(needed).verdict_pvalue <= 0.05,
         )
     for n in (10, 50):
         table, median = log_of(study.draw(base, n), "run").evo.summary(), np.median(base)

@@ -13,6 +13,8 @@ import numpy as np
 import xarray as xr
 from scipy import optimize
 
+import evostats
+
 DIMENSIONS, INSTANCES, EVALUATIONS, RECORDS = (2, 3, 5, 10), 15, 100, 20
 # Each of its labels gets a table of its own from `compare`, as trials need.
 TRIAL = "target"
@@ -78,7 +80,7 @@ def swapped(errors: np.ndarray, rng: np.random.Generator, *shape: int) -> np.nda
 
 def log_of(values: np.ndarray, *dims: str) -> xr.DataArray:
     """Label trials of errors, whose runs are the instances."""
-    log = xr.DataArray(values, dims=(TRIAL, *dims), name="fitness").evo.with_sense("min")
+    log = evostats.with_sense(xr.DataArray(values, dims=(TRIAL, *dims), name="fitness"), "min")
     return log.assign_coords(instance=("run", np.arange(INSTANCES)))
 
 

@@ -129,7 +129,7 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     design = samples.strata, samples.copies, strata_matter_in_table(samples, pairs, axes)
     cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
     samples = noting_too_few_strata(samples, two_groups)
-    possible = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust) <= samples.alpha
+    smallest = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust)
     of_verdicts = cells.pop("verdict_pvalue")
 
     def marked(pvalues: Array) -> tuple[Array, Array]:
@@ -150,7 +150,8 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     for name in {*_TOTALS, "too_small"} & {*result.dims}:
         raise taken_name(name)
     moments = [dim for dim in samples.slices if dim not in rows]
-    return result.assign(totals | {"too_small": (moments, ~possible.any(axis=(*row_axes, -1)))})
+    too_small = np.fmin.reduce(smallest, axis=(*row_axes, -1)) > samples.alpha
+    return result.assign(totals | {"too_small": (moments, too_small)})
 
 
 def _medians(by: str, values: Array) -> Columns:

@@ -8,7 +8,12 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio
-from evostats.inference.generations import REPEATED, REPEATED_TEST, anova_type, ranks_within_runs
+from evostats.inference.generations import (
+    PROCEDURES,
+    anova_type,
+    procedure_for,
+    ranks_within_runs,
+)
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
     PerProblem,
@@ -35,7 +40,7 @@ FRIEDMAN = built_in(
         "Association 32, 675-701.",
         procedures={
             "quade": ("Quade test", "F"),
-            REPEATED: REPEATED_TEST,
+            **PROCEDURES,
             "aligned": ("Friedman aligned-ranks test", "\N{GREEK SMALL LETTER CHI}²"),
         },
         over_problems=True,
@@ -111,7 +116,8 @@ def friedman(
     if samples.is_repeated:
         require_choice("Over generations, method", method, ["friedman"])
         of_generations = functools.partial(_of_generations, suite.sign)
-        return run_test(samples, of_generations, consumed=1, procedure=REPEATED, **suite.records())
+        records = suite.records() | {"procedure": procedure_for(samples.sizes["generation"])}
+        return run_test(samples, of_generations, consumed=1, **records)
     pairs = None if samples.records["when"] == "each" else pairs_of(samples, "holm")
     test = functools.partial(_test, suite, method, pairs)
     result = run_test(

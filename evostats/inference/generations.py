@@ -8,11 +8,19 @@ from evostats.inference.pairwise import Pairs
 from evostats.kernels.blocks import Array
 
 REPEATED = "repeated"
-REPEATED_TEST = ("Repeated-measures ANOVA-type rank test", "F")
+PROCEDURES = {
+    REPEATED: ("Repeated-measures ANOVA-type rank test", "F"),
+    "sign": ("Sign test", "F"),
+}
 REPEATED_CITATION = (
     "Brunner, E., Domhof, S. and Langer, F. (2002). Nonparametric Analysis of Longitudinal Data in "
     "Factorial Experiments. Wiley."
 )
+
+
+def procedure_for(generations: int) -> str:
+    """Name the test that `anova_type` is for so many generations."""
+    return "sign" if generations == 2 else REPEATED
 
 
 def _centred(ranks: Array) -> tuple[Array, Array, Array]:

@@ -10,10 +10,11 @@ from evostats import kernels
 from evostats.inference.adjust import Adjustment
 from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_sided_normal
 from evostats.inference.generations import (
+    PROCEDURES,
     REPEATED,
-    REPEATED_TEST,
     anova_type,
     paired_mean_ranks,
+    procedure_for,
     ranks_within_runs,
 )
 from evostats.inference.pairwise import Pairs, pairs_of
@@ -43,7 +44,7 @@ KRUSKAL = built_in(
         citation="Kruskal, W. H. and Wallis, W. A. (1952). Use of ranks in one-criterion "
         "variance analysis. Journal of the American Statistical Association 47, "
         "583-621.",
-        procedures={REPEATED: REPEATED_TEST},
+        procedures=PROCEDURES,
     )
 )
 DUNN = built_in(
@@ -98,7 +99,8 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     """
     samples = resolve(log, var, KRUSKAL, paired=None, repeated_runs=True, **options)
     if samples.is_repeated:
-        return run_test(samples, _kruskal_of_generations, procedure=REPEATED)
+        procedure = procedure_for(samples.sizes["generation"])
+        return run_test(samples, _kruskal_of_generations, procedure=procedure)
     of_runs = samples.records["unit"] == "run"
     test = functools.partial(_kruskal, samples.group, samples.alpha, of_runs)
     return run_test(noting_unused_strata(samples), test, on_ranks=True)

@@ -1,5 +1,6 @@
 """What tests over problems compare: one scale-free or textbook value per problem and group."""
 
+import itertools
 import zlib
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
@@ -95,7 +96,16 @@ class Suite:
         else:
             reduce = medians if self.per_problem == "median" else kernels.moments.means
             losses = reduce(values.reshape(-1, values.shape[3]))
-        return np.asarray(self.sign * losses.reshape(values.shape[:3]))
+        losses = self.sign * losses.reshape(values.shape[:3])
+        if self.per_problem == "mean":  # equal means can differ by the order of their sums
+            for later, earlier in itertools.combinations(reversed(range(values.shape[2])), 2):
+                gap, error = differences(
+                    losses[..., later], losses[..., earlier], self.samples.epsilon
+                )
+                losses[..., later] = np.where(
+                    abs(gap) <= error, losses[..., earlier], losses[..., later]
+                )
+        return np.asarray(losses)
 
     def trimmed(self, values: Array) -> Array:
         """Mark the ``(row, problem)`` on which `losses` takes as many runs of each group."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
@@ -63,13 +64,30 @@ def run_test(
     """
 
     def result_of(samples: Samples) -> xr.Dataset:
-        samples = samples if with_design or consumed else as_single_runs(samples)
+        copies = None if with_design or consumed else samples.copies
+        samples = samples if copies is None else as_single_runs(samples)
         values = samples.ranked() if on_ranks else samples.values
         design = (samples.strata, samples.copies) if with_design else ()
         columns = in_blocks(values, test, 2 + consumed, effort, *design)
+        if copies is not None:
+            _withhold_verdicts(columns, copies, samples.n > 0)
         return samples.result(columns, consumed=consumed, **records)
 
     return judged(samples, result_of)
+
+
+def _withhold_verdicts(columns: Columns, copies: Array, present: Array) -> None:
+    """Blank the p-values of two groups of copies, and of a test in which all groups are copies."""
+    marks: dict[Dims, Array] = {
+        ("a", "b"): copies[..., :, None] & copies[..., None, :],
+        (): np.asarray((copies | ~present).all(axis=-1)),
+    }
+    for name, (dims, array) in columns.items():
+        if dims in marks and ("pvalue" in name or name in ("significant", "too_small")):
+            columns[name] = (
+                dims,
+                np.where(marks[dims], np.nan if "pvalue" in name else False, array),
+            )
 
 
 def in_blocks(

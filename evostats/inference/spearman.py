@@ -24,6 +24,7 @@ from evostats.measures.scores import mean_fitness
 from evostats.measures.values import values_of
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
+from evostats.samples.copies import first_alike, later_copies, without_runs
 from evostats.samples.layout import Samples
 from evostats.samples.resolve import resolve
 
@@ -136,7 +137,16 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
     if name != fitness_name(dataset):
         records["in_place_of_fitness"] = words_for(name)
     records["sense"] = role_of(dataset, name).sense
-    return _result(replace(samples, values=rho).recording(**records), x, y, threshold)
+    samples = without_runs(replace(samples, values=rho), _copies(rho, y))
+    return _result(samples.recording(**records), x, y, threshold)
+
+
+def _copies(rho: Array, losses: Array) -> Array:
+    """Mark the runs that repeat an earlier one of their group, and so have its rho."""
+    ordered, copies = np.sort(rho, axis=-1), np.zeros(rho.shape, bool)
+    for group in map(tuple, np.argwhere((ordered[..., 1:] == ordered[..., :-1]).any(axis=-1))):
+        copies[group] = later_copies(losses[group], first_alike(losses[group]))
+    return copies
 
 
 def _result(samples: Samples, x: Array, y: Array, threshold: float) -> xr.Dataset:

@@ -115,8 +115,6 @@ def _settings(result: xr.Dataset) -> list[str]:
     words = [_pairing(result)]
     if {"verdict_pvalue", "textbook_verdict"} & {*result} or family_of(result) == "curve":
         words.append("a verdict also needs the C² test, which allows for unequal spread")
-    if has_record(result, "partial_generations"):
-        words.append("only the generations that all runs have")
     if has_record(result, "thinned"):
         words.append(f"evenly spaced ones of {record(result, 'thinned'):,} generations")
     if "target" in result.coords and result["target"].size == 1:

@@ -23,6 +23,13 @@ def remarks(result: xr.Dataset) -> list[str]:
             "algorithm "
             "or a single seed. On one problem, two such groups get no verdict."
         )
+    if (copied := record_array(result, "copied_runs")) is not None and copied.any():
+        runs = copied.max([dim for dim in copied.dims if dim in MOMENTS]).sum()
+        notes.append(
+            f"Left out as copies of others, as from a repeated seed: {count(runs, 'run')}."
+        )
+    if has_record(result, "partial_generations"):
+        notes.append("Only the generations that all runs have are compared; for more, select runs.")
     if names := _marked_groups(result, "single_values"):
         notes.append(f"Beside groups of runs, there is one value per problem of {series(names)}.")
     if (unused := record_array(result, "unused_strata")) is not None and unused.any():

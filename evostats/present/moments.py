@@ -5,7 +5,7 @@ import xarray as xr
 
 from evostats.present.slices import costs_differ
 from evostats.present.wording import count, format_label, format_range
-from evostats.results.records import record, record_array
+from evostats.results.records import has_record, record, record_array
 
 
 def when_words(result: xr.Dataset) -> str:
@@ -34,7 +34,12 @@ def _generations(result: xr.Dataset) -> str:
     if "generation" not in result.coords:
         return "at the end of each run" if when == "end" else ""
     labels = np.ravel(result["generation"].values)
-    ends = " to ".join(dict.fromkeys(map(format_label, [*labels[:1], *labels[-1:]])))
+    if has_record(result, "partial_generations") and "mean_rank" in result.data_vars:
+        known = result["mean_rank"].notnull()
+        labels = labels[np.ravel(known.any([dim for dim in known.dims if dim != "generation"]))]
+    ends = (" and " if labels.size == 2 else " to ").join(
+        dict.fromkeys(map(format_label, [*labels[:1], *labels[-1:]]))
+    )
     return f"at {'generations' if labels.size > 1 else 'generation'} {ends}"
 
 

@@ -1,51 +1,103 @@
-"""Groups whose runs are copies of one curve: a deterministic algorithm, or one seed for all."""
+"""Runs that are copies of one another: from a deterministic algorithm, or from one seed."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 
-# Runs can share a first and a last value by chance, as when all start alike and reach the optimum.
-_LEAST_DISTINCT_VALUES = 3
+# Runs on a discrete problem can share a curve by chance, but then they share its values with others.
+_LEAST_OWN_VALUES = 3
+
+
+def first_alike(curves: Array, clocks: Array | None = None) -> Array:
+    """Give each of ``(run, generation)`` the number of the first run with the same course."""
+    runs = curves if clocks is None else np.concatenate([curves, clocks], axis=1)
+    firsts: dict[bytes, int] = {}
+    plain = np.where(np.isnan(runs), np.nan, runs)  # NaN has several spellings in bytes
+    return np.array([firsts.setdefault(run.tobytes(), i) for i, run in enumerate(plain)])
+
+
+def later_copies(curves: Array, firsts: Array) -> Array:
+    """Mark the runs that repeat an earlier one, where that cannot be chance."""
+    runs = np.arange(len(firsts))
+    repeated = np.unique(firsts[firsts != runs])
+    if not len(repeated):
+        return np.zeros(len(runs), bool)
+    owners: defaultdict[float, list[int]] = defaultdict(list)
+    for run in np.unique(firsts):
+        for value in np.unique(curves[run][~np.isnan(curves[run])]).tolist():
+            owners[value].append(run)
+    own = np.bincount([x[0] for x in owners.values() if len(x) == 1], minlength=len(runs))
+    return np.asarray((firsts != runs) & (own[firsts] >= _LEAST_OWN_VALUES))
 
 
 def with_copies(samples: Samples, course: Course) -> Samples:
-    """Mark the groups whose runs have the same values at the same cost throughout."""
-    if samples.members != ("run",) or course.ends.first is None:
+    """Count each run once, and mark the groups that are all copies of one.
+
+    Such a group keeps its runs, since a deterministic baseline would give them again. Only where
+    its own generations are compared does it count as one run.
+    """
+    ends = course.ends
+    if ends.first is None or "run" not in ends.score.dims or "individual" in ends.score.dims:
         return samples
-    ends = samples.values
-    if samples.records["when"] != "end":
-        ends = samples.like_values(course.ends.score)
-    suspects = all_equal(ends)[..., 0]
+    # Runs with the same course have the same sum of their first and last value.
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = samples.regrouping(np.pi * ends.first + ends.last).transpose(..., "run")
+    ordered = np.sort(sums.values, axis=-1)
+    suspects = (ordered[..., 1:] == ordered[..., :-1]).any(axis=-1)
     if not suspects.any():
         return samples
+    later, alike = _compare_runs(samples, course, sums, suspects)
+    if not later.any():
+        return samples
+    if samples.is_repeated:
+        return without_runs(samples, samples.lay_out(later))
+    # Where a group of copies never improves, its curve is too flat to tell by itself.
+    proven = alike & later.any("run")
+    whole = alike & proven.any([dim for dim in proven.dims if dim not in samples.by])
+    if whole.any():
+        marks = samples.lay_out(whole)[..., 0]
+        samples = replace(samples, copies=marks).recording(copies=samples.per_group(marks))
+    return without_runs(samples, samples.lay_out(later & ~whole))
+
+
+def _compare_runs(
+    samples: Samples, course: Course, sums: xr.Variable, suspects: Array
+) -> tuple[xr.Variable, xr.Variable]:
+    """Mark the later copies, and the groups whose runs all have one course."""
     curves = samples.regrouping(course.generation_scores)
-    clock = None if course.clock is None else samples.regrouping(course.clock.compute())
-    dims = [dim for dim in (*samples.slices, *samples.by) if dim in curves.dims]
-    dims = [dim for dim in dims if dim != "generation"]
-    copies = samples.per_group(suspects)
-    copies = copies.any([dim for dim in copies.dims if dim not in dims]).copy()
-    for index in np.argwhere(copies.values):
-        at = dict(zip(copies.dims, index, strict=True))
-        runs = curves.isel(at).transpose("run", "generation").values
-        ran = ~np.isnan(runs).all(axis=1)
-        alike = _are_one(runs[ran])
-        if alike and clock is not None and "run" in clock.dims:
-            spent = clock.isel(at, missing_dims="ignore").transpose("run", "generation").values
-            alike = _are_one(spent[ran])
-        distinct = np.unique(runs[ran][0])
-        copies[at] = alike and np.count_nonzero(~np.isnan(distinct)) >= _LEAST_DISTINCT_VALUES
+    clock = course.clock
+    clock = samples.regrouping(clock) if clock is not None and "run" in clock.dims else None
+    later, alike = np.zeros(sums.shape, bool), np.zeros(suspects.shape, bool)
+    for index in map(tuple, np.argwhere(suspects)):
+        at, ran = dict(zip(sums.dims, index, strict=False)), ~np.isnan(sums.values[index])
+        runs, clocks = (
+            None
+            if x is None
+            else x.isel(at, missing_dims="ignore").transpose("run", ...).values[ran]
+            for x in (curves, clock)
+        )
+        assert runs is not None
+        firsts = first_alike(runs, clocks)
+        later[index][ran], alike[index] = later_copies(runs, firsts), not firsts.any()
+    return xr.Variable(sums.dims, later), xr.Variable(sums.dims[:-1], alike)
+
+
+def without_runs(samples: Samples, copies: Array) -> Samples:
+    """Leave out these copies of other runs, and record how many they were."""
+    copies = copies & ~np.isnan(samples.values)
     if not copies.any():
         return samples
-    marks = samples.lay_out(copies)[..., 0]
-    return replace(samples, copies=marks).recording(copies=samples.per_group(marks))
-
-
-def _are_one(runs: Array) -> bool:
-    return np.array_equal(runs, np.broadcast_to(runs[0], runs.shape), equal_nan=True)
+    counts = samples.per_group(copies.sum(axis=-1))
+    if samples.is_repeated:
+        counts = counts.max("generation")
+    samples = replace(samples, values=np.where(copies, np.nan, samples.values))
+    return samples.recording(copied_runs=counts)
 
 
 def all_equal(values: Array) -> Array:

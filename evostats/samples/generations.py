@@ -33,6 +33,11 @@ def as_repeated_measures(samples: Samples, over_runs: bool) -> Samples:
     values = np.moveaxis(samples.values[..., 0], -2, -1) if over_runs else samples.values
     known = ~np.isnan(values)
     ran = known.any(axis=-2, keepdims=True)
+    if ran.sum(axis=-1).max() < 2:
+        raise ValueError(
+            "All runs are copies of one, as from a single seed, so they are no sample. "
+            "Run with different seeds, or test one run's individuals: .isel(run=0)."
+        )
     complete = (known | ~ran).all(axis=-1, keepdims=True)
     records: dict[str, int] = {}
     if (known & ~complete).any():
@@ -42,7 +47,7 @@ def as_repeated_measures(samples: Samples, over_runs: bool) -> Samples:
                 "Fewer than two generations are in every run, so there is nothing to compare. "
                 "Select the runs that got further, or go by evaluations: fixed_budget([...])."
             )
-    if samples.sign is not None:
+    if samples.sign is not None and "individual" not in samples.role.dims:
         with np.errstate(invalid="ignore"):
             steps = samples.sign * np.diff(values, axis=-2)
         if steps.shape[-2] > 1 and (steps < 0).any() and not (steps > 0).any():

@@ -182,9 +182,9 @@ def resolve(
         _check_budget(moment.budgets, groups)
     if repeated:
         within_runs = unit == "run" and use == "verdict" and over in (None, "run")
-        return as_repeated_measures(samples, over == "run") if within_runs else samples
-    if use == "verdict" and unit == "run":
-        samples = with_copies(samples, moment.course)
+        if not within_runs:
+            return samples
+        return as_repeated_measures(with_copies(samples, moment.course), over == "run")
     if over == "run":
         require_matching_runs(samples, dataset)
     if over:
@@ -197,6 +197,8 @@ def resolve(
     if use != "figure" and unit == "run":
         require_consistent(samples, moment.course)
     samples = with_lost_runs(samples, moment)
+    if use == "verdict" and unit == "run":
+        samples = with_copies(samples, moment.course)
     samples = _at_equal_cost(samples, moment, violations, values, as_tested, budget, use)
     return samples if use == "verdict" else replace(samples, doubts=())
 

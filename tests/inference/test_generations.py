@@ -65,7 +65,7 @@ def test_dunn_says_from_when_runs_are_ahead_and_when_gains_stop():
         .evo.describe()
         .startswith(
             "The best fitness is better than in generation 0 from generation 3 on. "
-            "The last gain detected is from generation 5 to 6, and none from there to 11."
+            "A gain was detected up to generation 6 (since generation 5), and none from 6 to 11."
         )
     )
     assert "still detected" in log.isel(generation=slice(7)).evo.dunn().evo.describe()
@@ -77,7 +77,8 @@ def test_only_generations_that_all_runs_have_are_compared():
     values[:3, 6:] = np.nan
     result = curves(values).evo.kruskal()
     assert result.pvalue == pytest.approx(anova_type(stats.rankdata(values[:, :6], axis=1))[3])
-    assert "only the generations that all runs have" in result.evo.describe()
+    assert "at generations 0 to 5;" in result.evo.describe()
+    assert "Only the generations that all runs have" in result.evo.describe()
     values[0, 1:] = np.nan
     with pytest.raises(ValueError, match="Fewer than two generations"):
         curves(values).evo.kruskal()

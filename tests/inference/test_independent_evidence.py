@@ -59,9 +59,38 @@ def test_two_groups_of_copies_get_no_verdict():
     assert "All runs of A and B are copies of one curve" in pairs.evo.describe()
     assert log.evo.compare().verdict.values.tolist() == ["", "", "-"]
     two = log.sel(algorithm=["A", "B"])
-    assert two.evo.kruskal().pvalue > 0.05
+    assert two.evo.kruskal().evo.describe().startswith("There is no verdict.")
+    assert "too small" not in two.evo.compare().evo.describe()
     for test in (two.evo.dunn(), two.evo.anytime(), two.evo.posthoc("nemenyi")):
         assert not test.significant.any()
+
+
+def test_one_seed_for_the_repeats_on_each_instance_counts_once():
+    curves = -np.random.default_rng(0).random((2, 5, 4)).cumsum(axis=2)
+    once = results(list(curves)).assign_coords(instance=("run", np.arange(5)))
+    repeated = once.isel(run=np.arange(5).repeat(6)).assign_coords(run=range(30))
+    for test in ("mannwhitney", "compare", "kruskal", "anytime"):
+        result, expected = (getattr(log.evo, test)() for log in (repeated, once))
+        np.testing.assert_array_equal(result.n, 5)
+        np.testing.assert_allclose(
+            *(x.get("pvalue", x.get("pvalue_adjusted")) for x in (result, expected))
+        )
+        assert "as from a repeated seed: 50 runs" in result.evo.describe()
+
+
+def test_copies_of_one_run_say_nothing_of_its_generations():
+    runs = evostats.simulators.sga(runs=6, seed=0)
+    twice = runs.isel(run=np.arange(6).repeat(2)).assign_coords(run=range(12))
+    assert twice.evo.kruskal().pvalue == runs.evo.kruskal().pvalue
+    assert twice.evo.friedman(by="generation", over="run").n == 6
+    assert twice.evo.spearman_angle().rho_low == runs.evo.spearman_angle().rho_low
+    with pytest.raises(ValueError, match="copies of one"):
+        twice.isel(run=[0, 1]).evo.dunn()
+
+
+def test_equal_means_tie_whatever_the_order_of_their_runs():
+    runs = np.array([[0.1, 0.2, 0.3], [0.3, 0.2, 0.1]])[:, None] * 2.0 ** np.arange(8)[:, None]
+    assert suite(runs).evo.friedman(per_problem="mean").pvalue == 1
 
 
 def test_ties_at_a_solved_or_discrete_result_are_no_copies():

@@ -193,7 +193,9 @@ def critical_difference(
             note += f" There are too few {units} for any pair to differ."
     if upsets := against_the_order(result):
         note += f" Against the order of the mean ranks, {series(upsets)}."
-    return canvas.finish([key(f"no difference detected\n({test}, p > {level:.3g})", **_BAR)], note)
+    return canvas.finish(
+        [key(f"no difference detected among the dots\n({test}, p > {level:.3g})", **_BAR)], note
+    )
 
 
 _BAR: dict[str, Any] = {"color": INK, "linewidth": 2.5, "marker": "o", "markersize": 4.5}

@@ -51,7 +51,7 @@ def _text(value: xr.DataArray) -> str:
 def omnibus(part: xr.Dataset) -> str:
     """Word a test of whether any groups differ."""
     if part["pvalue"].isnull():
-        return _UNTESTED
+        return "There is no verdict." if has_record(part, "copies") else _UNTESTED
     by, over = record(part, "by", "group"), record(part, "over")
     found = part["pvalue"].item() <= record(part, "significance_level", 0.05)
     who = "these populations" if about_populations(part) else f"the {plural(by)}"
@@ -86,6 +86,7 @@ def _evidence(part: xr.Dataset) -> str:
             f = f"F({df}, {format_number(part['df'] * (part['n'] - 1))})"
         symbol = f if symbol == "F" and f != "F" else f"{symbol}({df})"
     words = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
+    words = _p(part) if record(part, "procedure") == "sign" else words
     if "effect_size" in part.data_vars:
         name = (
             "\N{GREEK SMALL LETTER EPSILON}²"

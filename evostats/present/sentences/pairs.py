@@ -119,15 +119,15 @@ def _gains(part: xr.Dataset, course: Course) -> list[str]:
     if course.last_change is not None:
         change = _CHANGES[comparatives(part)[course.direction < 0]]
         earlier, later, end = (format_label(labels[i]) for i in (*course.last_change, -1))
-        text = f"The last {change} detected is from generation {earlier} to {later}"
+        text = f"A {change} was detected up to generation {later} (since generation {earlier})"
         if later == end:
             text = f"A {change} was still detected from generation {earlier} to the last, {end}"
         elif course.may_go_on:
             text += (
-                f", but it may go on to {end}: that stretch is significant before the correction"
+                f", and may go on: from {later} to {end} it is significant before the correction"
             )
         else:
-            text += f", and none from there to {end}"
+            text += f", and none from {later} to {end}"
         sentences.append(f"{text}.")
     return sentences
 
