@@ -4,6 +4,7 @@ It needs the packages ioh and cmaes. The power is the share of the true labels' 
 """
 
 import argparse
+import functools
 import itertools
 from collections.abc import Callable
 
@@ -78,6 +79,12 @@ def swapped(errors: np.ndarray, rng: np.random.Generator, *shape: int) -> np.nda
     return np.take_along_axis(errors[None], order, axis=3)
 
 
+def mixed(errors: np.ndarray, rng: np.random.Generator, trials: int) -> np.ndarray:
+    """Shuffle all runs of each problem, in (function, dimension, optimiser, instance)."""
+    runs = np.tile(errors.reshape(*errors.shape[:2], -1), (trials, 1, 1, 1))
+    return rng.permuted(runs, axis=3).reshape(trials, *errors.shape)
+
+
 def log_of(values: np.ndarray, *dims: str) -> xr.DataArray:
     """Label trials of errors, whose runs are the instances."""
     log = evostats.with_sense(xr.DataArray(values, dims=(TRIAL, *dims), name="fitness"), "min")
@@ -115,31 +122,32 @@ def main(trials: int, seed: int, functions: int = 24) -> None:
     print("| test | design | false | textbook | power | textbook |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")
 
-    def row(test: str, name: str, analyse: Callable, old: dict, shape: tuple[int, ...]) -> None:
+    def row(test: str, name: str, analyse: Callable, old: dict, draw: Callable) -> None:
         found = []
         for batch in batches:
-            drawn = swapped(ends, rng, len(batch), *shape)
+            drawn = draw(len(batch))
             found += zip(*(analyse(drawn, **x).any(axis=1) for x in ({}, old)), strict=True)
         rates = [*np.mean(found, axis=0), *(analyse(ends[None], **x).mean() for x in ({}, old))]
         print(f"| `{test}` | {name} | {' | '.join(f'{x:.1%}' for x in rates)} |", flush=True)
 
     names, textbook = list(OPTIMISERS), {"method": "mannwhitney"}
+    swaps = {
+        "each instance": lambda trials: swapped(ends, rng, trials, *ends.shape),
+        "each problem": lambda trials: mixed(ends, rng, trials),
+    }
     for dimension, rivals in ((0, [0, 1]), (2, [0, 2]), (3, [1, 2]), (slice(None), [0, 1, 2])):
-        where = "all four dimensions" if rivals[2:] else f"dimension {DIMENSIONS[dimension]}"
-        row(
-            "compare",
-            f"{', '.join(names[i] for i in rivals)}; {where}",
-            lambda drawn, at=(dimension, rivals), **options: table(drawn, *at, **options),
-            textbook,
-            ends.shape,
-        )
+        where = "all dimensions" if rivals[2:] else f"dimension {DIMENSIONS[dimension]}"
+        analyse = functools.partial(table, dimension=dimension, rivals=rivals)
+        for within, draw in swaps.items():
+            name = f"{', '.join(names[i] for i in rivals)}; {where}; swapped within {within}"
+            row("compare", name, analyse, textbook, draw)
     for test in ("friedman", "wilcoxon"):
         row(
             test,
-            "all three; all four dimensions",
-            lambda drawn, test=test, **options: over_problems(drawn, test, **options),
+            "all three; all dimensions; swapped for each function",
+            functools.partial(over_problems, test=test),
             {"over": "problem"},
-            (functions, 1, len(names), 1),
+            lambda trials: swapped(ends, rng, trials, functions, 1, len(names), 1),
         )
     curves, found = errors.reshape(-1, 1, *errors.shape[2:]), []
     for batch in [*batches, None]:
@@ -150,7 +158,7 @@ def main(trials: int, seed: int, functions: int = 24) -> None:
         result = log_of(values, "algorithm", "run", "generation").evo.anytime(by="algorithm")
         found.append(per_trial(result.significant).any(axis=1))
     rates = f"{np.concatenate(found[:-1]).mean():.1%} | | {found[-1].mean():.1%} | |"
-    print(f"| `anytime` | all three; one problem | {rates}")
+    print(f"| `anytime` | all three; one problem; swapped within each instance | {rates}")
 
 
 if __name__ == "__main__":

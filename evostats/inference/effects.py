@@ -158,7 +158,9 @@ def _effects(
         # A few runs that happen to tie have no spread, and would make any difference certain.
         on_scores = np.maximum(pvalue, anova_type(levels, terms, cells.pooled()).pvalue)
         pvalue = _with_other_scales(levels, terms, values, cells, on_scores, alpha)
-        scale_dependent = (adjusted(on_scores, adjust) <= alpha) & (pvalue > alpha)
+        scale_dependent = (adjusted(on_scores, adjust) <= alpha) & (
+            adjusted(pvalue, adjust) > alpha
+        )
     corrected = adjusted(pvalue, adjust)
     within = cells.variance * (cells.n - 1) / np.maximum(cells.n, 1)
     between = values.shape[1] * (cells.mean - cells.mean[:, :1]).var(axis=1)

@@ -1,7 +1,7 @@
 """All algorithms over many problems: the tests of Friedman, Quade, and Hodges and Lehmann."""
 
 import functools
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import xarray as xr
@@ -10,9 +10,8 @@ from evostats import kernels
 from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio
 from evostats.inference.generations import (
     PROCEDURES,
-    anova_type,
+    differences_of_generations,
     procedure_for,
-    ranks_within_runs,
 )
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
@@ -94,7 +93,8 @@ def friedman(
         verdicts of :func:`wilcoxon`, and ``pair_verdict``, which gives the critical-difference
         diagram its bars: 1 where a is better than b, and -1 where worse. These are Wilcoxon's
         verdicts, or Nemenyi's where ``by_nemenyi`` says that the problems are too few for those.
-        A finding on few problems gets its exact p-value, where that is larger.
+        A finding on few problems gets its exact p-value, where that is larger, and
+        ``by_permutation`` marks it.
 
     References
     ----------
@@ -116,7 +116,9 @@ def friedman(
     if samples.is_repeated:
         require_choice("Over generations, method", method, ["friedman"])
         of_generations = functools.partial(_of_generations, suite.sign)
-        records = suite.records() | {"procedure": procedure_for(samples.sizes["generation"])}
+        records: dict[str, Any] = suite.records() | {
+            "procedure": procedure_for(samples.sizes["generation"])
+        }
         return run_test(samples, of_generations, consumed=1, **records)
     pairs = None if samples.records["when"] == "each" else pairs_of(samples, "holm")
     test = functools.partial(_test, suite, method, pairs)
@@ -185,15 +187,11 @@ def _pair_verdicts(suite: Suite, pairs: Pairs, values: Array, omnibus: dict[str,
 
 def _of_generations(sign: float, values: Array) -> Columns:
     """Test ``(row, run, generation, 1)``."""
-    ranks = ranks_within_runs(sign * values[..., 0].swapaxes(1, 2))
-    ran = (~np.isnan(ranks)).sum(axis=1) > 0
-    mean_rank = kernels.moments.means(ranks.reshape(-1, values.shape[1]).copy())
-    return {
-        **{name: ((), array) for name, array in anova_type(ranks).items()},
-        "mean_rank": (("generation",), mean_rank.reshape(ranks.shape[:2])),
+    losses = sign * values[..., 0].swapaxes(1, 2)
+    ran = (~np.isnan(losses)).sum(axis=1) > 0
+    return differences_of_generations(losses) | {
         "n": ((), ran.sum(axis=1)),
         "left_out": (("run",), ~ran),
-        "too_small": ((), np.zeros(len(ran), bool)),
     }
 
 
@@ -219,16 +217,18 @@ def _friedman(
     statistic, f, f_pvalue = _variance_ratio(ranks - (groups + 1) / 2, n, unanimous)
     quantile = _range_quantile(groups, suite.samples.alpha)
     pvalue = chdtrc(groups - 1, statistic)
-    found = np.fmin(pvalue, f_pvalue) <= suite.samples.alpha
+    found, counted = np.fmin(pvalue, f_pvalue) <= suite.samples.alpha, np.zeros(len(n), bool)
     for row in np.flatnonzero(found):
         exact = exact_friedman(ranks[row])
-        if pvalue[row] <= suite.samples.alpha:
-            pvalue[row] = max(pvalue[row], exact)
-        if f_pvalue[row] <= suite.samples.alpha < exact:
+        alpha = suite.samples.alpha
+        if f_pvalue[row] <= alpha < exact:
             f_pvalue[row] = exact
+        if pvalue[row] <= alpha and pvalue[row] < exact:
+            pvalue[row], counted[row] = exact, True
     return {
         "statistic": statistic,
         "pvalue": pvalue,
+        "by_permutation": counted,
         "iman_davenport": f,
         "iman_davenport_pvalue": f_pvalue,
         "critical_difference": quantile * np.sqrt(groups * (groups + 1) / (12 * n)),

@@ -5,6 +5,7 @@ import numpy as np
 from evostats import kernels
 from evostats.inference.arithmetic import ratio
 from evostats.inference.pairwise import Pairs
+from evostats.inference.running import Columns
 from evostats.kernels.blocks import Array
 
 REPEATED = "repeated"
@@ -19,7 +20,7 @@ REPEATED_CITATION = (
 
 
 def procedure_for(generations: int) -> str:
-    """Name the test that `anova_type` is for so many generations."""
+    """Name the test that `differences_of_generations` is for so many generations."""
     return "sign" if generations == 2 else REPEATED
 
 
@@ -37,15 +38,22 @@ def _centred(ranks: Array) -> tuple[Array, Array, Array]:
     return means, deviations, np.where((runs > 1) & (generations > 1), runs, np.nan)
 
 
-def ranks_within_runs(values: Array) -> Array:
-    """Rank the generations of each run in ``(row, generation, run)``."""
+def differences_of_generations(values: Array) -> Columns:
+    """Test ``(row, generation, run)``. Also gives the mean rank within runs, and Kendall's W."""
     runs = values.swapaxes(1, 2)
     ranks = kernels.ranks.midranks(runs.reshape(-1, values.shape[1]))[0]
-    return ranks.reshape(runs.shape).swapaxes(1, 2)
+    ranks = ranks.reshape(runs.shape).swapaxes(1, 2)
+    n = (~np.isnan(ranks)).sum(axis=2)
+    mean_rank = np.nansum(ranks, axis=2) / np.where(n > 0, n, np.nan)
+    tested = _anova_type(ranks) | {"too_small": np.zeros(len(n), bool)}
+    return {
+        **{name: ((), x) for name, x in tested.items()},
+        "mean_rank": (("generation",), mean_rank),
+    }
 
 
-def anova_type(ranks: Array) -> dict[str, Array]:
-    """Test whether `ranks_within_runs` differ between generations.
+def _anova_type(ranks: Array) -> dict[str, Array]:
+    """Test whether the ranks within runs differ between generations.
 
     This is the F of repeated measures. Box's correction counts its degrees of freedom from the
     covariance of the generations. On joint ranks it would find too much where runs start alike and
@@ -68,7 +76,13 @@ def anova_type(ranks: Array) -> dict[str, Array]:
     majority = (ranks == 2).sum(axis=2, dtype=int).max(axis=1)
     two = (generations == 2) & ~np.isnan(n)
     pvalue[two] = np.minimum(2 * bdtr(moved[two] - majority[two], moved[two], 0.5), 1)
-    return {"statistic": statistic, "pvalue": pvalue, "df": df, "df_error": df * (n - 1)}
+    return {
+        "statistic": statistic,
+        "pvalue": pvalue,
+        "df": df,
+        "df_error": df * (n - 1),
+        "effect_size": ratio(n * between, n * between + scatter),
+    }
 
 
 def paired_mean_ranks(values: Array, pairs: Pairs) -> tuple[Array, Array]:

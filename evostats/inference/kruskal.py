@@ -12,10 +12,9 @@ from evostats.inference.arithmetic import arrangements, nan_where, ratio, two_si
 from evostats.inference.generations import (
     PROCEDURES,
     REPEATED,
-    anova_type,
+    differences_of_generations,
     paired_mean_ranks,
     procedure_for,
-    ranks_within_runs,
 )
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.rank_sums import EXACT_SMALLER, rank_sums
@@ -84,7 +83,9 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
         epsilon squared, H / (N - 1). Per group, ``n`` and ``mean_rank``; ranks ascend with the
         value. ``too_small`` marks a design in which no outcome is rarer than `alpha`. A finding on
         two small groups of runs, or on runs that nearly all tie, gets its p-value by permutation
-        where that is larger. Over generations the statistic is F, with ``df`` and ``df_error``.
+        where that is larger, and ``by_permutation`` marks it. Over generations the statistic is F,
+        with ``df`` and ``df_error``, the ranks are those within runs, and the effect size is
+        Kendall's W.
 
     References
     ----------
@@ -201,6 +202,7 @@ def _kruskal(by: str, alpha: float, of_runs: bool, values: Array) -> Columns:
     between = _between(n, mean_rank)
     statistic = np.where(df > 0, ratio(between, variance), np.nan)
     pvalue = chdtrc(np.maximum(df, 1), statistic)
+    approximate = pvalue.copy()
     if of_runs:
         _two_small_groups(values, n, pvalue, alpha)
         for row in np.flatnonzero((pvalue <= alpha) & are_sparse(n, variance)):
@@ -211,6 +213,7 @@ def _kruskal(by: str, alpha: float, of_runs: bool, values: Array) -> Columns:
     return {
         "statistic": ((), statistic),
         "pvalue": ((), pvalue),
+        "by_permutation": ((), pvalue > approximate),
         "df": ((), df),
         "effect_size": ((), statistic / np.maximum(total - 1, 1)),
         "n": ((by,), n),
@@ -220,16 +223,8 @@ def _kruskal(by: str, alpha: float, of_runs: bool, values: Array) -> Columns:
 
 
 def _kruskal_of_generations(values: Array) -> Columns:
-    n, mean_rank, variance = joint_ranks(values)
-    tested = anova_type(ranks_within_runs(values))
-    share = ratio(_between(n, mean_rank), variance * (n.sum(axis=1) - 1))
-    return {
-        **{name: ((), array) for name, array in tested.items()},
-        "effect_size": ((), share),
-        "n": (("generation",), n),
-        "mean_rank": (("generation",), mean_rank),
-        "too_small": ((), np.zeros(len(n), bool)),
-    }
+    n = (~np.isnan(values)).sum(axis=2)
+    return differences_of_generations(values) | {"n": (("generation",), n)}
 
 
 def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:

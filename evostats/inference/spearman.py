@@ -137,15 +137,15 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
     if name != fitness_name(dataset):
         records["in_place_of_fitness"] = words_for(name)
     records["sense"] = role_of(dataset, name).sense
-    samples = without_runs(replace(samples, values=rho), _copies(rho, y))
+    samples = without_runs(replace(samples, values=rho), _copies(rho, x, y))
     return _result(samples.recording(**records), x, y, threshold)
 
 
-def _copies(rho: Array, losses: Array) -> Array:
+def _copies(rho: Array, spreads: Array, losses: Array) -> Array:
     """Mark the runs that repeat an earlier one of their group, and so have its rho."""
     ordered, copies = np.sort(rho, axis=-1), np.zeros(rho.shape, bool)
     for group in map(tuple, np.argwhere((ordered[..., 1:] == ordered[..., :-1]).any(axis=-1))):
-        copies[group] = later_copies(losses[group], first_alike(losses[group]))
+        copies[group] = later_copies(losses[group], first_alike(losses[group], spreads[group]))
     return copies
 
 

@@ -59,8 +59,11 @@ def blind_pvalue(runs: Array) -> Array:
     The sides are pooled, so the answer is the same however a stratum's runs are dealt out to them,
     and choosing by it leaves the stratified test its level.
     """
-    ranks = kernels.ranks.midranks(np.where(_are_shared(runs)[:, :, None, None], runs, np.nan))[0]
-    return _strata_differ(ranks.reshape(*runs.shape[:2], -1), 1)
+    return _strata_differ(_shared_ranks(runs).reshape(*runs.shape[:2], -1), 1)
+
+
+def _shared_ranks(runs: Array) -> Array:
+    return kernels.ranks.midranks(np.where(_are_shared(runs)[:, :, None, None], runs, np.nan))[0]
 
 
 def _strata_differ(scores: Array, means_fitted: int) -> Array:
@@ -77,6 +80,17 @@ def _strata_differ(scores: Array, means_fitted: int) -> Array:
     return np.where(
         (df > 0) & (df_error > 0) & (between + within > 0), fdtrc(df, df_error, f), np.nan
     )
+
+
+def are_opposed(runs: Array) -> Array:
+    """Tell whether a stratum that suits one side clearly hurts the other.
+
+    The sides' difference then varies more than a test of independent runs allows for.
+    """
+    ranks = _shared_ranks(runs)
+    counts = np.maximum((~np.isnan(ranks)).sum(axis=(1, 3), keepdims=True), 1)
+    residuals = ranks - np.nansum(ranks, axis=(1, 3), keepdims=True) / counts
+    return np.asarray(_strata_differ(residuals.reshape(*runs.shape[:2], -1), 1) >= 0.95)
 
 
 def are_clustered(runs: Array) -> Array:

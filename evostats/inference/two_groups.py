@@ -12,6 +12,7 @@ from evostats.inference.rank_sums import RankSums, rank_sums
 from evostats.inference.stratified import (
     STRATA_MATTER,
     are_clustered,
+    are_opposed,
     blind_pvalue,
     by_pairs,
     in_strata,
@@ -68,10 +69,11 @@ class TwoGroupTest:
         return Tested(sums, marks)
 
     def _use_strata(self, sums: RankSums, runs: Array, matter: Array) -> dict[str, Array]:
-        shape, paired = sums.u.shape, matter.copy()
+        needed = np.full(len(runs), True) if self.always_paired else are_opposed(runs)
+        shape, paired = sums.u.shape, matter | needed
         if paired.any():
             within = stratified(runs[paired], self.epsilon)
-            able = (within.smallest <= self.level) | self.always_paired
+            able = (within.smallest <= self.level) | needed[paired]
             paired[paired] = able
             _overwrite(sums, paired.reshape(shape), RankSums(*(x[able] for x in within)))
         marks = {"paired": paired.reshape(shape) & ~np.isnan(sums.pvalue)}

@@ -31,7 +31,7 @@ def inventory(study: Study) -> list[Part]:
     if "reading" in log.attrs:
         parts.append(Text(str(log.attrs["reading"])))
     parts += [Text(note) for note in study.notes]
-    if outcome.samples.records["unit"] != "run":
+    if outcome.samples.records["unit"] != "run" or outcome.samples.is_repeated:
         return parts
     parts.append(Text(_gaps(outcome)))
     if outcome.unequal:

@@ -10,13 +10,13 @@ from evostats.kernels.blocks import Array
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 
-# Runs on a discrete problem can share a curve by chance, but then they share its values with others.
+# On a discrete problem runs can share a curve by chance, but then others share its values too.
 _LEAST_OWN_VALUES = 3
 
 
-def first_alike(curves: Array, clocks: Array | None = None) -> Array:
-    """Give each of ``(run, generation)`` the number of the first run with the same course."""
-    runs = curves if clocks is None else np.concatenate([curves, clocks], axis=1)
+def first_alike(curves: Array, beside: Array | None = None) -> Array:
+    """Give each of ``(run, generation)`` the number of the first with the same curves."""
+    runs = curves if beside is None else np.concatenate([curves, beside], axis=1)
     firsts: dict[bytes, int] = {}
     plain = np.where(np.isnan(runs), np.nan, runs)  # NaN has several spellings in bytes
     return np.array([firsts.setdefault(run.tobytes(), i) for i, run in enumerate(plain)])
@@ -33,7 +33,13 @@ def later_copies(curves: Array, firsts: Array) -> Array:
         for value in np.unique(curves[run][~np.isnan(curves[run])]).tolist():
             owners[value].append(run)
     own = np.bincount([x[0] for x in owners.values() if len(x) == 1], minlength=len(runs))
-    return np.asarray((firsts != runs) & (own[firsts] >= _LEAST_OWN_VALUES))
+    proven = own >= _LEAST_OWN_VALUES
+    # Unless most curves recur, one that ends at a whole or a shared value may be a tie at a result.
+    if 2 * len(repeated) <= len(np.unique(firsts)):
+        for run in repeated[proven[repeated]]:
+            end = float(curves[run][~np.isnan(curves[run])][-1])
+            proven[run] = not end.is_integer() and len(owners[end]) == 1
+    return np.asarray((firsts != runs) & proven[firsts])
 
 
 def with_copies(samples: Samples, course: Course) -> Samples:
@@ -43,7 +49,7 @@ def with_copies(samples: Samples, course: Course) -> Samples:
     its own generations are compared does it count as one run.
     """
     ends = course.ends
-    if ends.first is None or "run" not in ends.score.dims or "individual" in ends.score.dims:
+    if ends.first is None or ends.last is None or "run" not in ends.score.dims:
         return samples
     # Runs with the same course have the same sum of their first and last value.
     with np.errstate(invalid="ignore", over="ignore"):

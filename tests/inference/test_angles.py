@@ -49,7 +49,7 @@ def test_one_run_has_no_interval(long):
 
 def test_the_interval_covers_where_rare_runs_lie_far_below_the_rest():
     rng = np.random.default_rng(0)
-    loss = np.tile(np.arange(8.0), (1000, 1, 10, 1))
+    loss = np.arange(8.0) + np.arange(10)[:, None] / 10 + np.zeros((1000, 1, 1, 1))
     stray = rng.random((1000, 1, 10, 1)) < 0.1
     result = curves(np.where(stray, rng.random(loss.shape), loss), loss).evo.spearman_angle()
     assert ((result.rho_low <= 0.9) & (result.rho_high >= 0.9)).mean() >= 0.95

@@ -71,6 +71,15 @@ def test_easier_instances_are_no_lead():
     assert "instances differ, which this test ignores" in log.evo.kruskal().evo.describe()
 
 
+def test_labels_swapped_within_each_instance_find_nothing():
+    rng = np.random.default_rng(0)
+    good = rng.integers(0, 2, (2000, 15))
+    values = 10 * np.stack([good, 1 - good]) + rng.normal(size=(2, 2000, 15))
+    log = suite(values).assign_coords(instance=("run", np.arange(15)))
+    default, unpaired = (log.evo.mannwhitney(paired=x).sel(a=0, b=1) for x in (None, False))
+    assert default.significant.mean() < 0.065 < 0.08 < unpaired.significant.mean()
+
+
 def test_instances_too_few_to_reach_the_level_are_not_paired():
     result = on_instances(instances=8, problems=24)[0].evo.compare()
     assert not result.paired.any()

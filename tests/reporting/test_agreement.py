@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
+import evostats
 from evostats.reporting.comparison import comparison
 from evostats.reporting.study import study_of
 from tests.logs import suite
@@ -50,3 +51,10 @@ def test_nemenyi_parts_the_pairs_where_signed_ranks_cannot():
     np.testing.assert_array_equal(ranked.pair_verdict, np.sign(gains) * (abs(gains) > least))
     assert "Nemenyi" in ranked.evo.plot().figure.legends[0].get_texts()[0].get_text()
     assert "too few" not in compared(suite(values))[0].headline
+
+
+def test_the_generations_of_several_runs_get_one_answer(tmp_path):
+    log = evostats.simulators.sga(runs=12, generations=8, seed=1)
+    page = log.evo.report(tmp_path / "r.html", by="generation").read_text("utf-8")
+    assert "These runs differ between their generations." in page
+    assert "repeated measures" in page

@@ -186,7 +186,7 @@ def test_published_logs_need_no_keyword(published_logs, folder):
 def solving():
     """A solves most runs and stops, but is stuck badly otherwise. B is always stuck a little."""
     rng = np.random.default_rng(0)
-    a = [np.linspace(9, 0, rng.integers(30, 80)) for _ in range(14)]
+    a = [np.linspace(9, 0, size) for size in rng.choice(range(30, 80), 14, replace=False)]
     a += [np.linspace(9, rng.uniform(2, 3), 100) for _ in range(6)]
     return pair(a, [np.linspace(9, rng.uniform(1, 1.5), 100) for _ in range(20)])
 

@@ -1,5 +1,6 @@
 """The findings of tests on all groups at once, for one slice each."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -85,19 +86,27 @@ def _evidence(part: xr.Dataset) -> str:
         elif has_record(part, "over"):
             f = f"F({df}, {format_number(part['df'] * (part['n'] - 1))})"
         symbol = f if symbol == "F" and f != "F" else f"{symbol}({df})"
+    counted = bool(part.get("by_permutation", False))
     words = f"{symbol} = {format_number(part['statistic'])}, {_p(part)}"
+    words += " by permutation" if counted else ""
     words = _p(part) if record(part, "procedure") == "sign" else words
     if "effect_size" in part.data_vars:
-        name = (
-            "\N{GREEK SMALL LETTER EPSILON}²"
-            if symbol.startswith("H") or "df_error" in part
-            else "effect size"
-        )
+        name = "\N{GREEK SMALL LETTER EPSILON}²" if symbol.startswith("H") else "effect size"
+        name = "Kendall's W" if "df_error" in part.data_vars else name
         words += f", {name} = {part['effect_size'].item():.2f}"
-    if "iman_davenport" in part.data_vars:
+    if "iman_davenport" in part.data_vars and _iman_davenport_holds(part) and not counted:
         statistic, p = format_number(part["iman_davenport"]), _p(part, "iman_davenport_pvalue")
         words += f"; Iman-Davenport {f} = {statistic}, {p}"
     return words
+
+
+def _iman_davenport_holds(part: xr.Dataset) -> bool:
+    """Tell whether its p-value is that of its F, and not the exact one that replaced it."""
+    from scipy.special import fdtrc
+
+    df, f = part["df"].item(), part["iman_davenport"].item()
+    by_f = fdtrc(df, df * (part["n"].item() - 1), f)
+    return math.isclose(by_f, part["iman_davenport_pvalue"].item())
 
 
 def against_control(part: xr.Dataset) -> str:

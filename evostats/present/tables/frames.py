@@ -40,6 +40,8 @@ _UNLISTED: tuple[str, ...] = (
     "wilcoxon_significant",
 )
 _UNLISTED += ("pair_verdict", "by_nemenyi")
+# These get a column only where they mark something.
+_MARKS = ("paired", "by_medians", "by_permutation")
 _UNLISTED_BY_FAMILY = {"terms": ("cell_mean", "n"), "control": ("better", "equal", "worse")}
 
 
@@ -86,7 +88,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     if not is_test(result):
         return Tabulated(_tidy(result, outer_dims(result, ())), result, family)
     require_one_method(result)
-    idle = [name for name in ("paired", "by_medians") if name in result and not result[name].any()]
+    idle = [name for name in _MARKS if name in result and not result[name].any()]
     result = result.drop_vars(idle)
     if family in SQUARE:
         return Tabulated(_pairs(with_dims(result, "a", "b"), family), result, family)
