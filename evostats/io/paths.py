@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 
 from evostats.io.archives import Unpacker, is_archive
-from evostats.io.tables.vocabulary import is_setting, role_of, words
+from evostats.io.tables.vocabulary import is_algorithm, is_setting, role_of, words
 from evostats.log.labels import natural_key
 
 Fields = dict[str, str]
@@ -174,7 +174,9 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
     after = re.split(r"[/.]", _NUMBER.split(pair[0].as_posix())[place + 1])[0]
     beside = word, words(after).partition("_")[0]
     is_neutral = all(_NEUTRAL.fullmatch(one) or role_of(one) == "run" for one in beside)
-    if not is_neutral and not all(map(_DATE.match, labels)):
+    # "ga_1" is a run of the GA, while "nsga2" is an algorithm of its own.
+    follows_algorithm = before[-1:] in ("_", "-") and is_algorithm(word) and not beside[1]
+    if not (is_neutral or follows_algorithm or all(map(_DATE.match, labels))):
         raise _unexplained(*pair)
     # In 10_1 and 30_1, or in 0.05 and 0.1, something other than the run differs.
     if not all(label.isdigit() or _DATE.match(label) for label in labels):

@@ -108,13 +108,15 @@ def test_a_limit_of_time_is_a_setting(write, follow):
     assert follow(".", "time_limit")["'time_limit' is set"].time_limit.values.tolist() == [10, 60]
 
 
-@pytest.mark.parametrize("name", ["{}.csv", "log{}.csv", "DE_seed{}.csv", "{}_out.csv", "{}/a.csv"])
+@pytest.mark.parametrize(
+    "name", ["{}.csv", "log{}.csv", "ga_{}.csv", "DE_seed{}.csv", "{}_out.csv", "{}/a.csv"]
+)
 def test_numbers_that_count_runs(write, name):
     write({name.format(1): A, name.format(2): B})
     assert finals(evostats.read(".", sense="min")) == [2, 5]
 
 
-@pytest.mark.parametrize("name", ["mk0{}.csv", "enemy{}/results.csv", "ga_{}.csv"])
+@pytest.mark.parametrize("name", ["mk0{}.csv", "enemy{}/results.csv", "ga{}.csv"])
 def test_numbers_that_may_name_anything(write, follow, name):
     write({name.format(1): A, name.format(2): B})
     logs = follow(".", "Only their paths")
