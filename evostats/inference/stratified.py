@@ -82,15 +82,15 @@ def _strata_differ(scores: Array, means_fitted: int) -> Array:
     )
 
 
-def are_opposed(runs: Array) -> Array:
-    """Tell whether a stratum that suits one side clearly hurts the other.
+def opposed_pvalue(runs: Array) -> Array:
+    """Test whether a stratum that suits one side hurts the other.
 
     The sides' difference then varies more than a test of independent runs allows for.
     """
     ranks = _shared_ranks(runs)
     counts = np.maximum((~np.isnan(ranks)).sum(axis=(1, 3), keepdims=True), 1)
     residuals = ranks - np.nansum(ranks, axis=(1, 3), keepdims=True) / counts
-    return np.asarray(_strata_differ(residuals.reshape(*runs.shape[:2], -1), 1) >= 0.95)
+    return 1 - _strata_differ(residuals.reshape(*runs.shape[:2], -1), 1)
 
 
 def are_clustered(runs: Array) -> Array:

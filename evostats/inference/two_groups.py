@@ -12,10 +12,10 @@ from evostats.inference.rank_sums import RankSums, rank_sums
 from evostats.inference.stratified import (
     STRATA_MATTER,
     are_clustered,
-    are_opposed,
     blind_pvalue,
     by_pairs,
     in_strata,
+    opposed_pvalue,
     stratified,
     stratum_medians,
 )
@@ -23,7 +23,11 @@ from evostats.inference.superiority import runs_for_level
 from evostats.kernels.blocks import Array, map_blocks
 from evostats.samples.layout import Samples
 
-_STRATA_MAY_MATTER = 0.7
+# The bound on a cell's own check, where the checks of its table together have shown something.
+_LIKE_ITS_TABLE = 0.7
+# Where strata set the groups against each other the unpaired test finds too much, so it is not used
+# even if the paired one cannot reach the level.
+_OPPOSED = 0.05
 
 
 class Tested(NamedTuple):
@@ -69,11 +73,11 @@ class TwoGroupTest:
         return Tested(sums, marks)
 
     def _use_strata(self, sums: RankSums, runs: Array, matter: Array) -> dict[str, Array]:
-        needed = np.full(len(runs), True) if self.always_paired else are_opposed(runs)
-        shape, paired = sums.u.shape, matter | needed
+        opposed = np.zeros(len(runs)) if self.always_paired else opposed_pvalue(runs)
+        shape, paired = sums.u.shape, matter | (opposed <= _OPPOSED)
         if paired.any():
             within = stratified(runs[paired], self.epsilon)
-            able = (within.smallest <= self.level) | needed[paired]
+            able = (within.smallest <= self.level) | (opposed[paired] <= _OPPOSED)
             paired[paired] = able
             _overwrite(sums, paired.reshape(shape), RankSums(*(x[able] for x in within)))
         marks = {"paired": paired.reshape(shape) & ~np.isnan(sums.pvalue)}
@@ -106,15 +110,21 @@ def strata_matter_in_table(samples: Samples, pairs: Pairs, axes: list[int]) -> A
     if samples.strata is None or samples.always_paired:
         return None
 
-    def check(values: Array, strata: Array) -> Array:
-        return blind_pvalue(by_pairs(in_strata(values, strata), pairs)).reshape(len(values), -1)
+    def checks(values: Array, strata: Array) -> tuple[Array, ...]:
+        runs = by_pairs(in_strata(values, strata), pairs)
+        return tuple(
+            check(runs).reshape(len(values), -1) for check in (blind_pvalue, opposed_pvalue)
+        )
 
-    pvalues = map_blocks(check, [samples.ranked(), samples.strata], [2, 2])[0]
-    # Stouffer's sum, in which no single cell counts for more than three standard deviations.
-    z, table = np.clip(-ndtri(pvalues), -3, 3), tuple(axes)
-    cells = (~np.isnan(z)).sum(axis=table, keepdims=True)
-    together = np.nansum(z, axis=table, keepdims=True) > -ndtri(0.05) * np.sqrt(cells)
-    return np.asarray(pvalues <= np.where(together, _STRATA_MAY_MATTER, STRATA_MATTER))
+    def like_table(pvalues: Array) -> Array:
+        # Stouffer's sum, in which no single cell counts for more than three standard deviations.
+        z, table = np.clip(-ndtri(pvalues), -3, 3), tuple(axes)
+        cells = (~np.isnan(z)).sum(axis=table, keepdims=True)
+        together = np.nansum(z, axis=table, keepdims=True) > -ndtri(0.05) * np.sqrt(cells)
+        return np.asarray(together & (pvalues <= _LIKE_ITS_TABLE))
+
+    blind, opposed = map_blocks(checks, [samples.ranked(), samples.strata], [2, 2])
+    return np.asarray((blind <= STRATA_MATTER) | like_table(blind) | like_table(opposed))
 
 
 def noting_few_runs(samples: Samples, pairs: Pairs, tests: int) -> Samples:

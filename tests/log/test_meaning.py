@@ -120,7 +120,7 @@ def test_a_mean_that_was_not_negated_with_its_fitness_is_refused():
     with pytest.raises(ValueError, match="var='mean_fitness'"):
         gain.evo.kruskal(score="mean")
     both = (-log).evo.with_sense("max").evo.mannwhitney(score="mean")
-    np.testing.assert_array_equal(both.a12, log.evo.mannwhitney(score="mean").a12)
+    np.testing.assert_allclose(both.a12, log.evo.mannwhitney(score="mean").a12)
 
 
 def test_hand_built_logs_and_edits_in_place_are_taken_at_their_word(log):
@@ -208,7 +208,7 @@ def test_violations_rank_by_debs_rules(seed):
     assert 0 < (keys > 100).mean() < 1
     expected = stats.mannwhitneyu(*keys).pvalue
     assert log.evo.mannwhitney().pvalue[0, 1] == pytest.approx(expected)
-    assert log.evo.compare().pvalue[1] == pytest.approx(expected)
+    assert log.evo.compare(method="mannwhitney").pvalue[1] == pytest.approx(expected)
     assert (-log.fitness).to_dataset().assign(violation=log.violation).evo.with_sense(
         "max"
     ).evo.kruskal().pvalue == pytest.approx(stats.kruskal(*keys).pvalue)

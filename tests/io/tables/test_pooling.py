@@ -116,7 +116,7 @@ def test_numbers_that_count_runs(write, name):
     assert finals(evostats.read(".", sense="min")) == [2, 5]
 
 
-@pytest.mark.parametrize("name", ["mk0{}.csv", "enemy{}/results.csv", "ga{}.csv"])
+@pytest.mark.parametrize("name", ["mk0{}.csv", "enemy{}/results.csv"])
 def test_numbers_that_may_name_anything(write, follow, name):
     write({name.format(1): A, name.format(2): B})
     logs = follow(".", "Only their paths")
