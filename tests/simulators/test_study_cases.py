@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -17,14 +18,27 @@ def test_a_study_reports_on_one_run_and_then_on_several(case, capsys):
     assert several.count("\n") >= 2
 
 
-def test_the_calibration_study_prints_every_row_of_its_page(capsys):
+@pytest.mark.parametrize(
+    ("script", "settings", "arguments"),
+    [
+        ("calibration", {"POOL": 200}, {}),
+        ("calibration_designs", {}, {"parts": []}),
+        ("calibration_bbob", {"EVALUATIONS": 20}, {"functions": 2}),
+    ],
+)
+def test_the_page_has_every_row_of_the_calibration_study(script, settings, arguments, capsys):
     root = Path(__file__).parents[2]
-    main = runpy.run_path(str(root / "simulators/calibration.py"))["main"]
-    main.__globals__["POOL"] = 200
-    main(trials=10, seed=1)
+    main = runpy.run_path(str(root / f"simulators/{script}.py"))["main"]
+    main.__globals__.update(settings)
+    main(trials=4, seed=1, **arguments)
     page = (root / "docs/calibration.md").read_text(encoding="utf-8")
     printed, stated = (
-        [line.split("|")[1] for line in text.splitlines() if line.startswith("|")]
+        {
+            re.sub(r"[\d.]+", "", "".join(row.split("|")[1:3]))
+            for row in text.splitlines()
+            if "|" in row
+        }
         for text in (capsys.readouterr().out, page)
     )
-    assert printed == stated
+    assert len(printed) > 5
+    assert printed <= stated
