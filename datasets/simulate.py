@@ -9,6 +9,7 @@ import xarray as xr
 
 import evostats.io
 from evostats import simulators
+from evostats.log.lineage import without_lineage
 from evostats.measures.diversity import diversity
 from evostats.measures.scores import best
 
@@ -93,7 +94,9 @@ def _described(log: xr.Dataset, title: str, source: str) -> xr.Dataset:
     for name, values in log.data_vars.items():
         if values.dtype == float:  # seven digits halve the file
             log[name] = values.copy(data=values.values.astype(np.float32).astype(float))
-    return log.assign_attrs(origin="simulated", title=title, source=source)
+    # The lineage would add much to the package's size, and the simulators give it quickly.
+    log.attrs.pop("lineage", None)
+    return without_lineage(log).assign_attrs(origin="simulated", title=title, source=source)
 
 
 def _compress(path: Path) -> None:

@@ -29,6 +29,15 @@ from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
 from evostats.measures.fronts import hypervolume, igd_plus
 from evostats.measures.genotypes import census, champion, consensus
+from evostats.measures.lineage.ancestry import ancestry
+from evostats.measures.lineage.effective_size import effective_size
+from evostats.measures.lineage.founders import founders
+from evostats.measures.lineage.lines import coalescence, takeover_time
+from evostats.measures.lineage.neutrality import neutrality
+from evostats.measures.lineage.operators import operators
+from evostats.measures.lineage.phylogeny import phylogeny
+from evostats.measures.lineage.selection import selection
+from evostats.measures.lineage.trajectories import trajectories
 from evostats.measures.performance import offline, online, progress
 from evostats.measures.scores import best, best_so_far
 from evostats.measures.summary import summary
@@ -47,12 +56,14 @@ __all__ = [
     "UnequalCostError",
     "UnsafeVerdictError",
     "alleles",
+    "ancestry",
     "anytime",
     "bayes",
     "best",
     "best_so_far",
     "census",
     "champion",
+    "coalescence",
     "combine",
     "compare",
     "consensus",
@@ -64,10 +75,12 @@ __all__ = [
     "drift",
     "dunn",
     "ecdf",
+    "effective_size",
     "effects",
     "ert",
     "fixed_budget",
     "fixed_target",
+    "founders",
     "friedman",
     "from_arrays",
     "from_dataframe",
@@ -78,9 +91,12 @@ __all__ = [
     "inspect",
     "kruskal",
     "mannwhitney",
+    "neutrality",
     "normality",
     "offline",
     "online",
+    "operators",
+    "phylogeny",
     "posthoc",
     "progress",
     "read",
@@ -89,12 +105,15 @@ __all__ = [
     "report",
     "runs_needed",
     "save",
+    "selection",
     "simulators",
     "spearman_angle",
     "summary",
     "table",
+    "takeover_time",
     "theory",
     "to_dataframe",
+    "trajectories",
     "wilcoxon",
     "with_sense",
 ]

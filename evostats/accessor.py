@@ -24,6 +24,15 @@ from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
 from evostats.measures.fronts import hypervolume, igd_plus
 from evostats.measures.genotypes import census, champion, consensus
+from evostats.measures.lineage.ancestry import ancestry
+from evostats.measures.lineage.effective_size import effective_size
+from evostats.measures.lineage.founders import founders
+from evostats.measures.lineage.lines import coalescence, takeover_time
+from evostats.measures.lineage.neutrality import neutrality
+from evostats.measures.lineage.operators import operators
+from evostats.measures.lineage.phylogeny import phylogeny
+from evostats.measures.lineage.selection import selection
+from evostats.measures.lineage.trajectories import trajectories
 from evostats.measures.performance import offline, online, progress
 from evostats.measures.scores import best, best_so_far
 from evostats.measures.summary import summary
@@ -47,12 +56,14 @@ class EvoAccessor:
         return Plots(self._log)
 
     alleles = bound(alleles)
+    ancestry = bound(ancestry)
     anytime = bound(anytime)
     bayes = bound(bayes)
     best = bound(best)
     best_so_far = bound(best_so_far)
     census = bound(census)
     champion = bound(champion)
+    coalescence = bound(coalescence)
     compare = bound(compare)
     consensus = bound(consensus)
     describe = bound(describe)
@@ -62,26 +73,34 @@ class EvoAccessor:
     drift = bound(drift)
     dunn = bound(dunn)
     ecdf = bound(ecdf)
+    effective_size = bound(effective_size)
     effects = bound(effects)
     ert = bound(ert)
     fixed_budget = bound(fixed_budget)
     fixed_target = bound(fixed_target)
+    founders = bound(founders)
     friedman = bound(friedman)
     hamming_ball = bound(hamming_ball)
     hypervolume = bound(hypervolume)
     igd_plus = bound(igd_plus)
     kruskal = bound(kruskal)
     mannwhitney = bound(mannwhitney)
+    neutrality = bound(neutrality)
     normality = bound(normality)
     offline = bound(offline)
     online = bound(online)
+    operators = bound(operators)
+    phylogeny = bound(phylogeny)
     posthoc = bound(posthoc)
     progress = bound(progress)
     report = bound(report)
     save = bound(save)
+    selection = bound(selection)
     spearman_angle = bound(spearman_angle)
     summary = bound(summary)
     table = bound(table)
+    takeover_time = bound(takeover_time)
     to_dataframe = bound(to_dataframe)
+    trajectories = bound(trajectories)
     wilcoxon = bound(wilcoxon)
     with_sense = bound(with_sense)

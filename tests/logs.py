@@ -1,5 +1,7 @@
 """Small logs for the tests."""
 
+import itertools
+
 import numpy as np
 import xarray as xr
 
@@ -56,10 +58,27 @@ def ragged_lists(seed, runs=7, generations=6, size=5, genes=4, shift=0.0, real=F
     return fitness, genome
 
 
+def lineage_lists(seed, fitness):
+    """Ids, one or two parents in the generation before, and operators, nested as the fitness is."""
+    rng = np.random.default_rng(seed)
+    lineage = {"ids": [], "parents": [], "operator": []}
+    for run in fitness:
+        ids = [100 * g + np.arange(len(members)) for g, members in enumerate(run)]
+        parents = [[[] for _ in ids[0]]] + [
+            [rng.choice(before, rng.integers(1, 3)).tolist() for _ in after]
+            for before, after in itertools.pairwise(ids)
+        ]
+        names = [[["", "mutation", "crossover"][len(own)] for own in each] for each in parents]
+        for name, own in zip(lineage, (ids, parents, names), strict=True):
+            lineage[name].append(own)
+    return lineage
+
+
 def ragged_log(seed, **options):
     fitness, genome = ragged_lists(seed, **options)
     clock = [10 * np.arange(1, len(run) + 1) for run in fitness]
-    log = evostats.from_arrays(fitness, genome, sense="min", evaluations=clock)
+    lineage = lineage_lists(seed, fitness)
+    log = evostats.from_arrays(fitness, genome, sense="min", evaluations=clock, **lineage)
     target = np.arange(log.sizes["gene"]) % 2
     return log.assign(target_genome=("gene", target)).assign_coords(optimum=0.0, finished=True)
 

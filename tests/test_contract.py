@@ -81,8 +81,22 @@ TESTS = {
     "spearman_angle": lambda log: log.evo.spearman_angle().drop_dims("point"),
     "wilcoxon": lambda log: log.evo.wilcoxon(),
 }
-CALLS = MEASURES | TESTS
+# These check the pedigree when they are called, so they are never lazy.
+LINEAGE = {
+    "ancestry": lambda log: log.evo.ancestry(),
+    "coalescence": lambda log: log.evo.coalescence(),
+    "effective_size": lambda log: log.evo.effective_size(),
+    "founders": lambda log: log.evo.founders(),
+    "neutrality": lambda log: log.evo.neutrality(),
+    "operators": lambda log: log.drop_vars("evaluations").evo.operators(),
+    "phylogeny": lambda log: log.evo.phylogeny(),
+    "selection": lambda log: log.evo.selection(),
+    "takeover_time": lambda log: log.evo.takeover_time(),
+    "trajectories": lambda log: log.evo.trajectories(by="algorithm"),
+}
+CALLS = MEASURES | TESTS | LINEAGE
 IN_FITNESS_UNITS = ("best", "best_so_far", "fixed_budget", "offline", "online")
+OF_THE_TRAIT = ("value", "differential", "response", "price_selection", "price_transmission")
 VERDICTS = ("pvalue", "pvalue_adjusted", "significant", "verdict", "a12", "p_better", "angle")
 
 every_call = pytest.mark.parametrize("name", CALLS)
@@ -122,8 +136,10 @@ def test_the_suite_covers_every_method():
 
 @every_call
 def test_the_order_of_dimensions_does_not_matter(log, name):
-    order = ("gene", "generation", "problem", "individual", "run", "algorithm")
-    shuffled = log.transpose(*order).map(lambda x: x.copy(data=x.values.copy()), keep_attrs=True)
+    order = ("gene", "generation", "problem", "individual", "run", "algorithm", ...)
+    turned = log.transpose(*order)
+    shuffled = turned.map(lambda x: x.copy(data=x.values.copy()), keep_attrs=True)
+    shuffled = shuffled.assign_coords(parent_id=turned.parent_id.variable)
     assert_same_values(CALLS[name](shuffled), CALLS[name](log))
 
 
@@ -166,6 +182,8 @@ def test_maximising_the_negated_problem_changes_no_verdict(log, name):
     if name in TESTS:
         names = [variable for variable in VERDICTS if variable in expected]
         negated, expected = negated[names], expected[names]
+    elif name in ("ancestry", "selection"):
+        negated = negated.assign({own: -negated[own] for own in OF_THE_TRAIT if own in negated})
     elif "target" in expected.dims:
         negated = negated.assign_coords(target=-negated.target)
     assert_same_values(-negated if name in IN_FITNESS_UNITS else negated, expected)

@@ -4,12 +4,35 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-_COMPILED = ("curves", "exact", "genomes", "moments", "pairs", "ranks")
+_COMPILED = (
+    *("curves", "exact", "genomes", "moments", "pairs", "ranks"),
+    *("heredity", "pedigrees", "trees"),
+)
 
 if TYPE_CHECKING:
-    from evostats.kernels import curves, exact, genomes, moments, pairs, ranks
+    from evostats.kernels import (
+        curves,
+        exact,
+        genomes,
+        heredity,
+        moments,
+        pairs,
+        pedigrees,
+        ranks,
+        trees,
+    )
 
-    __all__ = ["curves", "exact", "genomes", "moments", "pairs", "ranks"]
+    __all__ = [
+        "curves",
+        "exact",
+        "genomes",
+        "heredity",
+        "moments",
+        "pairs",
+        "pedigrees",
+        "ranks",
+        "trees",
+    ]
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -6,6 +6,7 @@ import operator
 import numpy as np
 import xarray as xr
 
+from evostats.log.lineage import lineage_names
 from evostats.log.names import AXES, COORDINATES
 from evostats.log.roles import fitness_name
 from evostats.ragged.array import as_array
@@ -93,6 +94,7 @@ def _has_values(log: xr.Dataset) -> xr.Variable:
         names = [fitness]
     elif "individual" in log.dims:
         names = [name for name in names if "individual" in log.variables[name].dims]
+    names = names or [*lineage_names(log)[:1]]
     present = [_present(log.variables[name]) for name in names]
     return functools.reduce(operator.or_, present) if present else xr.Variable((), False)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats.log.births import lineage_variables
 from evostats.log.clock import require_cumulative
 from evostats.log.names import AXES
 from evostats.log.nested import Nested, nested_arrays
@@ -23,6 +24,9 @@ def from_arrays(
     evaluations: Any = None,
     dims: Sequence[str] | None = None,
     kind: str | None = None,
+    ids: Any = None,
+    parents: Any = None,
+    operator: Any = None,
 ) -> xr.Dataset:
     """Build a log from arrays, or from nested lists where runs or populations are ragged.
 
@@ -42,6 +46,9 @@ def from_arrays(
         ``("generation", "individual")`` for a single run. Other names become factors.
     kind : {"binary", "integer", "real", "symbol", "tour"}, optional
         The genome's kind. By default all 0 and 1 is binary, text is symbol and the rest is real.
+    ids, parents, operator : array_like, optional
+        The lineage, indexed like `fitness`: each individual's number, a list of its parents'
+        numbers, which is empty or -1 for a founder, and the name of what made it.
 
     Returns
     -------
@@ -74,6 +81,7 @@ def from_arrays(
                 f"is {genes.shape} where that of fitness is {values.shape}, or populations differ."
             )
         log["genome"] = ((*axes, "gene"), genome, {"kind": kind} if kind else {})
+    log = log.assign(lineage_variables(log.variables["alive"], ids, parents, operator))
     if evaluations is not None:
         log["evaluations"] = _clock(evaluations, log.variables["alive"])
     if "run" not in axes:

@@ -13,6 +13,7 @@ from evostats.log.alive import alive, last_generations
 from evostats.log.clock import are_unequal
 from evostats.log.genome import kind_of
 from evostats.log.labels import as_index, label_array
+from evostats.log.lineage import lineage_names
 from evostats.log.names import AXES, COORDINATES, RESERVED, Log, as_dataset, counts_records, listing
 from evostats.log.padding import finish
 from evostats.log.roles import fitness_name, role_of
@@ -152,7 +153,7 @@ def _require_matching_objectives(parts: dict[Any, xr.Dataset]) -> None:
 
 
 def _prepared(part: xr.Dataset, masked: bool) -> xr.Dataset:
-    part = part.set_coords([name for name in COORDINATES if name in part.data_vars])
+    part = part.set_coords([n for n in (*COORDINATES, *lineage_names(part)) if n in part.data_vars])
     if "run" not in part.dims:
         part = part.expand_dims("run")
     if "last_generation" not in part.coords and (last := last_generations(part)) is not None:
@@ -173,7 +174,9 @@ def _share_slots(parts: list[xr.Dataset], dim: str) -> list[xr.Dataset]:
     if longest.is_unique and all(index.isin(longest).all() for index in labels):
         return [part.assign_coords({dim: i}) for part, i in zip(parts, labels, strict=True)]
     return [
-        part.assign_coords({f"{dim}_id": (dim, index), dim: np.arange(len(index))})
+        part.assign_coords({dim: np.arange(len(index))}).assign_coords(
+            {} if f"{dim}_id" in lineage_names(part) else {f"{dim}_id": (dim, index)}
+        )
         for part, index in zip(parts, labels, strict=True)
     ]
 
@@ -203,6 +206,11 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
         part.assign_coords({n: _blank(v.variable, dim) for n, v in blanks.items() if n not in part})
         for part in aligned
     ]
+    if lineage := sorted({name for part in aligned for name in lineage_names(part)}):
+        # As variables they get the new dimension even where they are equal, and xarray stops
+        # comparing coordinates at the first that only one log has.
+        slots = {"parent": indexes["parent"]} if "parent" in indexes else {}
+        aligned = [part.reset_coords(lineage).assign_coords(slots) for part in aligned]
     if ragged:
         aligned = with_all_variables(aligned, dim)
     joined = xr.concat(

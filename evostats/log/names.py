@@ -13,7 +13,9 @@ from evostats.log.marks import verified
 Log: TypeAlias = xr.Dataset | xr.DataArray
 
 AXES = ("run", "generation", "individual")
-RESERVED = ("gene", "objective", "budget", "target", "a", "b")
+RESERVED = ("gene", "objective", "budget", "target", "a", "b", "parent")
+# Ends the name of a recorded variable's further axis, as in "errors_axis".
+OWN_AXIS = "_axis"
 # The axes along which runs differ in size.
 RAGGED = ("generation", "individual", "gene")
 COORDINATES = (
@@ -26,6 +28,10 @@ _HOW_TO_SUPPLY = {
     'or use log.rename(YOUR_VARIABLE="fitness").',
     "genome": "Pass genome= to from_arrays or Recorder's record, or name the gene columns "
     'with columns={"genome": [...]} when reading.',
+    "parent_id": "Pass ids= and parents= to from_arrays or Recorder's record, or name the columns "
+    'with columns={"individual_id": ..., "parent_id": ...} when reading. Call the method on '
+    "the whole log.",
+    "individual_id": "Pass ids= to from_arrays or Recorder's record.",
     "evaluations": 'Name its column with columns={"evaluations": "YOUR_COLUMN"} when reading, '
     "count them with run.wrap(objective) when recording, or "
     "use log.assign_coords(evaluations=(log.generation + 1) * POPULATION_SIZE).",
@@ -102,7 +108,8 @@ def _with_plain_labels(log: xr.Dataset) -> xr.Dataset:
 
 def factors(log: Log) -> list[str]:
     """List the dimensions that are neither an axis of a run nor reserved."""
-    return [str(dim) for dim in log.dims if dim not in AXES + RESERVED]
+    named = (str(dim) for dim in log.dims if dim not in AXES + RESERVED)
+    return [dim for dim in named if not dim.endswith(OWN_AXIS)]
 
 
 def counts_records(log: Log) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.clock import cost_attributes
 from evostats.log.genome import with_kind
+from evostats.log.lineage import lineage_names
 from evostats.log.marks import marked, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
 from evostats.log.nested import nested_arrays
@@ -42,7 +43,7 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
     unlabelled = [d for d in (*AXES, *RESERVED) if d in log.dims and d not in log.coords]
     if unlabelled:
         log = log.assign_coords({dim: np.arange(log.sizes[dim]) for dim in unlabelled})
-    log = log.set_coords([name for name in COORDINATES if name in log.data_vars])
+    log = log.set_coords([n for n in (*COORDINATES, *lineage_names(log)) if n in log.data_vars])
     if "evaluations" in log.coords and log.variables["evaluations"].dtype != float:
         log = log.assign_coords(evaluations=log.variables["evaluations"].astype(float))
     if "alive" in log:

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import xarray as xr
 
+from evostats.log.lineage import lineage_names
 from evostats.log.names import COORDINATES, factors, listing, require, require_choice
 
 Direction: TypeAlias = Literal["min", "max"]
@@ -263,7 +264,7 @@ def _main_variable(log: xr.Dataset) -> str | None:
 
 
 def _other_variables(log: xr.Dataset) -> list[str]:
-    bookkeeping = ("alive", "genome", "target_genome", *COORDINATES)
+    bookkeeping = ("alive", "genome", "target_genome", *COORDINATES, *lineage_names(log))
     return [str(name) for name in log.data_vars if name not in bookkeeping]
 
 

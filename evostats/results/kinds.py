@@ -26,6 +26,7 @@ Family: TypeAlias = Literal[
     "running time",
     "ecdf",
     "alleles",
+    "lineage",
 ]
 
 # The families whose variables are square over ``a`` and ``b``.

@@ -76,25 +76,49 @@ def one_point_crossover(
     Draws whether each pair crosses, then where. Genes are bits or whole numbers, and the first
     child starts like its mother.
     """
+    return cross(rng, mothers, fathers, probability)[:2]
+
+
+def cross(
+    rng: Uniform, mothers: NDArray[Any], fathers: NDArray[Any], probability: float
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]:
+    """Do as `one_point_crossover`, and also tell which pairs were crossed."""
     *pairs, genes = mothers.shape
     crosses = rng.random(tuple(pairs)) < probability
     cut = np.where(crosses, 1 + integers(rng, genes - 1, tuple(pairs)), genes)
     swap = (mothers ^ fathers) * (np.arange(genes) >= cut[..., None])
-    return mothers ^ swap, fathers ^ swap
+    return mothers ^ swap, fathers ^ swap, crosses
 
 
 def flip_bits(rng: Uniform, genomes: NDArray[Any], probability: float) -> NDArray[Any]:
     """Flip each bit on its own with this probability."""
-    flipped: NDArray[Any] = genomes ^ (rng.random(genomes.shape) < probability)
-    return flipped
+    return mutate(rng, genomes, probability)[0]
 
 
-def breed(rng: Uniform, parents: NDArray[Any], crossover: float, mutation: float) -> NDArray[Any]:
-    """Cross neighbours in an even number of parents, and flip bits: one child in each place."""
+def mutate(
+    rng: Uniform, genomes: NDArray[Any], probability: float
+) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """Do as `flip_bits`, and also tell which genomes changed."""
+    flips = rng.random(genomes.shape) < probability
+    # Several times faster than flips.any(-1), which is slow on short rows.
+    mutated = np.zeros(genomes.shape[:-1], bool)
+    mutated.flat[np.flatnonzero(flips) // genomes.shape[-1]] = True
+    return genomes ^ flips, mutated
+
+
+def breed(
+    rng: Uniform, parents: NDArray[Any], crossover: float, mutation: float
+) -> tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Cross neighbours in an even number of parents, and flip bits: one child in each place.
+
+    Also tells which children were crossed, and which mutated.
+    """
     # Copied by take, since NumPy is slow on arrays whose short rows are not adjacent.
     mothers, fathers = (parents.take(np.arange(k, parents.shape[-2], 2), -2) for k in (0, 1))
-    children = np.concatenate(one_point_crossover(rng, mothers, fathers, crossover), -1)
-    return flip_bits(rng, children.reshape(parents.shape), mutation)
+    first, second, crossed = cross(rng, mothers, fathers, crossover)
+    children = np.concatenate((first, second), -1).reshape(parents.shape)
+    children, mutated = mutate(rng, children, mutation)
+    return children, np.repeat(crossed, 2, -1), mutated
 
 
 def random_bits(rng: Uniform, size: tuple[int, ...]) -> NDArray[np.uint8]:

@@ -33,7 +33,7 @@ def test_the_seed_decides_the_log(name):
 def test_a_run_does_not_depend_on_how_many_there_are(name):
     few, many = run(name, runs=3), run(name, runs=30).isel(run=slice(3))
     assert alive(few).sum() == alive(many).sum()
-    xr.testing.assert_equal(few, many.sel(few.indexes)[list(few.data_vars)])
+    xr.testing.assert_equal(few, many.sel(few.indexes)[list(few.variables)])
 
 
 def test_runs_differ(name):

@@ -15,9 +15,13 @@ from evostats.io.formats import (
     ioh,
     jmetal,
     jmetal_fronts,
+    llamea,
     nevergrad,
+    nevergrad_logger,
+    openevolve,
     optuna,
     pycma,
+    shinka,
     store,
 )
 from evostats.io.tables.files import KINDS
@@ -37,6 +41,10 @@ class Format(Protocol):
 
 FORMATS: dict[str, Format] = {
     "store": store,
+    "openevolve": openevolve,
+    "shinka": shinka,
+    "llamea": llamea,
+    "nevergrad_logger": nevergrad_logger,
     "ioh": ioh,
     "coco": coco,
     "pycma": pycma,

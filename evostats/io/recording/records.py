@@ -14,6 +14,7 @@ from evostats.io.recording.columns import Column, Joined, at_rows, changes, full
 from evostats.io.recording.labels import IDENTITIES, retyped
 from evostats.io.recording.text_genomes import gene_splitter
 from evostats.log.labels import natural_key
+from evostats.log.names import OWN_AXIS
 from evostats.log.padding import finish
 from evostats.log.runs import Run, from_runs, label_key
 from evostats.log.sense import with_sense
@@ -102,6 +103,9 @@ def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
         name: ("generation", "individual") if name in individual else ("generation",)
         for name in (*recorded, "alive")
     }
+    with_rows = {name for part in every for name, x in part.columns.items() if len(x.shape) > 1}
+    for name in with_rows - {"fitness", "genome"}:
+        dims[name] = (*dims[name], "parent" if name == "parent_id" else name + OWN_AXIS)
     dims["genome"] = (*dims["fitness"], "gene")
     if not isinstance(header.sense, str):
         dims["fitness"] = (*dims["fitness"], "objective")

@@ -1,11 +1,12 @@
 """One run of an optimiser, and the ways to record it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from evostats.io.recording.adapters import cma, deap, niapy, optuna, pygad, pymoo, scipy
 from evostats.io.recording.adapters.adapter import Adapter
 from evostats.io.recording.adapters.objective import Batch, Objective
+from evostats.io.recording.descent import descent_and_extras
 from evostats.io.recording.memory import Memory
 from evostats.io.recording.streams import Streams
 from evostats.io.recording.writer import Writer
@@ -102,7 +103,15 @@ class RecordedRun:
         self._writer.resume()
 
     def record(
-        self, fitness: Any, genome: Any = None, *, evaluations: float | None = None, **extras: Any
+        self,
+        fitness: Any,
+        genome: Any = None,
+        *,
+        evaluations: float | None = None,
+        ids: Any = None,
+        parents: Any = None,
+        operator: Any = None,
+        **extras: Any,
     ) -> None:
         """Record the next generation. All arrays are copied.
 
@@ -117,15 +126,34 @@ class RecordedRun:
             equal length give a gene for each character, and a program's text is one gene.
         evaluations : int, optional
             Fitness evaluations since the run began. Comparisons at equal cost need it.
+        ids : array_like, optional
+            A number or a text for each individual, new at its birth and kept while it survives.
+        parents : sequence, optional
+            A list of ids for each individual, which is empty for a founder. The parent that it
+            starts from comes first. A survivor may repeat its parents, or name none.
+        operator : str or sequence of str, optional
+            What made each individual, such as ``"mutation"``.
         **extras
-            Other variables, each one value or one for each individual, such as ``sigma=0.3``.
+            Other variables: one value, such as ``sigma=0.3``, or a value or a row for each
+            individual. A row lies along the dimension ``NAME_axis``.
+
+        Examples
+        --------
+        >>> import evostats
+        >>> rec = evostats.Recorder(sense="min")
+        >>> run = rec.run(seed=1)
+        >>> run.record([5.0, 2.0], ids=[0, 1])
+        >>> run.record([1.0, 2.0], ids=[2, 1], parents=[[0, 1], []], operator="crossover")
+        >>> rec.to_dataset().evo.operators().gain.values
+        array([[1.]])
         """
         if evaluations is not None and self._costs == [evaluations] * 2:
             raise ValueError(
                 f"evaluations is the run's total so far, but it was {evaluations} in each of the "
                 "first three generations. Sum the costs of all generations."
             )
-        self._writer.write(fitness, genome, evaluations, extras)
+        descent, extras = descent_and_extras(ids, parents, operator, extras)
+        self._writer.write(fitness, genome, evaluations, extras, descent=descent)
         if len(self._costs) < 3:
             self._costs.append(evaluations)
 
@@ -199,7 +227,16 @@ class RecordedRun:
         """
         return Adapter(self._writer, negated, sense)
 
-    def deap(self, stats: Any = None, *, toolbox: Any = None, negated: bool = False) -> deap.Stats:
+    def deap(
+        self,
+        stats: Any = None,
+        *,
+        toolbox: Any = None,
+        lineage: bool | Sequence[str] = False,
+        cases: bool = False,
+        extras: Mapping[str, Callable[[Any], Any]] | None = None,
+        negated: bool = False,
+    ) -> deap.Stats:
         """Return a ``stats=`` for DEAP's algorithms. Own loops call its ``compile(population)``.
 
         Parameters
@@ -208,10 +245,19 @@ class RecordedRun:
             Statistics that the logbook should go on getting.
         toolbox : deap.base.Toolbox, optional
             Its ``map`` is wrapped to count evaluations, which DEAP does not show to ``stats``.
+        lineage : bool or sequence of str, default False
+            Record ids, parents and operators, by wrapping the toolbox's ``mate`` and ``mutate``, or
+            its operators of these names. Offspring that selection drops at once are then recorded
+            too, and marked as ``dropped``.
+        cases : bool, default False
+            Whether the fitness holds an error for each case, as lexicase selection needs. Their
+            mean is then the fitness, and they are kept as ``errors``.
+        extras : mapping, optional
+            Names, and functions that give an individual's value, such as its test error.
         negated : bool, default False
             Whether the optimiser sees the negative of the objective.
         """
-        return deap.Stats(self._writer, negated, stats, toolbox)
+        return deap.Stats(self._writer, negated, stats, toolbox, lineage, cases, extras or {})
 
     def pymoo(self, *, negated: bool = False) -> pymoo.Callback:
         """Return a ``callback=`` for pymoo's ``minimize``."""

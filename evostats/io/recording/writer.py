@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.recording.descent import Descent, checked, columns_of
 from evostats.io.recording.errors import ConflictError, ReplacedError
 from evostats.io.recording.labels import IDENTITIES
 from evostats.io.recording.memory import Memory
@@ -42,6 +43,7 @@ class Writer:
     _knows_it_is_replaced = False
     # What the sink was last told. A copy, as in a checkpoint, does not know.
     _status: Status | None = None
+    _descent: Descent | None = None
 
     def __init__(self, sink: Memory | Streams) -> None:
         self.sink = sink
@@ -60,6 +62,8 @@ class Writer:
 
     def finish(self, values: Mapping[str, Any]) -> None:
         """Mark the run as finished until its next record, and add to its run-level values."""
+        if several := [name for name, value in values.items() if np.ndim(value)]:
+            raise ValueError(f"{several[0]} must be one number or text, but it has several.")
         plain = {name: self._extra(name, x, 1, single=True).item() for name, x in values.items()}
         with LOCK:
             try:
@@ -111,6 +115,7 @@ class Writer:
         evaluations: float | None = None,
         extras: Mapping[str, Any] | None = None,
         *,
+        descent: Descent | None = None,
         same_generation: bool = False,
         sense_checked: bool = False,
     ) -> None:
@@ -126,15 +131,19 @@ class Writer:
             columns["genome"] = _genome([genome] if single else genome, size)
         for name, value in (extras or {}).items():
             columns[name] = self._extra(name, value, size, single)
-            if not np.ndim(value):
+            if single or not np.ndim(value):
                 shared.append(name)
+        if descent is not None:
+            descent = self._lineage(descent, size, single)
+            columns |= columns_of(descent)
+            shared += columns_of(descent) if single else []
         with LOCK:
             if evaluations is not None:
                 columns["evaluations"] = np.full(size, self._count(evaluations))
             generation = max(self.generation, 0) if same_generation else self.generation + 1
             columns["generation"] = np.full(size, generation)
             self._append(Rows(columns, tuple(shared), genes, sense_checked))
-            self.generation = generation
+            self.generation, self._descent = generation, descent
             self.evaluations = self.evaluations if evaluations is None else float(evaluations)
 
     def _append(self, rows: Rows) -> None:
@@ -183,6 +192,16 @@ class Writer:
             )
         return values, False
 
+    def _lineage(self, given: Descent, size: int, single: bool) -> Descent:
+        if given.operator is not None and "operator" in self.sink.header.factors:
+            raise ValueError(
+                "'operator' is a factor of this run, and cannot also name what made each "
+                "individual. Give the factor another name, as in rec.run(variation=...)."
+            )
+        if single:
+            given = Descent(*(None if part is None else [part] for part in given))
+        return checked(given, size, self._descent)
+
     def _count(self, evaluations: float) -> float:
         count = float(evaluations)
         if not count >= (self.evaluations or 0):
@@ -197,8 +216,10 @@ class Writer:
         if name in TAKEN or name in self.sink.header.factors:
             raise ValueError(f"{name!r} has a meaning in this log. Record it under another name.")
         values = np.array(np.nan if value is None else value)
-        if values.dtype.kind not in "biufU" or values.shape not in ((), () if single else (size,)):
-            each = "" if single else f", or one for each of the {size} individuals"
+        values = values[None] if single and values.ndim else values
+        fits = not values.ndim or (len(values) == size and values.ndim <= 2)
+        if values.dtype.kind not in "biufU" or not fits or not values.size:
+            each = ", or a row" if single else f", or one or a row for each of {size} individuals"
             raise ValueError(
                 f"{name} must be one number or text{each}, "
                 f"but it has shape {values.shape} and dtype {values.dtype}."

@@ -16,6 +16,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.labels import as_index
+from evostats.log.lineage import lineage_names, numbered_names
 from evostats.ragged.array import is_ragged
 
 NOTE = "evostats"
@@ -40,7 +41,8 @@ def encode(log: xr.Dataset) -> xr.Dataset:
         names[name] = stored
     variables = {}
     for name, variable in log.variables.items():
-        values, note = _encode_values(variable)
+        is_operator = name == "operator" and name in lineage_names(log)
+        values, note = (_encode_names if is_operator else _encode_values)(variable)
         attrs = _encode_attrs(variable.attrs, note, f"of {name!r}")
         variables[names[name]] = xr.Variable([names[d] for d in variable.dims], values, attrs)
     note = {"names": {stored: name for name, stored in names.items()}}
@@ -67,6 +69,14 @@ def _encode_values(variable: xr.Variable) -> tuple[Any, dict[str, Any]]:
             values, note = np.reshape(texts, values.shape), note | {"json": True}
     # Zarr writes text in the order of its memory, and reads it in C order.
     return np.asarray(values, order="C").astype(np.dtypes.StringDType()), note
+
+
+def _encode_names(variable: xr.Variable) -> tuple[Any, dict[str, Any]]:
+    """Store a few names that repeat for each individual as numbers, which is many times faster."""
+    if is_ragged(variable) or variable.dtype.kind != "U":
+        return _encode_values(variable)
+    names, codes = numbered_names(variable.to_numpy())
+    return codes, {"dtype": variable.dtype.str, "labels": names}
 
 
 def _tagged(value: object) -> Any:
@@ -118,6 +128,8 @@ def _decode_attrs(attrs: Mapping[Any, Any]) -> dict[Any, Any]:
 def decode_values(variable: xr.Variable) -> NDArray[Any]:
     """Load a stored variable, or a piece of one, in its first dtype."""
     note, values = _note(variable.attrs), variable.to_numpy()
+    if "labels" in note:
+        return np.asarray(np.array(note["labels"], note["dtype"])[values])
     if note.get("json"):
         parsed = (json.loads(str(text), object_hook=_untagged) for text in values.flat)
         return np.fromiter(parsed, object, values.size).reshape(values.shape)

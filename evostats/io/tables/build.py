@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.io.tables import births
 from evostats.io.tables.clock import cumulative
 from evostats.io.tables.genomes import genome, lists
 from evostats.io.tables.grid import Grid, plain_values
@@ -22,6 +23,7 @@ from evostats.io.tables.vocabulary import STATISTICS, is_outcome, is_setting, ro
 from evostats.log.labels import as_index
 from evostats.log.names import AXES, COORDINATES, listing
 from evostats.log.padding import finish
+from evostats.measures.lineage.walk import checked
 
 
 def build(layout: Layout) -> xr.Dataset:
@@ -45,7 +47,7 @@ def build(layout: Layout) -> xr.Dataset:
         )
     for name in _means(layout, log):
         log.variables[name].attrs["score"] = "mean_of_runs"
-    return finish(log, layout.options.sense)
+    return checked(finish(log, layout.options.sense), table.name)
 
 
 def _with_empty_cells_as_padding(log: xr.Dataset) -> xr.Dataset:
@@ -92,6 +94,12 @@ def _values(layout: Layout) -> dict[str, NDArray[Any]]:
                 kept += names
             else:
                 values[role] = genes
+        elif role in ("birth_id", "parent_id"):
+            values["individual_id" if role == "birth_id" else role] = births.values_of(table, role)
+        elif role == "birth_operator":
+            values[free_name("operator", grid.keys)] = plain_values(table.frame[names[0]])
+        elif role == "death":
+            continue
         elif role == "fitness":
             values[role] = _fitness(table, names)
         elif len(names) > 1:
@@ -147,7 +155,11 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
         elif name == "target_genome":
             code = np.unique(cells, axis=0, return_inverse=True)[1]
             data[name] = grid.spread(cells, grid.coarsest(code, _subsets(factors)), "gene")
-        elif name == "violation":
+        elif name == "parent_id":
+            data[name] = grid.spread(cells, everything, "parent")
+        elif name == "violation" or (
+            name in ("individual_id", "operator") and "parent_id" in values
+        ):
             data[name] = grid.spread(cells, everything)
         elif name == "finished":
             coords[name] = _finished_runs(grid, cells)

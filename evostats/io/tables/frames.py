@@ -12,6 +12,7 @@ import xarray as xr
 from evostats.io.tables.options import DecimalMark, Options, Rows
 from evostats.io.tables.questions import OpenQuestionError, tried
 from evostats.log.alive import alive
+from evostats.log.lineage import lineage_names
 from evostats.log.names import AXES, Log, as_dataset
 from evostats.log.sense import Sense
 from evostats.ragged.array import is_ragged
@@ -119,8 +120,9 @@ def to_dataframe(log: Log) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A column for each dimension, variable and label. Genes become ``gene_0``, ``gene_1``, ...
-        and objectives ``fitness_0``, ``fitness_1``, ..., which `from_dataframe` reads back.
+        A column for each dimension, variable and label. Genes become ``gene_0``, ``gene_1``, ...,
+        objectives ``fitness_0``, ... and parents ``parent_id_0``, ..., which `from_dataframe`
+        reads back.
 
     Examples
     --------
@@ -133,8 +135,10 @@ def to_dataframe(log: Log) -> pd.DataFrame:
     """
     aside = ["target_genome", "objective_sense", "last_generation"]
     log = as_dataset(log).drop_vars(aside, errors="ignore")
-    parts = [d for d, name in (("gene", "genome"), ("objective", "fitness")) if name in log]
-    order = dict.fromkeys(dim for variable in log.data_vars.values() for dim in variable.dims)
+    tails = {"gene": "genome", "objective": "fitness", "parent": "parent_id"}
+    parts = [dim for dim, name in tails.items() if name in log]
+    held = (log.variables[name] for name in (*log.data_vars, *lineage_names(log)))
+    order = dict.fromkeys(dim for variable in held for dim in variable.dims)
     dims = [dim for dim in order if dim not in (*parts, *AXES)] + [a for a in AXES if a in order]
     sizes = {dim: log.sizes[dim] for dim in dims}
     exists = _exists(log) if set(AXES) & set(dims) else xr.Variable((), True)
@@ -146,7 +150,7 @@ def to_dataframe(log: Log) -> pd.DataFrame:
         tail = [dim for dim in variable.dims if dim not in dims]
         if name in ("alive", *parts) or len(tail) > 1 or not set(tail) <= set(parts):
             continue
-        if tail and name in log.coords:
+        if tail and name in log.coords and name != "parent_id":
             continue
         # pandas converts text cell by cell, so labels are converted before they are repeated.
         is_label = variable.dtype.kind in "UO" and not (tail or is_ragged(variable))

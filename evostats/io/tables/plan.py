@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evostats.io.selection import matching
-from evostats.io.tables import factors, pooling, roles, rows, summaries
+from evostats.io.tables import births, factors, pooling, roles, rows, summaries
 from evostats.io.tables.fitness import with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
 from evostats.io.tables.keys import Key, groups, key_with_gaps, ranks
@@ -43,7 +43,10 @@ def prepared(table: Table, options: Options) -> Table:
     """Unfold a table's lists, and give its columns the roles that the caller stated."""
     if table.frame.empty:
         raise ValueError(f"{table.name} has no rows of data.")
-    return roles.with_stated_roles(with_header_levels(unfolded(table, options)), options.columns)
+    table, columns = births.with_births(table, options)
+    if not table.has("parent_id"):  # the lists of a table of births belong to its rows
+        table, columns = births.with_births(with_header_levels(unfolded(table, options)), options)
+    return roles.with_stated_roles(table, columns)
 
 
 def with_named_roles(table: Table, options: Options) -> Table:
@@ -56,6 +59,8 @@ def with_named_roles(table: Table, options: Options) -> Table:
 
 def layout_of(table: Table, options: Options) -> Layout:
     """Decide what the columns and rows of a prepared table are, or ask."""
+    if table.has("parent_id"):
+        return _of_births(with_named_roles(table, options), options)
     table, options = rows.with_dims(with_named_roles(table, options), options)
     ask_about_columns(table, options)
     table, options = rows.with_fronts(table, options)
@@ -90,6 +95,25 @@ def layout_of(table: Table, options: Options) -> Layout:
     if np.count_nonzero(occupied) < grid.rows:
         rows.ask_about_repeats(table, keys, options)
     return Layout(table, options, grid, occupied, ids, clock is not None)
+
+
+def _of_births(table: Table, options: Options) -> Layout:
+    """Lay out a table with ids and parents, each row of which is an individual."""
+    table = births.with_settings(_selected(table, options), options)
+    keys = _label_keys(table, _dimensions(table, options), options)
+    pooling.ask_about_notes(table, keys, options)
+    if options.sense is not None:
+        table = with_fitness(table, options)
+    roles.require_one_origin(table, options)
+    pooling.ask_about_failures(table, options)
+    table, keys = births.placed(table, keys)
+    placed, ids = slots(keys, len(table.frame))
+    ids.pop("individual_id", None)
+    grid = ordered(placed, len(table.frame))
+    occupied = grid.occupied(grid.without())
+    if np.count_nonzero(occupied) < grid.rows:
+        rows.ask_about_repeats(table, keys, options)
+    return Layout(table, options, grid, occupied, ids, False)
 
 
 def _dimensions(table: Table, options: Options) -> list[str]:

@@ -51,6 +51,8 @@ _NAMES = {
     "target_genome": "target_genome",
     "violation": "violation constraint_violation cv",
     "finished": "finished",
+    # Only a table of births has these, and `births` finds them.
+    **dict.fromkeys(("birth_id", "parent_id", "birth_operator", "death"), ""),
 }
 ROLES = {role: [n.replace("_", "") for n in names.split()] for role, names in _NAMES.items()}
 _ROLE_OF = {name: role for role, names in ROLES.items() for name in names}

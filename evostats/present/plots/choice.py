@@ -1,5 +1,6 @@
 """Which figure fits a log, a measure or a result."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -14,9 +15,11 @@ from evostats.present.plots import (
     boxes,
     composition,
     convergence,
+    descent,
     effects,
     fronts,
     generations,
+    heredity,
     matrix,
     movement,
     normal,
@@ -49,6 +52,8 @@ def fitting(data: Log) -> Callable[..., Drawn]:
     if family is None:
         return _of_runs(as_dataset(data))
     require_one_method(data)
+    if family == "lineage":
+        return _OF_LINEAGE[record(data, "measure")]
     moments = [data[dim] for dim in slice_dims(data) if dim in MOMENTS]
     course = any(len(x) > _MOST_PANELS and x.dtype.kind in "iuf" for x in moments)
     if family == "curve":
@@ -98,7 +103,22 @@ _OF_MEASURES: dict[str, Callable[..., Drawn]] = {
     "consensus": composition.alleles,
     "dominance_time": composition.dominated,
     "ecdf": runtimes.ecdf,
+    "effective_size": heredity.effective_size,
     "ert": runtimes.ert,
+}
+_OF_LINEAGE: dict[str, Callable[..., Drawn]] = {
+    "ancestry": descent.ancestry,
+    "coalescence": functools.partial(heredity.courses, names=["depth"]),
+    "founders": heredity.founders,
+    "neutrality": heredity.neutrality,
+    "operators": heredity.operators,
+    "phylogeny": functools.partial(
+        heredity.courses, names=["diversity", "mean_pairwise_distance", "sackin"]
+    ),
+    "selection": heredity.selection,
+    "trajectories": functools.partial(
+        heredity.each_run, names=["nodes", "shared_nodes", "best_strength"]
+    ),
 }
 _OF_FAMILIES: dict[Family, Callable[..., Drawn]] = {
     "alleles": _alleles,

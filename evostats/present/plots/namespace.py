@@ -8,8 +8,10 @@ from evostats.present.plots import (
     boxes,
     composition,
     convergence,
+    descent,
     effects,
     fronts,
+    heredity,
     matrix,
     normal,
     ranks,
@@ -17,6 +19,7 @@ from evostats.present.plots import (
     simplex,
     spearman,
     stretches,
+    trajectories,
     tuning,
 )
 from evostats.present.plots.canvas import Drawn
@@ -55,6 +58,7 @@ class Plots:
             raise ValueError(f"The figure needs the whole {kind.name} result: {error}") from error
 
     alleles = bound(composition.alleles)
+    ancestry = bound(descent.ancestry)
     anytime = bound(stretches.anytime)
     bayes = bound(simplex.bayes)
     box = bound(boxes.box)
@@ -69,8 +73,13 @@ class Plots:
     ert = bound(runtimes.ert)
     front = bound(fronts.front)
     kruskal = bound(ranks.kruskal)
+    muller = bound(descent.muller)
+    network = bound(trajectories.network)
     normal = bound(normal.normal)
+    operators = bound(heredity.operators)
     pairwise = bound(matrix.pairwise)
+    selection = bound(heredity.selection)
     spearman = bound(spearman.spearman)
+    trajectories = bound(trajectories.trajectories)
     tuning_effect = bound(tuning.tuning_effect)
     tuning_progress = bound(tuning.tuning_progress)

@@ -11,7 +11,7 @@ from evostats.measures.distance import is_drift
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
 from evostats.present.outcomes import outcomes
-from evostats.present.sentences import angles, drift, effects, groups, measures, pairs
+from evostats.present.sentences import angles, drift, effects, groups, lineage, measures, pairs
 from evostats.present.slices import (
     require_one_method,
     slice_dims,
@@ -46,6 +46,10 @@ def paragraph(result: Log) -> str:
     if isinstance(result, xr.DataArray):
         if is_test(result):
             raise ValueError("describe needs a test's whole result, not one of its variables.")
+        if result.name == "effective_size":
+            return lineage.effective_sizes(result, _lines)
+        if result.name == "takeover_time":
+            return lineage.takeover_times(result, _lines)
         return drift.movement(result) if is_drift(result) else paragraph(outcomes(result))
     kind = kind_of(result)
     if kind is None:
@@ -53,6 +57,8 @@ def paragraph(result: Log) -> str:
         ends = [paragraph(outcomes(log, name)) for name in outcome_variables(log)]
         return "\n".join([measures.contents(log), *ends])
     try:
+        if kind.family == "lineage":
+            return lineage.sentences(result.compute(), _lines)
         if kind.family not in _FINDINGS:
             return measures.measure(result.compute(), kind.family, _lines)
         result = with_one_factor(result.compute())

@@ -1,13 +1,16 @@
 """The self-adaptive evolution strategy of Schwefel's experiment on forgetting, as in SPOT."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from evostats.log.lineage import NO_PARENT
+from evostats.log.names import require_choice
 from evostats.parameters import require_count, require_number, require_positive
+from evostats.simulators import pedigree
 from evostats.simulators.logs import reserve, simulator
 from evostats.simulators.operators import gather, integers
 from evostats.simulators.problems import Objective, ProblemName, Reals, resolve_problem
@@ -29,6 +32,7 @@ def es(
     dimensions: int = 30,
     bounds: ArrayLike | None = None,
     vectorized: bool = False,
+    lineage: bool = True,
     generations: int = 1000,
     runs: int = 1,
     seed: int | None = None,
@@ -61,6 +65,9 @@ def es(
         One (lower, upper) pair, or a pair per gene. A named problem has its own.
     vectorized : bool
         Whether the function takes a (points, dimensions) array and returns a value per row.
+    lineage : bool
+        Whether to log ids and parents. With recombination each survivor lists all mu parents,
+        which takes much memory where they are hundreds.
     generations : int
         Generations bred after the random generation 0.
     runs : int
@@ -71,7 +78,7 @@ def es(
     Returns
     -------
     Dataset
-        ``fitness``, ``genome`` and ``step_size`` of the survivors, best first.
+        ``fitness``, ``genome``, ``step_size`` and lineage of the survivors, best first.
         A named problem in its own box also has ``optimum`` and ``target_genome``.
 
     Examples
@@ -93,6 +100,7 @@ def es(
     require_number("tau", tau, 0, 50)  # beyond that, the factor overflows
     require_positive("step_size", step_size)
     require_number("step_size", step_size, 0, 1)
+    require_choice("lineage", lineage, (False, True))
 
     sizes = {"run": runs, "generation": generations + 1, "individual": parents}
     points = reserve(float, **sizes, gene=dimensions)
@@ -101,13 +109,19 @@ def es(
     point = task.sample(rng, runs, parents)
     value, step = task.evaluate(point), np.full((runs, parents), float(step_size))
     run = np.arange(runs)[:, None]
+    # Each survivor's place among the candidates, and the place of its parent if it has only one.
+    places, mothers = reserve(np.int32, **sizes), reserve(np.int32, **sizes)
+    picks = None
     for generation in range(generations + 1):
         best = run, value.argsort(-1, kind="stable")[:, :parents]
         survivors = point[best], value[best], step[best]
         points[:, generation], values[:, generation], steps[:, generation] = survivors
+        places[:, generation] = best[1]
+        if picks is not None:
+            mothers[:, generation] = picks[run, np.minimum(best[1], offspring - 1)]
         if generation == generations:
             break
-        point, step = _recombine(rng, survivors[0], survivors[2], offspring, recombination)
+        point, step, picks = _recombine(rng, survivors[0], survivors[2], offspring, recombination)
         noise = rng.standard_normal((runs, offspring, 1 + dimensions))
         step = np.minimum(step * np.exp(tau * noise[..., 0]), 1)
         point = task.clip(point + step[..., None] * width * noise[..., 1:])
@@ -117,20 +131,50 @@ def es(
             point, value, step = (np.concatenate(pool, axis=1) for pool in pools)
 
     evaluations = parents + offspring * np.arange(generations + 1)
-    return task.log(values, points, evaluations, step_size=steps).assign_attrs(tau=float(tau))
+    recombined = parents > 1 and recombination != "none"
+    others = _lineage(places, None if recombined else mothers, offspring) if lineage else {}
+    log = task.log(values, points, evaluations, step_size=steps, **others)
+    return log.assign_attrs(tau=float(tau))
+
+
+def _lineage(places: NDArray[Any], mothers: NDArray[Any] | None, offspring: int) -> dict[str, Any]:
+    """Trace each survivor to its birth. Without `mothers`, all survivors before it are its parents.
+
+    A place beyond the offspring is that of a survivor of the generation before.
+    """
+    runs, generations, size = places.shape
+    cells = np.arange(places.size).reshape(places.shape)
+    has_survived = (places >= offspring) & (np.arange(generations)[:, None] > 0)
+    births: NDArray[Any] = np.where(
+        has_survived, cells[..., :1] - size + places - offspring, cells
+    ).ravel()
+    while has_survived.flat[births].any():  # each round doubles the generations that are spanned
+        births = births[births]
+    births = births.reshape(places.shape)
+    ids, is_founder = births % (generations * size), births // size % generations == 0
+    populations, before = ids.reshape(-1, size).astype(np.int32), births // size - 1
+    if mothers is None:
+        reserve(np.int32, run=runs, generation=generations, individual=size, parent=size)
+        parents, code = populations[before], pedigree.CROSSOVER + pedigree.MUTATION
+    else:
+        parents, code = populations[before, mothers.flat[births]][..., None], pedigree.MUTATION
+    parents[is_founder] = NO_PARENT
+    codes = np.where(is_founder, pedigree.FOUNDED, code)
+    return pedigree.lineage(ids.astype(np.int32), parents, codes)
 
 
 def _recombine(
     rng: Streams, points: Reals, steps: Reals, offspring: int, recombination: Recombination
-) -> tuple[Reals, Reals]:
-    """Return the points and step sizes that the offspring start from."""
+) -> tuple[Reals, Reals, NDArray[np.intp] | None]:
+    """Return the points and step sizes that the offspring start from, and any picked parents."""
     runs, parents, genes = points.shape
     if parents == 1:
-        return points, steps
+        return points, steps, None
     if recombination == "none":
         picks = integers(rng, parents, (runs, offspring))
-        return gather(points, picks), np.take_along_axis(steps, picks, 1)
+        return gather(points, picks), np.take_along_axis(steps, picks, 1), picks
     step = steps.mean(1, keepdims=True)
     if recombination == "intermediate":
-        return points.mean(1, keepdims=True), step
-    return np.take_along_axis(points, integers(rng, parents, (runs, offspring, genes)), 1), step
+        return points.mean(1, keepdims=True), step, None
+    donors = integers(rng, parents, (runs, offspring, genes))
+    return np.take_along_axis(points, donors, 1), step, None

@@ -6,6 +6,7 @@ import xarray as xr
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import Generations
 from evostats.simulators.streams import Streams
 
 
@@ -42,7 +43,7 @@ def neutral_drift(
     Returns
     -------
     Dataset
-        ``genome`` of every individual. Nothing is evaluated, so there is no fitness.
+        ``genome`` and lineage of every individual. Nothing is evaluated, so there is no fitness.
 
     Examples
     --------
@@ -57,11 +58,13 @@ def neutral_drift(
 
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     genomes = reserve(np.uint8, **sizes, gene=genes)
-    rng = Streams(seed, runs)
+    rng, pedigree = Streams(seed, runs), Generations(1, **sizes)
     genomes[:, 0] = current = operators.random_bits(rng, (runs, population, genes))
     for generation in range(1, generations + 1):
-        current = operators.gather(current, operators.integers(rng, population, (runs, population)))
+        picks = operators.integers(rng, population, (runs, population))
+        current, mutated = operators.gather(current, picks), np.zeros((), bool)
         if mutation:
-            current = operators.flip_bits(rng, current, mutation)
+            current, mutated = operators.mutate(rng, current, mutation)
+        pedigree.note(generation, picks, mutated=mutated)
         genomes[:, generation] = current
-    return build_log(None, genomes, sense=None, kind="binary")
+    return build_log(None, genomes, sense=None, kind="binary", **pedigree.variables())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import Generations
 from evostats.simulators.problems import Reals, sphere
 from evostats.simulators.streams import Streams
 
@@ -52,8 +53,8 @@ def reproductive_plan(
     Returns
     -------
     Dataset
-        ``fitness`` and ``genome`` of every individual, and ``trial``: whether it was evaluated.
-        Also ``optimum`` and ``target_genome``.
+        ``fitness``, ``genome`` and lineage of every individual, and ``trial``: whether it was
+        evaluated. Also ``optimum`` and ``target_genome``.
 
     Examples
     --------
@@ -69,18 +70,20 @@ def reproductive_plan(
     genes = _VARIABLES * _BITS
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     genomes, values = reserve(np.uint8, **sizes, gene=genes), reserve(float, **sizes)
-    trial = reserve(bool, **sizes)
+    trial, pedigree = reserve(bool, **sizes), Generations(2, **sizes)
     rng, ceiling = Streams(seed, runs), _f1(np.zeros(genes, np.uint8))
     genomes[:, 0] = current = operators.random_bits(rng, (runs, population, genes))
     values[:, 0], trial[:, 0] = _f1(current), True
     for generation in range(1, generations + 1):
         value = values[:, generation - 1]
         payoff = (ceiling if baseline == "domain" else value.max(-1, keepdims=True)) - value
-        pairs = operators.gather(current, operators.roulette(rng, payoff, 2 * population))
+        picks = operators.roulette(rng, payoff, 2 * population)
+        pairs = operators.gather(current, picks)
         mothers, fathers = pairs[:, :population], pairs[:, population:]
-        current, _ = operators.one_point_crossover(rng, mothers, fathers, crossover)
-        genomes[:, generation] = current = operators.flip_bits(rng, current, mutation)
-        values[:, generation] = _f1(current)
+        current, _, crossed = operators.cross(rng, mothers, fathers, crossover)
+        current, mutated = operators.mutate(rng, current, mutation)
+        pedigree.note(generation, picks[:, :population], picks[:, population:], crossed, mutated)
+        genomes[:, generation], values[:, generation] = current, _f1(current)
         trial[:, generation] = (current != mothers).any(-1) & (current != fathers).any(-1)
 
     origin = np.tile(np.eye(1, _BITS, dtype=np.uint8)[0], _VARIABLES)  # 512, three times
@@ -94,6 +97,7 @@ def reproductive_plan(
         trial=trial,
         optimum=0.0,
         target_genome=("gene", origin),
+        **pedigree.variables(),
     )
 
 

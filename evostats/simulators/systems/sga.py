@@ -1,7 +1,7 @@
 """Goldberg's simple genetic algorithm: study cases 1 and 4 of Lahoz-Beltra and Perales-Gravan."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import Generations
 from evostats.simulators.streams import Streams
 
 Fitness = Callable[[NDArray[np.int64]], ArrayLike]
@@ -58,8 +59,8 @@ def sga(
     Returns
     -------
     Dataset
-        ``fitness`` and ``genome`` of every individual. With the default fitness, also ``optimum``
-        and ``target_genome``.
+        ``fitness``, ``genome`` and lineage of every individual. With the default fitness, also
+        ``optimum`` and ``target_genome``.
 
     Examples
     --------
@@ -78,9 +79,10 @@ def sga(
 
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     genomes, scores = reserve(np.uint8, **sizes, gene=bits), reserve(float, **sizes)
+    pedigree, mates = Generations(2, **sizes), np.arange(population) ^ 1
     rng = Streams(seed, runs)
     parent_count = population + population % 2
-    current = operators.random_bits(rng, (runs, population, bits))
+    current: NDArray[Any] = operators.random_bits(rng, (runs, population, bits))
     for generation in range(generations + 1):
         genomes[:, generation] = current
         score = _evaluate(fitness, current) if fitness else _default_fitness(current)
@@ -92,7 +94,9 @@ def sga(
         else:
             picks = operators.tournament(rng, score, parent_count, tournament_size)
         parents = operators.gather(current, picks)
-        current = operators.breed(rng, parents, crossover, mutation)[:, :population]
+        bred = operators.breed(rng, parents, crossover, mutation)
+        current, crossed, mutated = (each[:, :population] for each in bred)
+        pedigree.note(generation + 1, picks[:, :population], picks[:, mates], crossed, mutated)
 
     ones = np.ones(bits, np.uint8)
     solution = (
@@ -101,9 +105,8 @@ def sga(
         else {"optimum": float(_default_fitness(ones)), "target_genome": ("gene", ones)}
     )
     evaluations = population * np.arange(1, generations + 2)
-    return build_log(
-        scores, genomes, sense="max", kind="binary", evaluations=evaluations, **solution
-    )
+    others: dict[str, Any] = solution | pedigree.variables()
+    return build_log(scores, genomes, sense="max", kind="binary", evaluations=evaluations, **others)
 
 
 def _default_fitness(genomes: NDArray[np.uint8]) -> NDArray[np.float64]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.recording.descent import Descent, descent_and_extras
 from evostats.io.recording.errors import ConflictError, SetupError
 from evostats.io.recording.writer import Writer
 from evostats.log.sense import senses_of
@@ -85,6 +86,9 @@ class Adapter:
         *,
         evaluations: float | None = None,
         violation: Any = None,
+        ids: Any = None,
+        parents: Any = None,
+        operator: Any = None,
         same_generation: bool = False,
         **extras: Any,
     ) -> None:
@@ -94,7 +98,7 @@ class Adapter:
         ----------
         fitness : array_like
             One value, or one row of objectives, for each individual, as the optimiser sees them.
-        genome, evaluations, **extras
+        genome, evaluations, ids, parents, operator, **extras
             As in `RecordedRun.record`. Leave out a cost that the library does not show.
         violation : array_like, optional
             Each individual's violation of the constraints. Above 0 it gets the worst fitness.
@@ -102,7 +106,8 @@ class Adapter:
             Add to the latest generation, as for a best point that was in no population.
         """
         values, extras = self._converted(fitness, violation, extras)
-        self._write(values, genome, evaluations, extras, same_generation)
+        descent, extras = descent_and_extras(ids, parents, operator, extras)
+        self._write(values, genome, evaluations, extras, same_generation, descent)
 
     @guarded
     def finish(self) -> None:
@@ -140,12 +145,14 @@ class Adapter:
         evaluations: float | None,
         extras: Mapping[str, Any],
         same_generation: bool = False,
+        descent: Descent | None = None,
     ) -> None:
         self._writer.write(
             fitness,
             genome,
             evaluations,
             extras,
+            descent=descent,
             same_generation=same_generation,
             sense_checked=self._sense_checked,
         )

@@ -6,10 +6,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from evostats.log.lineage import NO_PARENT
 from evostats.log.padding import pad
 from evostats.parameters import require_count
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, simulator
+from evostats.simulators.pedigree import FOUNDED, MUTATION, lineage
 from evostats.simulators.streams import Uniform, generators
 
 # The survey's Table III: offspring, iterations, three genes for branch length, two angles, trunk.
@@ -54,8 +56,8 @@ def biomorphs(
     Returns
     -------
     Dataset
-        ``genome`` and ``fitness``, the Euclidean distance to the target, of every child, and
-        ``chosen``, the individual that became the progenitor (NaN where none did).
+        ``genome`` and ``fitness``, the Euclidean distance to the target, of every child, its
+        lineage, and ``chosen``, the individual that became the progenitor (NaN where none did).
 
     Examples
     --------
@@ -69,7 +71,7 @@ def biomorphs(
     def squared_distance(genomes: NDArray[np.int64]) -> Any:
         return ((genomes - goal) ** 2).sum(-1)
 
-    def lineage(rng: np.random.Generator) -> tuple[list[NDArray[np.int64]], list[int]]:
+    def descend(rng: np.random.Generator) -> tuple[list[NDArray[np.int64]], list[int]]:
         parent, gap = founder, squared_distance(founder)
         broods, chosen = [founder[None]], [0]
         while gap > 0 and len(broods) <= generations:
@@ -83,7 +85,7 @@ def biomorphs(
             chosen.append(nearest if replaces else -1)
         return broods, chosen
 
-    broods, picks = zip(*map(lineage, generators(seed, runs)), strict=True)
+    broods, picks = zip(*map(descend, generators(seed, runs)), strict=True)
     genomes, alive = pad(broods, 3)
     chosen, running = pad(picks, 2)
     return build_log(
@@ -96,7 +98,16 @@ def biomorphs(
         chosen=np.where(running & (chosen >= 0), chosen, np.nan),
         target_genome=("gene", goal),
         optimum=0.0,
+        **_lineage(alive, chosen),
     )
+
+
+def _lineage(alive: NDArray[np.bool_], chosen: NDArray[np.int64]) -> dict[str, Any]:
+    """Number the children in turn. Each brood's parent is the latest that was chosen."""
+    ids = alive.reshape(len(alive), -1).cumsum(-1).reshape(alive.shape) - 1
+    progenitors = np.maximum.accumulate(np.where(chosen >= 0, ids[..., 0] + chosen, 0), axis=1)
+    parents = np.insert(progenitors[:, :-1], 0, NO_PARENT, axis=1)[..., None]
+    return lineage(ids, parents[..., None], np.where(parents >= 0, MUTATION, FOUNDED), alive)
 
 
 def offspring(rng: Uniform, parent: NDArray[np.int64], step: int) -> NDArray[np.int64]:

@@ -8,11 +8,13 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from evostats.kernels.threads import thread_map
+from evostats.log.lineage import NO_PARENT
 from evostats.log.padding import pad
 from evostats.log.sense import with_sense
 from evostats.parameters import require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import CROSSOVER, FOUNDED, MUTATION, lineage
 from evostats.simulators.streams import generators
 
 BITS, NEWBORN_LEVEL = 10, 50
@@ -26,7 +28,7 @@ _GENES = {
 }
 _ANT = np.dtype(
     [(name, np.int64) for name in ("id", "x", "y", "food_level", *_GENES)]
-    + [("genome", np.uint8, BITS)],
+    + [("parents", np.int32, 2), ("genome", np.uint8, BITS), ("operator", np.uint8)],
     align=True,
 )
 
@@ -94,8 +96,9 @@ def microants(
     Returns
     -------
     Dataset
-        ``genome``, ``distance``, ``food_level`` and ``individual_id`` of every living ant, and
-        ``births`` and ``deaths`` so far. ``generation`` counts samples.
+        ``genome``, ``distance``, ``food_level`` and lineage of every living ant, and ``births`` and
+        ``deaths`` so far. ``generation`` counts samples, so a parent that lived and died between
+        two of them is unknown.
 
     Examples
     --------
@@ -148,9 +151,12 @@ def microants(
                     rng, ants, grid, supply, steps_left, int(poison_cost)
                 )
                 mothers, fathers = ants["genome"][couples.T]
-                children = operators.one_point_crossover(rng, mothers, fathers, crossover)[0]
-                children = operators.flip_bits(rng, children, mutation)
+                children, _, crossed = operators.cross(rng, mothers, fathers, crossover)
+                children, mutated = operators.mutate(rng, children, mutation)
                 young = hatch(rng, children, width, NEWBORN_LEVEL, population + births)
+                young["parents"] = ants["id"][couples]
+                young["parents"][~crossed, 1] = NO_PARENT
+                young["operator"] = CROSSOVER * crossed + MUTATION * mutated
                 ants = np.concatenate([ants[ants["food_level"] > 0], young], dtype=_ANT)
                 steps_left, births = steps_left - elapsed, births + len(young)
             samples.append(ants.copy())
@@ -167,13 +173,13 @@ def microants(
         kind="binary",
         distance=np.where(alive, (ants["genome"] != goal).sum(-1), np.nan),
         food_level=np.where(alive, ants["food_level"], np.nan),
-        individual_id=np.where(alive, ants["id"], np.nan),
         alive=alive,
         births=births,
         deaths=population + births - alive.sum(-1),
         target_genome=("gene", goal),
+        **lineage(ants["id"], ants["parents"], ants["operator"], alive),
     )
-    return with_sense(log.set_coords("individual_id"), {"distance": "min", "food_level": "max"})
+    return with_sense(log, {"distance": "min", "food_level": "max"})
 
 
 def hatch(
@@ -182,6 +188,7 @@ def hatch(
     """Make an ant of each chromosome, on a random square."""
     ants = np.zeros(len(genomes), _ANT)
     ants["id"] = first_id + np.arange(len(ants))
+    ants["parents"], ants["operator"] = NO_PARENT, FOUNDED
     ants["food_level"], ants["genome"] = food_level, genomes
     ants["x"], ants["y"] = operators.integers(rng, width, (2, len(ants)))
     for gene, bits in _GENES.items():

@@ -14,6 +14,7 @@ from evostats.memory import require_memory
 from evostats.parameters import require_count, require_positive, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import Generations
 from evostats.simulators.streams import generators
 from evostats.simulators.systems.prisoners_dilemma.competitions import Competition, compete
 from evostats.simulators.systems.prisoners_dilemma.strategies import Game, Strategy
@@ -93,7 +94,8 @@ def prisoners_dilemma(
     Dataset
         Per player: ``genome`` (the strategy; 1 cooperates), ``fitness`` (points per game),
         ``cooperation`` (share of games), ``matches``, ``merit`` (what selection saw), and under
-        proximity ``x`` and ``y``. Scores depend on the opponents, so tests judge a run by its mean.
+        proximity ``x`` and ``y``; and the lineage, in which newcomers are founders. Scores depend
+        on the opponents, so tests judge a run by its mean.
 
     Examples
     --------
@@ -124,13 +126,13 @@ def prisoners_dilemma(
     logged = {name: reserve(float, **sizes) for name in ("score", "cooperation", "merit")}
     logged["matches"] = reserve(np.int32, **sizes)
     newcomers = round(refill * population)
+    pedigree = Generations(2 if mating == "crossover" else 1, **sizes)
 
     def create(count: int) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         if creation == "random":
             return operators.random_bits(rng, (count, game.genes)), rng.random((count, 2))
-        return breeding.breed(rng, famous_genomes, np.ones(len(famous_genomes)), count)[
-            0
-        ], rng.random((count, 2))
+        bred = breeding.breed(rng, famous_genomes, np.ones(len(famous_genomes)), count)
+        return bred[0], rng.random((count, 2))
 
     for run, rng in enumerate(track(generators(seed, runs), "Playing")):
         players, position = create(population)
@@ -143,7 +145,10 @@ def prisoners_dilemma(
             if selection == "best_fraction":
                 best = operators.truncation(rng, chances, max(1, round(fraction * population)))
                 chances = np.bincount(best, minlength=population).astype(float)
-            players, mothers = breeding.breed(rng, players, chances, population - newcomers)
+            bred = breeding.breed(rng, players, chances, population - newcomers)
+            players, mothers, fathers, mutated = bred
+            if generation < generations:
+                pedigree.note(generation + 1, mothers, fathers, fathers is not None, mutated, run)
             position = rng.normal(position[mothers], dispersal) % 1
             if newcomers:
                 new_players, new_positions = create(newcomers)
@@ -154,6 +159,7 @@ def prisoners_dilemma(
 
     if competition == "proximity":
         logged |= {"x": positions[..., 0], "y": positions[..., 1]}
+    logged |= pedigree.variables()
     log = build_log(logged.pop("score"), genomes, sense=None, kind="binary", **logged)
     log["fitness"].attrs["score"] = "mean"
     return with_sense(log, "max")
@@ -185,9 +191,9 @@ class _Breeding:
         players: NDArray[np.uint8],
         chances: NDArray[np.float64],
         count: int,
-    ) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        """Return children and their first parents, who are drawn in proportion to ``chances``."""
-        mothers = operators.roulette(rng, chances, count)
+    ) -> tuple[NDArray[np.uint8], NDArray[np.intp], NDArray[np.intp] | None, NDArray[np.bool_]]:
+        """Return children, their parents drawn in proportion to ``chances``, and who mutated."""
+        mothers, fathers = operators.roulette(rng, chances, count), None
         children = players[mothers]
         if self.mating == "crossover":
             fathers = operators.roulette(rng, chances, count)
@@ -197,4 +203,5 @@ class _Breeding:
                 others = np.where(np.arange(len(chances)) == mothers[alone, None], 0.0, chances)
                 fathers[alone] = operators.roulette(rng, others, 1)[:, 0]
             children, _ = operators.one_point_crossover(rng, children, players[fathers])
-        return operators.flip_bits(rng, children, self.mutation), mothers
+        children, mutated = operators.mutate(rng, children, self.mutation)
+        return children, mothers, fathers, mutated

@@ -12,6 +12,7 @@ from evostats.log.names import require_choice
 from evostats.parameters import as_numbers, require_count, require_probability
 from evostats.simulators import operators
 from evostats.simulators.logs import build_log, reserve, simulator
+from evostats.simulators.pedigree import Generations
 from evostats.simulators.streams import generators
 from evostats.simulators.systems.symbolic_regression.expressions import (
     FUNCTIONS,
@@ -79,7 +80,7 @@ def symbolic_regression(
     Returns
     -------
     Dataset
-        Every tree's error as ``fitness`` and its number of nodes as ``size``, and each
+        Every tree's error as ``fitness``, its number of nodes as ``size``, its lineage, and each
         generation's best ``expression`` as text, which `predict` applies to new points.
 
     Examples
@@ -98,6 +99,7 @@ def symbolic_regression(
     codes, pool = _function_codes(functions), _constant_pool(constants)
     sizes = {"run": runs, "generation": generations + 1, "individual": population}
     errors, node_counts = reserve(float, **sizes), reserve(np.int32, **sizes)
+    pedigree = Generations(2, **sizes)
 
     from evostats.simulators.systems.symbolic_regression import trees
 
@@ -126,7 +128,9 @@ def symbolic_regression(
             else:
                 picks = operators.tournament(rng, -loss, 2 * population, tournament_size)
             couples = picks.reshape(-1, 2)
-            nodes, starts = trees.breed(rng, (nodes, starts), couples, primitives, *rates, limit)
+            bred = trees.breed(rng, (nodes, starts), couples, primitives, *rates, limit)
+            (nodes, starts), crossed, mutated = bred
+            pedigree.note(generation + 1, couples[:, 0], couples[:, 1], crossed, mutated, run)
         return champions
 
     expressions = np.array(thread_map(evolve, range(runs)))
@@ -138,6 +142,7 @@ def symbolic_regression(
         size=node_counts,
         expression=expressions,
         optimum=0.0 if y is None else None,
+        **pedigree.variables(),
     )
 
 

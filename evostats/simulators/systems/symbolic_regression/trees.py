@@ -146,21 +146,24 @@ def breed(
     crossover: float,
     mutation: float,
     max_depth: int,
-) -> Forest:
-    """Make one child of each couple."""
+) -> tuple[Forest, NDArray[np.bool_], NDArray[np.bool_]]:
+    """Make one child of each couple, and tell which were crossed and which mutated."""
+    crossed, mutated = np.zeros(len(couples), np.bool_), np.zeros(len(couples), np.bool_)
     old, bounds = forest
     nodes, starts = np.empty(len(old), np.int32), np.zeros(len(couples) + 1, np.int64)
     for i in range(len(couples)):
         mother, father = couples[i, 0], couples[i, 1]
         child = old[bounds[mother] : bounds[mother + 1]]
-        if rng.random() < crossover:
+        crossed[i] = rng.random() < crossover
+        if crossed[i]:
             child = subtree_crossover(
                 rng, child, old[bounds[father] : bounds[father + 1]], max_depth
             )
-        if rng.random() < mutation:
+        mutated[i] = rng.random() < mutation
+        if mutated[i]:
             child = subtree_mutation(rng, child, primitives, max_depth)
         nodes = _append(nodes, starts, i, child)
-    return nodes, starts
+    return (nodes, starts), crossed, mutated
 
 
 @kernel

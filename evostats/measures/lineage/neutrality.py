@@ -1,0 +1,151 @@
+"""Whether the fitter leave more offspring than chance would give them."""
+
+import functools
+import math
+import operator
+
+import numpy as np
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.names import Log
+from evostats.measures.lineage.pedigree import Pedigree
+from evostats.measures.lineage.selection import POPULATIONS
+from evostats.measures.lineage.walk import study_of
+from evostats.parameters import require_probability
+from evostats.results.kinds import Kind, built_in
+
+NEUTRALITY = built_in(Kind("neutrality", "Test of neutrality", "lineage", symbol="z"))
+
+_NAMES = ("statistic", "pvalue", "drift_from", "converged_from", "traced")
+# Where about 1 / this many members carry the sum, it is too coarse for a smooth curve.
+_COARSE, _DRAWS = 0.03, 1999
+# By so many standard errors selection must have fallen, at the best of all possible moments.
+_CLEAR_FALL = 3.0
+
+
+def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.Dataset:
+    """Test, in each run alone, whether the fitter leave more offspring than chance.
+
+    The statistic sums, over the generations, the covariance of a member's rank and its share of the
+    next generation. Without selection the ranks could be shuffled within each generation, whatever
+    crossover and mutation do. Each generation is a new draw, so the test is valid for a single run.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ids and parents.
+    var : str, optional
+        The trait; by default ``fitness``, else ``distance``. Without a sense the test is two-sided.
+    alpha : float, default 0.05
+        The significance level.
+
+    Returns
+    -------
+    Dataset
+        Per run:
+
+        - ``statistic``: z, positive where the better left more. It is NaN, and ``pvalue`` is 1,
+          where all members were always equal, or all left the same.
+        - ``pvalue`` and ``significant``.
+        - ``drift_from``: the generation from which a significant selection has clearly fallen and
+          no longer shows; infinite if it never does. This is an estimate, and no test.
+        - ``converged_from``: the generation from which all members are equal, else infinite.
+        - ``traced``: the share of the members that come from the generation before. The test
+          sees only those.
+
+    Examples
+    --------
+    >>> import evostats
+    >>> ids = [[range(4 * g, 4 * g + 4) for g in range(4)]]
+    >>> parents = [[[-1] * 4, [3] * 4, [7] * 4, [11] * 4]]
+    >>> log = evostats.from_arrays([[[1, 2, 3, 4]] * 4], sense="max", ids=ids, parents=parents)
+    >>> bool(log.evo.neutrality().significant)
+    True
+    """
+    require_probability("alpha", alpha)
+    study = study_of(log, "neutrality", trait=True, var=var)
+    assert study.role is not None
+    runs = study.each_run(functools.partial(_test, study.role.sense, alpha))
+    variables = {name: runs.numbers(operator.itemgetter(name)) for name in _NAMES}
+    study.require_known(variables["pvalue"], f"two generations of two or more, and {POPULATIONS}")
+    variables["significant"] = variables["pvalue"] <= alpha
+    order = ("statistic", "pvalue", "significant", *_NAMES[2:])
+    return study.result(
+        NEUTRALITY,
+        {name: variables[name] for name in order},
+        {"significance_level": alpha},
+        logged_births=runs.numbers(operator.itemgetter("logged_births")),
+    )
+
+
+def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, float]:
+    found = dict.fromkeys(_NAMES, np.nan) | {"logged_births": pedigree.logged_births()}
+    members = pedigree.members
+    left, immigrants, untraced = kernels.heredity.offspring(
+        pedigree.sources, pedigree.starts, members
+    )
+    descendants = pedigree.totals(members)[1:].sum() - immigrants.sum()
+    if descendants <= 0:
+        return found
+    found["traced"] = max(1 - untraced.sum() / descendants, 0.0)
+    ranked = ~np.isnan(pedigree.values)
+    sizes = pedigree.totals(ranked).astype(int)
+    if not ((sizes > 1) & (pedigree.totals(left) > 0)).any():
+        return found
+    starts, left = np.append(0, np.cumsum(sizes)), left[ranked]
+    merits = pedigree.values[ranked] * (-1 if sense == "min" else 1)
+    ranks = kernels.heredity.centre_ranks(merits, starts)
+    last_varied = np.searchsorted(starts, np.flatnonzero(ranks)[-1:], "right").max(initial=0)
+    is_converged = (sizes[last_varied:] > 1).any()
+    found["converged_from"] = pedigree.generations[last_varied] if is_converged else np.inf
+    found["drift_from"], found["pvalue"] = np.inf, 1.0
+    sums, variances, third, fourth = kernels.heredity.permutation_moments(ranks, left, starts)
+    variance = variances.sum()
+    if variance == 0:
+        return found
+    z = found["statistic"] = sums.sum() / math.sqrt(variance)
+    if fourth.sum() / variance**2 > _COARSE:
+        chosen, rng = np.flatnonzero(variances), np.random.default_rng(0)
+        draws = kernels.heredity.permuted_sums(ranks, left, starts, chosen, _DRAWS, rng)
+        tails = [_share_reaching(side * draws / math.sqrt(variance), side * z) for side in (1, -1)]
+    else:
+        tails = [_upper_tail(side * z, side * third.sum() / variance**1.5) for side in (1, -1)]
+    found["pvalue"] = tails[0] if sense else min(2 * min(tails), 1.0)
+    if found["pvalue"] <= alpha:
+        end = _end_of_selection(sums * np.sign(z), variances, alpha)
+        found["drift_from"] = np.inf if end is None else pedigree.generations[end]
+    return found
+
+
+def _share_reaching(draws: Array, observed: float) -> float:
+    return float(1 + np.count_nonzero(draws >= observed - 1e-9)) / (1 + len(draws))
+
+
+def _upper_tail(z: float, skewness: float) -> float:
+    """Return the tail of the gamma curve with this skewness, or the normal tail if heavier."""
+    from scipy.special import gammaincc, ndtr
+
+    if skewness < 1e-4:
+        return float(ndtr(-z))
+    shape = 4 / skewness**2
+    return float(gammaincc(shape, max(shape + z * math.sqrt(shape), 0)))
+
+
+def _end_of_selection(sums: Array, variances: Array, alpha: float) -> int | None:
+    """Find the first generation of the stretch at the end in which selection no longer shows."""
+    from scipy.special import ndtri
+
+    steps = np.flatnonzero(variances)
+    sums, variances = sums[steps], variances[steps]
+    early, early_variance = np.cumsum(sums)[:-1], np.cumsum(variances)[:-1]
+    if not len(early):
+        return None
+    cut = int(np.argmax(early / np.sqrt(early_variance)))
+    late, late_variance = sums[cut + 1 :].sum(), variances[cut + 1 :].sum()
+    # A sum over its variance estimates the strength of selection, with the variance 1 / variance.
+    fall = early[cut] / early_variance[cut] - late / late_variance
+    is_clear = fall > _CLEAR_FALL * math.sqrt(1 / early_variance[cut] + 1 / late_variance)
+    still_shows = late / math.sqrt(late_variance) > -ndtri(alpha)
+    return int(steps[cut]) + 1 if is_clear and not still_shows else None

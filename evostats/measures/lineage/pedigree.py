@@ -1,0 +1,208 @@
+"""One run's pedigree, checked, and linked for the kernels."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+
+# Ids serve as places in a table while it is at most so many times as long as the run.
+_SPARSEST = 8
+
+
+class PedigreeError(ValueError):
+    """A run's ids and parents cannot be true."""
+
+
+@dataclass(frozen=True)
+class Pedigree:
+    """A run as rows: one for each individual in each generation, parents before their children.
+
+    `sources` lists the earlier rows that each comes from: a newborn's parents, or a survivor's
+    previous row. `births` gives the row in which its individual first appears. `starts` gives each
+    generation's first row, and the end. `positions` places the generations in the log, and `cells`
+    the rows in the run's arrays, which `boxes` holds by name.
+    """
+
+    sources: Array
+    births: Array
+    starts: Array
+    positions: Array
+    cells: Array | slice
+    boxes: Mapping[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.births)
+
+    def column(self, name: str) -> Array:
+        """Return one of the run's arrays, with a value for each row."""
+        return self.boxes[name].reshape(-1)[self.cells]
+
+    def ids_of(self, rows: Array) -> Array:
+        """Return the ids of some rows, as text or as numbers that padding leaves exact."""
+        ids = self.column("ids")[rows]
+        return ids.astype(float) if ids.dtype.kind in "iuf" else _as_text(ids).astype(str)
+
+    @functools.cached_property
+    def members(self) -> Array:
+        """Which rows belong to their generation's population. Others only hold a birth."""
+        return np.array(self.column("alive"))
+
+    @functools.cached_property
+    def values(self) -> Array:
+        """The trait of each row, NaN where it is missing."""
+        return np.where(self.members, self.column("values"), np.nan).astype(float, copy=False)
+
+    @functools.cached_property
+    def is_birth(self) -> Array:
+        """Which rows are their individual's first."""
+        marks: Array = self.births == np.arange(len(self), dtype=np.int32)
+        return marks
+
+    @property
+    def is_founder(self) -> Array:
+        """Which rows are the birth of an individual without parents."""
+        marks: Array = self.sources[:, 0] == kernels.pedigrees.NONE
+        return marks
+
+    @property
+    def generations(self) -> Array:
+        """The labels of the run's generations."""
+        return self.boxes["generation"][self.positions]
+
+    def generation_of(self, rows: Array) -> Array:
+        """Return the number, from 0, of each row's generation."""
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
+    def totals(self, values: Array) -> Array:
+        """Sum a value of each row over each generation."""
+        return np.add.reduceat(values, self.starts[:-1], dtype=float)
+
+    @functools.cached_property
+    def holds_populations(self) -> bool:
+        """Whether most generations come from the one before, and not from an archive of births."""
+        known = np.where(self.sources >= 0, self.sources, len(self)).reshape(-1)
+        oldest = np.minimum.reduceat(known, self.starts[:-1] * self.sources.shape[1])
+        return bool(2 * np.count_nonzero(oldest[1:] < self.starts[:-2]) < max(len(oldest) - 1, 1))
+
+    def last_members(self) -> Array:
+        """List the rows of the last population; of an archive, those without descendants."""
+        if not self.holds_populations:
+            is_tip = self.members.copy()
+            is_tip[self.sources[self.sources >= 0]] = False
+            return np.flatnonzero(is_tip)
+        if not self.members.any():
+            return np.empty(0, int)
+        start = self.starts[
+            self.generation_of(np.array(len(self) - 1 - self.members[::-1].argmax()))
+        ]
+        rows: Array = start + np.flatnonzero(self.members[start:])
+        return rows
+
+    def logged_births(self) -> float:
+        """Return the share of the evaluations after the first generation that logged a birth."""
+        if "evaluations" not in self.boxes:
+            return np.nan
+        first, last = self.boxes["evaluations"][self.positions[[0, -1]]]
+        born = np.count_nonzero(self.is_birth[self.starts[1] :])
+        return float(min(born / (last - first), 1)) if last > first else np.nan
+
+
+def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:
+    """Link a run's arrays over generations and individuals; None for a run without ids."""
+    ids, parents = boxes["ids"], boxes["parents"]
+    has_id = _is_text(ids) & (ids != "") if ids.dtype.kind in "UOT" else ids >= 0
+    if not has_id.any():
+        return None
+    logged = has_id | boxes["alive"]
+    sizes = np.count_nonzero(logged, axis=1)
+    positions = np.flatnonzero(sizes)
+    starts = np.append(0, np.cumsum(sizes[positions]))
+    cells: Array | slice = slice(None) if starts[-1] == ids.size else np.flatnonzero(logged)
+    ids, parents = ids.reshape(-1)[cells], parents.reshape(ids.size, -1)[cells]
+    codes, sources, span = _coded(ids, has_id.reshape(-1)[cells], parents)
+    first, births = kernels.pedigrees.birth_rows(codes, span)
+    del codes
+    row, in_order = kernels.pedigrees.resolve_parents(sources, pd.isna(parents), first, births)
+    fault = kernels.pedigrees.BORN_TWICE if row >= 0 else kernels.pedigrees.SOUND
+    if row < 0 and not in_order:
+        order, fault, row = kernels.pedigrees.parents_first(sources, births, starts)
+    if fault != kernels.pedigrees.SOUND:
+        generation = boxes["generation"][positions[starts.searchsorted(row, "right") - 1]]
+        raise _refusal(fault, ids[row], generation)
+    if not in_order:
+        new_row = np.empty_like(order)
+        new_row[order] = np.arange(len(order))
+        sources, births = sources[order], new_row[births[order]]
+        sources = np.where(sources >= 0, new_row[np.maximum(sources, 0)], sources)
+        cells = order if isinstance(cells, slice) else cells[order]
+    kernels.pedigrees.link(sources, births, starts)
+    return Pedigree(sources, births, starts, positions, cells, boxes)
+
+
+def _is_text(ids: Array) -> Any:
+    return ~pd.isna(ids) if ids.dtype == object else True
+
+
+def _coded(ids: Array, has_id: Array, parents: Array) -> tuple[Array, Array, int]:
+    """Number the ids and the parents' ids from 0, and return how far the numbers go."""
+    if ids.dtype.kind in "iuf" and parents.dtype.kind in "iuf":
+        lowest = float(ids.min(where=has_id, initial=np.nanmax(ids)))
+        span = float(np.nanmax(ids)) - lowest + 1
+        if span <= _SPARSEST * len(ids) + 1024:
+            codes, of_parents = (
+                kernels.pedigrees.coded(_read_only(each), lowest, int(span))
+                for each in (ids, parents)
+            )
+            if codes.min(where=has_id, initial=0) >= 0:  # else some are no whole numbers
+                return codes, of_parents.reshape(parents.shape), int(span)
+        is_none = parents < 0
+    else:
+        ids, parents = _as_text(ids), _as_text(parents)
+        is_none = (parents == "") | (parents == "-1")
+    numbers, distinct = pd.factorize(ids)
+    of_parents = pd.Index(distinct).get_indexer(pd.Index(parents.ravel())).reshape(parents.shape)
+    of_parents[of_parents < 0] = kernels.pedigrees.UNKNOWN
+    of_parents[is_none] = kernels.pedigrees.NONE
+    return (
+        np.where(has_id, numbers, -1).astype(np.int32),
+        of_parents.astype(np.int32),
+        len(distinct),
+    )
+
+
+def _read_only(values: Array) -> Array:
+    """Give the kernels one type of array, so that each is compiled once."""
+    flat = values.reshape(-1).view()
+    flat.flags.writeable = False
+    return flat
+
+
+def _as_text(ids: Array) -> Array:
+    """Write ids so that 7, 7.0 and "7" are one, as where logs of both sorts were joined."""
+    if ids.dtype.kind == "U":
+        return ids
+    return np.reshape([_id_text(one) for one in ids.ravel().tolist()], ids.shape)
+
+
+def _id_text(one: Any) -> str:
+    return f"{one:.17g}" if isinstance(one, float) else str(one)
+
+
+def _refusal(fault: int, individual: Any, generation: float) -> PedigreeError:
+    who = f"individual {_id_text(individual)} of generation {generation:g}"
+    if fault == kernels.pedigrees.BORN_TWICE:
+        return PedigreeError(
+            f"{who} is born twice: it was logged before with other parents. Give each birth of a "
+            "run a new id, and let a survivor keep its id and its parents."
+        )
+    problem = "is its own ancestor" if fault == kernels.pedigrees.CYCLE else "precedes its parent"
+    return PedigreeError(
+        f"{who} {problem}. Parents are named by their 'individual_id', not by their place in the "
+        "population, and a founder's parent is -1."
+    )

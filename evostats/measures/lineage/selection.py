@@ -1,0 +1,118 @@
+"""How much of each generation's change is due to selection, and how much to variation."""
+
+import functools
+import operator
+
+import numpy as np
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.names import Log
+from evostats.measures.lineage.pedigree import Pedigree
+from evostats.measures.lineage.walk import study_of
+from evostats.results.kinds import Kind, built_in
+
+SELECTION = built_in(
+    Kind(
+        "selection",
+        "Selection and transmission",
+        "lineage",
+        citation="Price, G. R. (1970). Selection and covariance. Nature 227, 520-521.",
+    )
+)
+POPULATIONS = "each generation's parents to be in the generation before"
+_NAMES = (
+    *("differential", "intensity", "response", "heritability"),
+    *("price_selection", "price_transmission"),
+)
+
+
+def selection(log: Log, var: str | None = None) -> xr.Dataset:
+    """Split each generation's change of a trait's mean into selection and transmission.
+
+    The values at a generation describe the step that led to it. A child counts equally for each of
+    its parents, and a survivor for itself. A step is NaN where a parent was not in the generation
+    before, or a value is infinite.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ids and parents.
+    var : str, optional
+        The trait, such as a program's ``size``; by default ``fitness``, else ``distance``.
+
+    Returns
+    -------
+    Dataset
+        Per run and generation:
+
+        - ``differential``: the mean of the chosen parents less that of their generation.
+        - ``intensity``: that in standard deviations, positive where the better were chosen.
+          Without a sense, where the higher were.
+        - ``response``: the change of the mean.
+        - ``heritability``: response / differential, the realised heritability.
+        - ``price_selection``: the covariance of trait and relative offspring number, which equals
+          the differential.
+        - ``price_transmission``: how far children differ from their parents, on average.
+          Price's two terms sum to the response.
+
+    References
+    ----------
+    Price, G. R. (1970). Selection and covariance. Nature 227, 520-521.
+
+    Examples
+    --------
+    >>> import evostats
+    >>> ids, parents = [[[0, 1], [2, 3]]], [[[[], []], [[1], [1]]]]
+    >>> log = evostats.from_arrays([[[1, 3], [3, 4]]], sense="max", ids=ids, parents=parents)
+    >>> step = log.evo.selection().sel(run=0, generation=1)
+    >>> float(step.price_selection), float(step.price_transmission), float(step.response)
+    (1.0, 0.5, 1.5)
+    """
+    study = study_of(log, "selection", trait=True, var=var)
+    assert study.role is not None
+    towards = -1.0 if study.role.sense == "min" else 1.0
+    runs = study.each_run(functools.partial(_steps, towards))
+    variables = {name: runs.curves(operator.itemgetter(name)) for name in _NAMES}
+    study.require_known(variables["differential"], f"finite values, and {POPULATIONS}")
+    logged = runs.numbers(operator.itemgetter("logged_births"))
+    return study.result(SELECTION, variables, logged_births=logged)
+
+
+def traced_steps(pedigree: Pedigree, untraced: Array) -> Array:
+    """Mark the generations that come wholly from the one before.
+
+    Where most do not, the log holds births or samples and not populations, and the few that do are
+    no fair sample.
+    """
+    traced = (untraced == 0) & pedigree.holds_populations
+    traced[0] = False
+    marks: Array = traced & (2 * np.count_nonzero(traced) >= len(traced) - 1)
+    return marks
+
+
+def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
+    values, starts = pedigree.values, pedigree.starts
+    members = ~np.isnan(values)
+    left, _, untraced = kernels.heredity.offspring(pedigree.sources, starts, members)
+    size, mean, spread, products = kernels.heredity.price_terms(values, left, starts, members)
+    with np.errstate(all="ignore"):
+        response = mean - np.roll(mean, 1)
+        # Those without parents stand for the average, so what they bring counts as transmission.
+        differential = np.roll(products, 1) / size
+        spread = np.roll(spread, 1)
+        transmission = response - differential
+        for term in (differential, transmission):
+            term[abs(term) < 1e-13 * spread] = 0.0  # no more than rounding
+        steps = {
+            "differential": differential,
+            "intensity": towards * differential / spread + 0.0,
+            "response": response,
+            "heritability": response / differential,
+            "price_selection": differential,
+            "price_transmission": transmission,
+        }
+    known = traced_steps(pedigree, untraced) & np.isfinite(response)
+    steps = {name: np.where(known & np.isfinite(x), x, np.nan) for name, x in steps.items()}
+    return steps | {"logged_births": np.array(pedigree.logged_births())}

@@ -1,0 +1,238 @@
+"""The lineage measures over all runs: selection against transmission, and operator credit."""
+
+import statistics
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evostats.log.names import Log
+from evostats.log.roles import words_for
+from evostats.measures.lineage.effective_size import harmonic_mean
+from evostats.measures.lineage.operators import operators as operators_of
+from evostats.measures.lineage.selection import selection as selection_of
+from evostats.present.outcomes import described
+from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
+from evostats.present.plots.inputs import colour_dim, result_of
+from evostats.present.plots.lines import MIDDLE, banded, curve_figure
+from evostats.present.plots.scales import fit_axis
+from evostats.present.plots.style import GREY, INK, Palette, key, styles_of, swatch, with_direction
+from evostats.present.run_groups import grouped
+from evostats.present.sentences.lineage import unlogged_births
+from evostats.present.slices import with_dims
+from evostats.present.wording import count
+from evostats.results.kinds import kind_of
+from evostats.results.records import record, without_records
+
+_WINDOWS = 20
+# Stands for a result's variables where they become panels. Its labels speak for themselves.
+_VARIABLES = "variable, of the result"
+
+
+def measured(data: Log, name: str, compute: Any, *args: Any, **options: Any) -> xr.Dataset:
+    """Pass the result of this lineage call through, and compute it from a log."""
+    kind = kind_of(data)
+    families: Any = ["lineage"] if kind and kind.name == name else []
+    result: xr.Dataset = result_of(data, families, compute, *args, **options)
+    return result
+
+
+def _with_runs(values: xr.DataArray) -> xr.DataArray:
+    groups = grouped(values.as_numpy().to_dataset(name="the values"))
+    values = groups["the values"].reset_coords(drop=True)
+    return (values if "run" in values.dims else values.expand_dims("run")).transpose(..., "run")
+
+
+def _require_course(result: Log) -> None:
+    if "generation" not in result.dims:
+        raise ValueError("This figure runs over the generations. Draw it before you select one.")
+
+
+def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn:
+    """Draw how far selection and transmission have each moved the population's mean.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ids and parents, or its :func:`evostats.selection`.
+    var : str, optional
+        As for :func:`evostats.selection`.
+    ax : Axes, array of Axes, or Figure, optional
+        Where to draw; see :class:`Plots`.
+
+    Examples
+    --------
+    >>> import evostats, matplotlib.figure
+    >>> log = evostats.simulators.sga(runs=5, seed=1)
+    >>> log.evo.plot.selection(ax=matplotlib.figure.Figure()).get_xlabel()
+    'generation'
+    """
+    result = measured(log, "selection", selection_of, var)
+    _require_course(result)
+    labels = {
+        "price_selection": "by selection",
+        "price_transmission": "in transmission",
+        "response": "both: the response",
+    }
+    terms = _with_runs(without_records(result)[list(labels)].to_dataarray(""))
+    moved = terms.cumsum("generation").where(terms.notnull().any("generation"))
+    running = terms.notnull().any("run").isel(generation=slice(None, None, -1))
+    curves = moved.mean("run").where(running.cumsum("generation").sortby("generation") > 0)
+    what = f"change of the mean {record(result, 'subject')}"
+    return curve_figure(
+        xr.Dataset({MIDDLE: curves.assign_coords({"": list(labels.values())})}),
+        "generation",
+        "",
+        ("generation", with_direction(what, record(result, "trait_sense"))),
+        ax=ax,
+        legend=[swatch(f"line: mean of {count(terms.sizes['run'], 'run')}", "none")],
+        note=unlogged_births(result),
+        scale="linear",
+    )
+
+
+def operators(
+    log: Log, /, var: str | None = None, *, palette: Palette = None, ax: Target = None
+) -> Drawn:
+    """Draw each operator's success rate over time, pooled over the runs.
+
+    Where failures were not logged, it draws each operator's share of the champion's gains so far.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ids and parents, or its :func:`evostats.operators`. A result for whole runs shows
+        each run's credit.
+    var : str, optional
+        As for :func:`evostats.operators`.
+    palette, ax
+        See :class:`Plots`.
+
+    Examples
+    --------
+    >>> import evostats, matplotlib.figure
+    >>> log = evostats.simulators.sga(runs=5, seed=1)
+    >>> log.evo.plot.operators(ax=matplotlib.figure.Figure()).get_ylabel()
+    'success rate (%)'
+    """
+    options = {} if kind_of(log) else {"generation": "each"}
+    result = with_dims(measured(log, "operators", operators_of, var, **options), "operator")
+    note = unlogged_births(result)
+    if "generation" not in result.dims:
+        return each_run(result, ["success_rate", "champion_share"], "operator", ax=ax, note=note)
+    uses, rates = (_with_runs(result[name]) for name in ("uses", "success_rate"))
+    if note:
+        credit = _with_runs(result["champion_share"]).mean("run").cumsum("generation")
+        label, meaning = "share of the champion's gains so far (%)", "mean of the runs"
+    else:
+        width = -(-uses.sizes["generation"] // _WINDOWS)
+        tallies = xr.Dataset({"won": (uses * rates), "judged": uses.where(rates.notnull())})
+        sums = tallies.sum("run").coarsen(generation=width, boundary="pad").sum()
+        credit = sums["won"] / sums["judged"].where(sums["judged"] > 0)
+        label = "success rate (%)"
+        meaning = f"births that beat the better parent, of all in {count(width, 'generation')}"
+    return curve_figure(
+        xr.Dataset({MIDDLE: 100 * credit.rename(operator="")}),
+        "generation",
+        "",
+        ("generation", label),
+        ax=ax,
+        palette=palette,
+        legend=[swatch(f"point: {meaning}", "none")],
+        note=note,
+        scale="linear",
+    )
+
+
+def each_run(
+    result: xr.Dataset,
+    names: list[str],
+    rows: str | None = None,
+    *,
+    ax: Target = None,
+    note: str = "",
+    line: tuple[float, str] | None = None,
+) -> Drawn:
+    """Draw a point for each run, with a panel for each variable and a row for each group."""
+    values = _with_runs(without_records(result)[names].to_dataarray(_VARIABLES))
+    rows = rows or colour_dim(values.isel({_VARIABLES: 0}, drop=True), None)
+    data = with_dims(values.to_dataset(name="values"), rows)
+    data = data.transpose(..., _VARIABLES, rows, "run")
+    width, height = label_size(data[rows].values)
+    size = (2.8 + width, 1.2 + (height + 0.1) * data.sizes[rows])
+    canvas = facets(data, (rows, "run"), ax, size, compact=True, untitled=[_VARIABLES])
+    styles, spread = styles_of(data[rows].values), np.linspace(-0.25, 0.25, data.sizes["run"] + 2)
+    for panel, part in canvas:
+        numbers = part["values"].values
+        if np.isnan(numbers).all():
+            panel.text(0.5, 0.5, "no data", ha="center", color=GREY, transform=panel.transAxes)
+        else:
+            place = fit_axis(panel, numbers, "linear", axis="x", span=line[:1] if line else ())
+            for row, (style, own) in enumerate(zip(styles, numbers, strict=True)):
+                panel.plot(place(own), row + spread[1:-1], **style.points(alpha=0.6))
+                if not np.isnan(own).all():
+                    middle = place(np.array([np.nanmedian(own)]))
+                    panel.vlines(middle, row - 0.35, row + 0.35, color=INK)
+        if line:
+            panel.axvline(line[0], color=GREY, linewidth=0.8, linestyle="--")
+        label_rows(panel, data[rows].values)
+        name = part[_VARIABLES].item()
+        panel.set_xlabel("z" if name == "statistic" else words_for(name))
+    legend = [key("median", color=INK, marker="|", markersize=10, linestyle="")]
+    legend += [key(line[1], color=GREY, linestyle="--")] if line else []
+    return canvas.finish(legend, note)
+
+
+def neutrality(result: xr.Dataset, /, *, ax: Target = None) -> Drawn:
+    """Draw each run's statistic against what chance allows."""
+    alpha, sides = record(result, "significance_level"), 1 if record(result, "trait_sense") else 2
+    limit = statistics.NormalDist().inv_cdf(1 - min(max(alpha, 1e-15), 0.999) / sides)
+    note = f"Does the number of offspring go with {record(result, 'subject')}? A point is a run."
+    return each_run(
+        result,
+        ["statistic"],
+        ax=ax,
+        note=f"{note} {unlogged_births(result)}",
+        line=(limit, f"about p = {alpha:g}"),
+    )
+
+
+def courses(
+    result: xr.Dataset, names: list[str], *, palette: Palette = None, ax: Target = None
+) -> Drawn:
+    """Draw the median run of each group, with a panel for each variable."""
+    if "generation" not in result[names[0]].dims:
+        return each_run(result, names, ax=ax)
+    values = _with_runs(without_records(result)[names].to_dataarray(_VARIABLES))
+    values = values.assign_coords({_VARIABLES: list(map(words_for, names))})
+    curves, meaning = banded(described(values), "quartiles", "runs")
+    by = colour_dim(values.isel({_VARIABLES: 0}, drop=True), None)
+    labels = ("generation", words_for(names[0]) if len(names) == 1 else "")
+    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": meaning, "scale": "linear"}
+    return curve_figure(curves, "generation", by, labels, **options)
+
+
+def effective_size(sizes: xr.DataArray, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
+    """Draw the harmonic mean of each group's runs."""
+    if "generation" not in sizes.dims:
+        return each_run(sizes.to_dataset(), [str(sizes.name)], ax=ax)
+    values = _with_runs(sizes)
+    curves = xr.Dataset({MIDDLE: values.reduce(harmonic_mean, "run")})
+    legend = [swatch(f"line: harmonic mean of {count(values.sizes['run'], 'run')}", "none")]
+    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": legend}
+    labels = ("generation", "effective size")
+    return curve_figure(curves, "generation", colour_dim(values, None), labels, **options)
+
+
+def founders(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
+    """Draw the founders' shares from the largest down, or over time how many still have one."""
+    if "generation" in result.dims:
+        return courses(result, ["contributing", "effective_founders"], palette=palette, ax=ax)
+    shares = _with_runs(with_dims(result, "founder")["share"])
+    ranked = shares.copy(data=-100 * np.sort(-shares.values, axis=shares.get_axis_num("founder")))
+    ranked = ranked.assign_coords(founder=np.arange(1, ranked.sizes["founder"] + 1))
+    curves, meaning = banded(described(ranked), "quartiles", "runs")
+    by = colour_dim(ranked.isel(founder=0, drop=True), None)
+    labels = ("founder, by share", "share of the last population's genes (%)")
+    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": meaning, "scale": "linear"}
+    return curve_figure(curves, "founder", by, labels, **options)

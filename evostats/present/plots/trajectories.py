@@ -1,0 +1,182 @@
+"""Search trajectories, as a projection of the genomes and as a network."""
+
+import itertools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.names import Log
+from evostats.measures.lineage.trajectories import Network, trajectories_of
+from evostats.measures.rows import labelled
+from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.style import GREY, INK, Palette, Style, group_keys, key, styles_of
+from evostats.present.slices import require_log
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NODES, _ROUNDS = 1500, 60
+_MARKS: dict[str, dict[str, Any]] = {
+    "start": {"marker": "s", "markersize": 4, "markerfacecolor": "white"},
+    "end": {"marker": "v", "markersize": 5, "markerfacecolor": INK},
+    "best": {"marker": "*", "markersize": 13, "markerfacecolor": "#f0e442"},
+}
+
+
+def trajectories(
+    log: Log, /, *, by: str | None = None, palette: Palette = None, ax: Target = None
+) -> Drawn:
+    """Draw the path of each run's best genome, on the two axes along which the paths vary most.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ``genome``, ``fitness`` and a sense.
+    by : str, optional
+        The factor that becomes colours. The others become panels.
+    palette, ax
+        See :class:`Plots`.
+
+    Examples
+    --------
+    >>> import evostats, matplotlib.figure
+    >>> log = evostats.simulators.es(dimensions=2, generations=30, runs=3, seed=1)
+    >>> log.evo.plot.trajectories(ax=matplotlib.figure.Figure()).get_xlabel()
+    'gene 0'
+    """
+    return _figure(log, by, 1e-9, _projected, palette, ax, "")
+
+
+def network(
+    log: Log,
+    /,
+    *,
+    by: str | None = None,
+    resolution: float = 0.01,
+    palette: Palette = None,
+    ax: Target = None,
+) -> Drawn:
+    """Draw the search trajectory network, with up to 1,500 nodes in a panel.
+
+    Parameters
+    ----------
+    log : Dataset
+        A log with ``genome``, ``fitness`` and a sense.
+    by, resolution
+        As for :func:`evostats.trajectories`.
+    palette, ax
+        See :class:`Plots`.
+
+    Examples
+    --------
+    >>> import evostats, matplotlib.figure
+    >>> log = evostats.simulators.sga(runs=5, seed=1)
+    >>> log.evo.plot.network(ax=matplotlib.figure.Figure()).axison
+    False
+    """
+    note = "A node is a place of a generation's best, and grows with its visits."
+    return _figure(log, by, resolution, _laid_out, palette, ax, note)
+
+
+def _figure(
+    log: Log,
+    by: str | None,
+    resolution: float,
+    place: "Callable[[Axes, Network], Array]",
+    palette: Palette,
+    ax: Target,
+    note: str,
+) -> Drawn:
+    require_log(log)
+    found = trajectories_of(log, by, resolution)
+    shape = tuple(found.problems.values())
+    numbers = xr.Variable(
+        tuple(found.problems), np.arange(np.prod(shape, dtype=int)).reshape(shape)
+    )
+    canvas = facets(labelled(found.log, numbers, "number").to_dataset(), (), ax, (3.2, 3.2))
+    styles = styles_of(
+        found.log[found.by].values if found.by in found.log.dims else ["all"], palette
+    )
+    for panel, part in canvas:
+        own = found.network(tuple(map(int, np.unravel_index(int(part["number"]), shape))))
+        if own.paths:
+            _draw(panel, own, place(panel, own), styles)
+    marks = [key(name, color=INK, linestyle="", **looks) for name, looks in _MARKS.items()]
+    shared = [key("shared", color=GREY, marker="o", linestyle="")]
+    return canvas.finish(group_keys(styles, found.by) + marks + shared, note)
+
+
+def _draw(ax: "Axes", network: Network, points: Array, styles: list[Style]) -> None:
+    visits = np.bincount(np.concatenate(list(network.paths.values())))
+    sizes, shared = 5 * np.minimum(visits, 30), network.is_shared()
+    for (group, _), path in network.paths.items():
+        style = styles[group]
+        ax.plot(*points[path].T, color=style.colour, linestyle=style.dash, linewidth=0.8, alpha=0.7)
+        own = path[~shared[path]]
+        ax.scatter(
+            points[own, 0],
+            points[own, 1],
+            s=sizes[own],
+            c=style.colour,
+            marker=style.marker,
+            linewidths=0,
+        )
+    ax.scatter(
+        points[shared, 0], points[shared, 1], s=sizes[shared], c=GREY, linewidths=0, zorder=3
+    )
+    ends = {
+        "start": [path[0] for path in network.paths.values()],
+        "end": [path[-1] for path in network.paths.values()],
+        "best": np.flatnonzero(network.is_best).tolist(),
+    }
+    for name, nodes in ends.items():
+        ax.plot(*points[nodes].T, color=INK, linestyle="", mew=0.6, zorder=4, **_MARKS[name])
+
+
+def _projected(ax: "Axes", network: Network) -> Array:
+    """Place the nodes by their two principal components, or by their genes if there are two."""
+    genomes = network.genomes
+    if network.kind in ("symbol", "tour"):
+        raise ValueError(f"A genome of kind {network.kind} has no axes. Use plot.network().")
+    if genomes.shape[1] == 2:
+        ax.set(xlabel="gene 0", ylabel="gene 1")
+        return genomes
+    centred = np.pad(genomes - genomes.mean(axis=0), ((0, 2), (0, 1)))
+    _, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+    shares = lengths**2 / ((lengths**2).sum() or 1)
+    first, second = (f"component {i + 1} ({shares[i]:.0%} of the variance)" for i in range(2))
+    ax.set(xlabel=first, ylabel=second)
+    points: Array = centred[:-2] @ axes[:2].T
+    return points
+
+
+def _laid_out(ax: "Axes", network: Network) -> Array:
+    """Place nodes about as far apart as there are moves between them, by stress majorisation."""
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial.distance import cdist
+
+    size = len(network.losses)
+    if size > _MOST_NODES:
+        raise ValueError(
+            f"This network has {size:,} nodes, and the limit is {_MOST_NODES:,}. Choose some runs "
+            "with .sel, or for real genes a coarser resolution=."
+        )
+    moves = [move for path in network.paths.values() for move in itertools.pairwise(path)]
+    tails, heads = np.reshape(moves, (-1, 2)).astype(int).T
+    graph = coo_array((np.ones(len(moves)), (tails, heads)), (size, size))
+    apart = csgraph.shortest_path(graph.tocsr(), directed=False, unweighted=True)
+    apart[np.isinf(apart)] = 0.7 * apart[np.isfinite(apart)].max() + 2
+    squares = apart**2 - (apart**2).mean(axis=0)
+    strengths, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
+    points: Array = np.random.default_rng(0).normal(0, 0.1, (size, 2))
+    points += axes[:, -2:] * np.sqrt(abs(strengths[-2:]) / 2)
+    weights = 1 / np.maximum(apart, 1) ** 2
+    for _ in range(_ROUNDS):
+        pushes = weights * apart / np.maximum(cdist(points, points), 1e-9)
+        moved = (weights - pushes) @ points + pushes.sum(axis=1, keepdims=True) * points
+        points = moved / weights.sum(axis=1, keepdims=True)
+    ax.set_axis_off()
+    return points

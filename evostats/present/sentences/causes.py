@@ -1,0 +1,128 @@
+"""What drove a search, and from when on it only drifted or had converged, in plain words."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.measures.lineage.walk import ALL_BIRTHS
+from evostats.present.sentences.lineage import known
+from evostats.present.wording import count, format_number, p_equals
+
+# A population has stopped improving once it has made this share of its whole gain.
+_NEARLY_ALL = 0.95
+
+
+def causes(part: xr.Dataset, subject: str, sign: float, alpha: float) -> str:
+    """Word the runs of one group, from the variables of the lineage measures that they have."""
+    selected = _is_selected(part, alpha)
+    texts = [_test(part, alpha)]
+    has_means = "response" in part and not (_lacks_births(part) or np.isnan(_joint_pvalue(part)))
+    if has_means:
+        texts.append(_shares(part, subject))
+    if "champion_share" in part:
+        texts.append(_credit(part))
+    ending = _ending(part, selected)
+    if selected and not ending and has_means:
+        ending = _balance(part, sign)
+    return " ".join(filter(None, [*texts, ending]))
+
+
+def _lacks_births(part: xr.Dataset) -> bool:
+    return bool((part["logged_births"] < ALL_BIRTHS).any())
+
+
+def _joint_pvalue(part: xr.Dataset) -> float:
+    """Join the runs' own tests by Fisher's method."""
+    from scipy.special import chdtrc
+
+    pvalues = known(part["pvalue"]) if "pvalue" in part else np.empty(0)
+    if not len(pvalues):
+        return np.nan
+    with np.errstate(divide="ignore"):
+        return float(chdtrc(2 * len(pvalues), -2 * np.log(pvalues).sum()))
+
+
+def _is_selected(part: xr.Dataset, alpha: float) -> bool:
+    return _joint_pvalue(part) <= alpha
+
+
+def _test(part: xr.Dataset, alpha: float) -> str:
+    pvalue = _joint_pvalue(part)
+    if np.isnan(pvalue):
+        return "The log has no populations in which to test for selection."
+    pvalues, joint = known(part["pvalue"]), p_equals(pvalue, alpha)
+    if pvalue <= alpha:
+        alone = f", which {(pvalues <= 0.05).sum()} of {count(len(pvalues), 'run')} show alone"
+        return (
+            f"Selection drove the search: the better left more offspring than chance ({joint})"
+            f"{alone if len(pvalues) > 1 else ''}."
+        )
+    if _lacks_births(part):
+        return (
+            "The log lacks the offspring that were dropped, so it cannot show what selection did."
+        )
+    return f"No selection shows: the better left no more offspring than drift allows ({joint})."
+
+
+def _shares(part: xr.Dataset, subject: str) -> str:
+    names = ("price_selection", "price_transmission")
+    chosen, passed = (known(part[name].sum("generation", min_count=1)) for name in names)
+    if not len(chosen):
+        return ""
+    terms = np.array([chosen.mean(), passed.mean()])
+    terms[abs(terms) < 1e-9 * abs(terms).max()] = 0
+    return (
+        f"The choice of parents moved the mean {subject} by {_signed(terms[0])}, and the "
+        f"changes from parent to child by {_signed(terms[1])}."
+    )
+
+
+def _signed(value: float) -> str:
+    return ("+" if value > 0 else "") + format_number(value, 3)
+
+
+def _credit(part: xr.Dataset) -> str:
+    shares = part["champion_share"].mean("run")
+    if shares.isnull().all() or np.count_nonzero(part["uses"].sum("run")) < 2:
+        return ""
+    name, share = shares.idxmax().item(), shares.max().item()
+    return f'The operator "{name}" made the largest share of the champions\' gains, {share:.0%}.'
+
+
+def _median_moment(moments: Array) -> float:
+    return float(np.sort(moments)[len(moments) // 2]) if len(moments) else np.inf
+
+
+def _ending(part: xr.Dataset, selected: bool) -> str:
+    """Say from when on most runs only drifted, and from when on they had converged."""
+    if "pvalue" not in part:
+        return ""
+    drift, converged = (_median_moment(known(part[n])) for n in ("drift_from", "converged_from"))
+    runs = "most runs" if part["pvalue"].count() > 1 else "the run"
+    texts = []
+    if selected and drift < converged and not _lacks_births(part):
+        texts.append(f"From about generation {format_number(drift)} on, {runs} only drifted.")
+    if converged < np.inf:
+        texts.append(
+            f"From generation {format_number(converged)} on, {runs} had converged: all members "
+            "were equally good."
+        )
+    return " ".join(texts)
+
+
+def _balance(part: xr.Dataset, sign: float) -> str:
+    """Say from when on selection did no more than undo the harm of variation."""
+    steps = -sign * part[["response", "price_selection"]].mean("run").dropna("generation")
+    gains, chosen = steps["response"].values, steps["price_selection"].values
+    gained = np.cumsum(gains)
+    # The last generation alone would be too noisy.
+    if len(gains) < 2 or (whole := gained[2 * len(gains) // 3 :].mean()) <= 0:
+        return ""
+    end = int(np.argmax(gained >= _NEARLY_ALL * whole)) + 1
+    if 3 * end > 2 * len(gains):
+        return "The population's mean was still improving in the last third."
+    when = f"By generation {format_number(steps['generation'][end - 1])}"
+    text = f"{when}, the mean had made {_NEARLY_ALL:.0%} of its gain."
+    if chosen[end:].sum() > 2 * abs(gains[end:].sum()):
+        text += " After that, selection mostly made up for what the children lost."
+    return text

@@ -1,0 +1,280 @@
+"""The lineage measures in words: one line for the runs of each group."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.names import factors
+from evostats.measures.lineage.effective_size import harmonic_mean
+from evostats.measures.lineage.walk import ALL_BIRTHS
+from evostats.present.outcomes import described
+from evostats.present.run_groups import grouped
+from evostats.present.sentences.measures import Lines
+from evostats.present.wording import count, format_label, format_number, p_equals, series
+from evostats.results.kinds import kind_of
+from evostats.results.records import record
+
+_NO_DATA = "No run has the lineage for this."
+_ONE = re.compile(r"(?<= )1 (use|birth|individual|improvement|generation|(?:\w+ )?node)s\b")
+_OWN_DIMS = ("operator", "founder", "ancestor")
+
+
+def sentences(result: xr.Dataset, lines: Lines) -> str:
+    """Word a lineage result, and say what its numbers are."""
+    kind = kind_of(result)
+    assert kind is not None
+    word, method = _WORDS[kind.name]
+    result = grouped(result)
+    own = [dim for dim in _OWN_DIMS if dim in kind.dims]
+    groups = [dim for dim in factors(result) if dim not in own]
+    text = lines(result.drop_vars("significant", errors="ignore"), groups, word)
+    text = _ONE.sub(r"1 \1", text).replace(" 1 founders have", " 1 founder has")
+    if result.sizes.get("run", 1) > 1:
+        method += " Numbers are medians over the runs, with their quartiles."
+    parts = [text, unlogged_births(result), method.format(subject=record(result, "subject"))]
+    return ("\n" if "\n" in text else " ").join(part for part in parts if part)
+
+
+def effective_sizes(sizes: xr.DataArray, lines: Lines) -> str:
+    """Word effective sizes by each run's harmonic mean."""
+    if "generation" in sizes.dims:
+        sizes = sizes.compute().reduce(harmonic_mean, "generation")
+
+    def word(part: xr.Dataset) -> str:
+        values = known(part["size"])
+        if not len(values):
+            return _NO_DATA
+        return f"The effective size is {typical(values)} in {count(len(values), 'run')}."
+
+    groups = grouped(sizes.to_dataset(name="size"))
+    text = lines(groups, factors(groups), word)
+    method = "A run's generations are averaged harmonically, and the runs by their median."
+    return ("\n" if "\n" in text else " ").join([text, method])
+
+
+def unlogged_births(result: xr.Dataset) -> str:
+    """Say what it means that a log lacks the offspring that selection dropped."""
+    if "logged_births" not in result.coords or not (result["logged_births"] < ALL_BIRTHS).any():
+        return ""
+    shares = result["logged_births"].values
+    shares = shares[shares < ALL_BIRTHS]
+    consequence = {
+        "selection": "Selection among the others counts as transmission",
+        "neutrality": "The test cannot see selection among the others",
+        "operators": "Success rates and gains need the failures too",
+    }[record(result, "measure")]
+    return (
+        f"In {count(len(shares), 'run')}, only {np.median(shares):.0%} of the evaluations are "
+        f"logged births. {consequence}."
+    )
+
+
+def typical(values: Array, form: Callable[[Any], str] | None = None) -> str:
+    """Word the median of the runs, and its quartiles where they differ."""
+    form = form or _number
+    table = described(xr.DataArray(values, dims="run"))
+    low, middle, high = (form(table[name].item()) for name in ("q1", "median", "q3"))
+    return middle if low == high else f"{middle} ({low} to {high})"
+
+
+def _number(value: Any) -> str:
+    return format_number(value, 3)
+
+
+def _percent(share: Any) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def known(values: xr.DataArray) -> Array:
+    """List the values that are not NaN."""
+    numbers = values.values.astype(float).ravel()
+    return np.asarray(numbers[~np.isnan(numbers)])
+
+
+def _over_generations(values: xr.DataArray, how: str) -> xr.DataArray:
+    """Reduce each run's generations to their "sum", "mean" or "last" value."""
+    if "generation" not in values.dims:
+        return values
+    values = values.as_numpy()
+    steps = values.notnull().sum("generation")
+    if how == "last":
+        last = values.notnull().cumsum("generation").argmax("generation")
+        return values.isel(generation=last)
+    total = values.sum("generation").where(steps > 0)
+    return total / steps if how == "mean" else total
+
+
+def _clauses(*clauses: tuple[str, xr.DataArray], form: Callable[[Any], str] | None = None) -> str:
+    """Fill in each clause's numbers, and leave out those that no run has."""
+    filled = [(text, known(values)) for text, values in clauses]
+    return series([text.format(typical(values, form)) for text, values in filled if len(values)])
+
+
+def _selection(part: xr.Dataset) -> str:
+    names = ("response", "price_selection", "price_transmission")
+    response, chosen, passed = (known(_over_generations(part[name], "sum")) for name in names)
+    if not len(response):
+        return _NO_DATA
+    # Means, since medians would not add up.
+    mean = "On average the" if len(response) > 1 else "The"
+    text = (
+        f"{mean} population's mean changed by {_number(response.mean())}: "
+        f"{_number(chosen.mean())} by selection, and {_number(passed.mean())} in transmission."
+    )
+    intensity = known(_over_generations(part["intensity"], "mean"))
+    return f"{text} The mean intensity was {typical(intensity)}." if len(intensity) else text
+
+
+def _neutrality(part: xr.Dataset) -> str:
+    pvalues, alpha = known(part["pvalue"]), record(part, "significance_level")
+    if not len(pvalues):
+        return _NO_DATA
+    found, subject = int((pvalues <= alpha).sum()), record(part, "subject")
+    claim = f"those with a better {subject} left more offspring than chance"
+    if not record(part, "trait_sense"):
+        claim = f"the number of offspring went with {subject}"
+    statistics = known(part["statistic"])
+    if not len(statistics):
+        text = "There was nothing to test: the members were equal, or all left the same."
+    elif len(pvalues) == 1:
+        numbers = f"(z = {_number(statistics[0])}, {p_equals(pvalues[0], alpha)})"
+        text = f"{claim[0].upper()}{claim[1:]}" if found else f"There is no sign that {claim}"
+        text = f"{text} {numbers}."
+    else:
+        text = (
+            f"In {found} of {count(len(pvalues), 'run')}, {claim}; drift alone would give about "
+            f"{_number(alpha * len(pvalues))}. z is {typical(statistics)}."
+        )
+    text += _from_when(part["drift_from"], "selection no longer shows")
+    text += _from_when(part["converged_from"], "all members are equal")
+    traced = known(part["traced"])
+    if np.median(traced) < 0.95:
+        text += f" The parents of only {typical(traced, _percent)} were in the generation before."
+    return text
+
+
+def _from_when(moments: xr.DataArray, what: str) -> str:
+    tested = known(moments)
+    reached = tested[np.isfinite(tested)]
+    if not len(reached):
+        return ""
+    runs = f"In {len(reached)} of them, from" if len(tested) > 1 else "From"
+    return f" {runs} generation {typical(reached)} on, {what}."
+
+
+def takeover_times(times: xr.DataArray, lines: Lines) -> str:
+    """Word how often and when the best founder's line took over."""
+    groups = grouped(times.to_dataset(name="time"))
+    return lines(groups, factors(groups), lambda part: _taken_over("The best", part) or _NO_DATA)
+
+
+def _taken_over(whose: str, part: xr.Dataset) -> str:
+    times = known(part["time"])
+    reached = times[np.isfinite(times)]
+    text = f"{whose} founder's line took over in {len(reached)} of {count(len(times), 'run')}"
+    when = f", at generation {typical(reached)}" if len(reached) else ""
+    return f"{text}{when}." if len(times) else ""
+
+
+def _coalescence(part: xr.Dataset) -> str:
+    depths = known(_over_generations(part["depth"], "last"))
+    joined, texts = depths[np.isfinite(depths)], [_taken_over("One", part)]
+    if len(joined):
+        texts.append(
+            f"Where the last population has a common ancestor, it lived {typical(joined)} "
+            "generations earlier."
+        )
+    return " ".join(texts).strip() or _NO_DATA
+
+
+def _phylogeny(part: xr.Dataset) -> str:
+    text = _clauses(
+        ("a diversity of {}", _over_generations(part["diversity"], "last")),
+        (
+            "a mean pairwise distance of {}",
+            _over_generations(part["mean_pairwise_distance"], "last"),
+        ),
+        ("a Sackin index of {}", _over_generations(part["sackin"], "last")),
+    )
+    return f"The last population's tree has {text}." if text else _NO_DATA
+
+
+def _founders(part: xr.Dataset) -> str:
+    largest = part["share"].max("founder") if "founder" in part.dims else part["share"]
+    shares = _clauses(("{}", _over_generations(largest, "last")), form=_percent)
+    if not shares:
+        return _NO_DATA
+    text = f"The largest share of a founder in the last population's genes is {shares}."
+    counts = _clauses(
+        ("{} founders have a share", _over_generations(part["contributing"], "last")),
+        ("their effective number is {}", _over_generations(part["effective_founders"], "last")),
+    )
+    return f"{text} {counts}." + _unknown(part) if counts else text + _unknown(part)
+
+
+def _unknown(part: xr.Dataset) -> str:
+    unknown = known(_over_generations(part["unknown"], "last"))
+    if not unknown.any():
+        return ""
+    return f" {typical(unknown, _percent)} of the genes go back to parents that were not logged."
+
+
+def _ancestry(part: xr.Dataset) -> str:
+    who = "champion" if record(part, "of") == "champion" else "last population"
+    text = _clauses(
+        ("{} individuals", part["ancestors"]),
+        ("a main line of {} births", part["steps"]),
+        ("{} improvements along it", part["improvements"]),
+    )
+    text = f"The {who}'s pedigree has {text}." if text else ""
+    return (text + _unknown(part)).strip() or _NO_DATA
+
+
+def _operators(part: xr.Dataset) -> str:
+    part = part if "operator" in part.dims else part.expand_dims("operator")
+    uses = _over_generations(part["uses"], "sum")
+    successes = _over_generations(part["uses"] * part["success_rate"], "sum")
+    shares = _over_generations(part["champion_share"], "sum")
+    texts = []
+    for i, name in enumerate(part["operator"].values):
+        own = uses.isel(operator=i)
+        if own.sum() > 0:
+            credit = _clauses(
+                (
+                    "beat the better parent in {}",
+                    (successes / uses.where(uses > 0)).isel(operator=i),
+                ),
+                ("made {} of the champion's gains", shares.isel(operator=i)),
+                form=_percent,
+            )
+            made = f'"{format_label(name)}" had {typical(known(own))} uses'
+            texts.append(f"{made}, {credit}." if credit else f"{made}.")
+    return " ".join(texts[:12]) or _NO_DATA
+
+
+def _trajectories(part: xr.Dataset) -> str:
+    text = _clauses(
+        ("{} nodes", part["nodes"]),
+        ("{} best nodes", part["best_nodes"]),
+        ("{} end nodes beside those", part["end_nodes"]),
+        ("{} shared nodes", part["shared_nodes"]),
+        ("a strength of {} into the best", part["best_strength"]),
+    )
+    whose = "A run's trajectory" if "run" in part.coords else "The network"
+    return f"{whose} has {text}." if text else "No run has data."
+
+
+_WORDS: dict[str, tuple[Callable[[xr.Dataset], str], str]] = {
+    "selection": (_selection, "Price's equation for {subject}, summed over the traced steps."),
+    "neutrality": (_neutrality, "Each run is tested alone, by permuting ranks within generations."),
+    "coalescence": (_coalescence, "Descent goes by first parents."),
+    "phylogeny": (_phylogeny, "Descent goes by first parents."),
+    "founders": (_founders, "A child gets an equal share from each parent."),
+    "ancestry": (_ancestry, "The main line goes through the parents with the better {subject}."),
+    "operators": (_operators, "Births are judged by {subject}."),
+    "trajectories": (_trajectories, "A node is a place of a generation's best."),
+}
