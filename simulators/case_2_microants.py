@@ -22,6 +22,9 @@ def main(runs: int = 30) -> None:
     found = int((log.evo.kruskal(unit="individual").pvalue < 0.05).sum())
     print(f"The one-run test is significant in {found} of {runs} colonies.")
 
+    print("\nIs that selection or chance? Do the ants nearer to the target leave more offspring?")
+    print(log.evo.neutrality().evo.describe())
+
     last = log.isel(generation=-1)
     shares = last.genome.where(last.alive).mean("individual").mean("run")
     print("Share of ones in each bit at the end:", shares.values.round(2))

@@ -17,6 +17,7 @@ from evostats.present.sentences.compose import findings
 from evostats.reporting.comparison import comparison
 from evostats.reporting.figures import MOST_GROUPS, PANELS, paged
 from evostats.reporting.inventory import inventory
+from evostats.reporting.lineage import what_drove_it
 from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
 from evostats.reporting.study import EQUAL_COST, Outcome, Study
@@ -46,6 +47,7 @@ def sections_of(study: Study) -> list[Section]:
         compared,
         Section("Convergence", _convergence(study)),
         Section("Population behaviour", behaviour),
+        Section("What drove the search", what_drove_it(study)),
     ]
     drawn = {
         part.name for section in sections for part in section.parts if isinstance(part, Figure)

@@ -35,6 +35,7 @@ def test_a_suite_gets_every_section_and_exports(page, tmp_path):
         "Comparison",
         "Convergence",
         "Population behaviour",
+        "What drove the search",
         "Methods",
     ]
     assert not of_class(text, "caveat")

@@ -1,0 +1,69 @@
+"""The report's section on what drove the search."""
+
+import math
+
+import xarray as xr
+
+from evostats.log.lineage import has_lineage
+from evostats.log.names import factors
+from evostats.measures.lineage.neutrality import neutrality
+from evostats.measures.lineage.operators import operators
+from evostats.measures.lineage.selection import selection
+from evostats.present.plots import Plots
+from evostats.present.run_groups import grouped
+from evostats.present.sentences.causes import causes
+from evostats.present.slices import slices
+from evostats.present.wording import slice_name
+from evostats.reporting.parts import Figure, Part, Text
+from evostats.reporting.study import Study
+from evostats.results.records import without_records
+from evostats.samples.options import DEFAULT_ALPHA
+
+_MOST_GROUPS, _MOST_PANELS = 30, 6
+_METHOD = (
+    "Each run is tested by permuting ranks within its generations. A group's runs are joined by "
+    "Fisher's method, with Bonferroni's correction for the groups. The mean's change is split by "
+    "Price's equation. The generations named are estimates."
+)
+
+
+def what_drove_it(study: Study) -> list[Part]:
+    """Say for each group what selection and the operators did, if the log has parents."""
+    log, outcome = study.log, study.outcomes[0]
+    role = outcome.samples.role
+    if not has_lineage(log) or log.sizes.get("generation", 1) == 1:
+        return []
+    if role.sense is None or outcome.var not in log:
+        return []
+    results, reason = {}, ""
+    for call in (operators, selection, neutrality):
+        try:
+            results[call] = call(log, outcome.var)
+        except ValueError as error:
+            reason = str(error)
+    if not results:
+        return [Text(f"Not shown: {reason}", "caveat")]
+    merged = xr.merge(map(without_records, results.values()), compat="override", join="exact")
+    merged = grouped(merged.reset_coords("logged_births").as_numpy(), outcome.by)
+    merged = merged if "run" in merged.dims else merged.expand_dims("run")
+    dims = [dim for dim in factors(merged) if dim != "operator" or operators not in results]
+    groups = math.prod(merged.sizes[dim] for dim in dims)
+    if groups > _MOST_GROUPS:
+        return [
+            Text(f"Not shown: {groups:,} groups are too many. Choose some with .sel.", "caveat")
+        ]
+    parts: list[Part] = []
+    for labels, part in slices(merged, dims):
+        text = causes(part, role.words(""), role.sign("The report"), DEFAULT_ALPHA / groups)
+        parts.append(Text(f"{slice_name(labels)}: {text}" if labels else text))
+    parts.append(Text(_METHOD))
+    if groups > _MOST_PANELS:
+        return parts
+    if selection in results:
+        caption = "What selection and transmission have each done to the population's mean."
+        parts.append(Figure("selection", caption, Plots(results[selection])))
+    if operators in results and results[operators].sizes["operator"] > 1:
+        credit = Plots(operators(log, outcome.var, generation="each"))
+        parts.append(Figure("operators", "Each operator's credit over time.", credit))
+    first = log.isel(run=[0], missing_dims="ignore")
+    return [*parts, Figure("muller", "The lines of descent in the first run.", Plots(first).muller)]
