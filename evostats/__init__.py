@@ -4,17 +4,22 @@ import importlib
 from typing import TYPE_CHECKING
 
 from evostats.accessor import EvoAccessor
+from evostats.inference.aggregate import aggregate
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
+from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
 from evostats.inference.effects import effects
+from evostats.inference.equivalence import equivalence
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import dunn, kruskal
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.normality import normality
 from evostats.inference.posthoc import posthoc
 from evostats.inference.power import runs_needed
+from evostats.inference.profile import profile
 from evostats.inference.spearman import spearman_angle
+from evostats.inference.success import success
 from evostats.inference.wilcoxon import wilcoxon
 from evostats.io import Plan, from_dataframe, inspect, read, save, to_dataframe
 from evostats.io.recording import Recorder
@@ -23,6 +28,7 @@ from evostats.log.combine import combine
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.sense import with_sense
 from evostats.measures.alleles import alleles, dominance_time
+from evostats.measures.aocc import aocc
 from evostats.measures.budgets import ert, fixed_budget, fixed_target
 from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
@@ -55,12 +61,15 @@ __all__ = [
     "Recorder",
     "UnequalCostError",
     "UnsafeVerdictError",
+    "aggregate",
     "alleles",
     "ancestry",
     "anytime",
+    "aocc",
     "bayes",
     "best",
     "best_so_far",
+    "cec_score",
     "census",
     "champion",
     "coalescence",
@@ -77,6 +86,7 @@ __all__ = [
     "ecdf",
     "effective_size",
     "effects",
+    "equivalence",
     "ert",
     "fixed_budget",
     "fixed_target",
@@ -98,6 +108,7 @@ __all__ = [
     "operators",
     "phylogeny",
     "posthoc",
+    "profile",
     "progress",
     "read",
     "register_format",
@@ -108,6 +119,7 @@ __all__ = [
     "selection",
     "simulators",
     "spearman_angle",
+    "success",
     "summary",
     "table",
     "takeover_time",

@@ -3,21 +3,27 @@
 import xarray as xr
 
 from evostats.binding import bound
+from evostats.inference.aggregate import aggregate
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
+from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
 from evostats.inference.effects import effects
+from evostats.inference.equivalence import equivalence
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import dunn, kruskal
 from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.normality import normality
 from evostats.inference.posthoc import posthoc
+from evostats.inference.profile import profile
 from evostats.inference.spearman import spearman_angle
+from evostats.inference.success import success
 from evostats.inference.wilcoxon import wilcoxon
 from evostats.io import save, to_dataframe
 from evostats.log.names import Log
 from evostats.log.sense import with_sense
 from evostats.measures.alleles import alleles, dominance_time
+from evostats.measures.aocc import aocc
 from evostats.measures.budgets import ert, fixed_budget, fixed_target
 from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
@@ -55,12 +61,15 @@ class EvoAccessor:
         """The figures: call it for the one that fits, or name one, as in ``.plot.box()``."""
         return Plots(self._log)
 
+    aggregate = bound(aggregate)
     alleles = bound(alleles)
     ancestry = bound(ancestry)
     anytime = bound(anytime)
+    aocc = bound(aocc)
     bayes = bound(bayes)
     best = bound(best)
     best_so_far = bound(best_so_far)
+    cec_score = bound(cec_score)
     census = bound(census)
     champion = bound(champion)
     coalescence = bound(coalescence)
@@ -75,6 +84,7 @@ class EvoAccessor:
     ecdf = bound(ecdf)
     effective_size = bound(effective_size)
     effects = bound(effects)
+    equivalence = bound(equivalence)
     ert = bound(ert)
     fixed_budget = bound(fixed_budget)
     fixed_target = bound(fixed_target)
@@ -92,11 +102,13 @@ class EvoAccessor:
     operators = bound(operators)
     phylogeny = bound(phylogeny)
     posthoc = bound(posthoc)
+    profile = bound(profile)
     progress = bound(progress)
     report = bound(report)
     save = bound(save)
     selection = bound(selection)
     spearman_angle = bound(spearman_angle)
+    success = bound(success)
     summary = bound(summary)
     table = bound(table)
     takeover_time = bound(takeover_time)

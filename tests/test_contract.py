@@ -37,6 +37,7 @@ def targets(log):
 
 MEASURES = {
     "alleles": lambda log: log.evo.alleles(0.7),
+    "aocc": lambda log: log.evo.aocc(budget=50),
     "best": lambda log: log.evo.best(),
     "best_so_far": lambda log: log.evo.best_so_far(),
     "census": lambda log: log.evo.census().sortby("genotype"),
@@ -63,11 +64,15 @@ MEASURES = {
     "summary of runs": lambda log: log.evo.summary(over="run"),
 }
 TESTS = {
+    "aggregate": lambda log: log.evo.aggregate(resamples=200),
+    "aggregate improvement": lambda log: log.evo.aggregate(statistic="improvement"),
     "anytime": lambda log: log.evo.anytime(permutations=499),
     "bayes": lambda log: log.evo.bayes(0.05, draws=500),
+    "cec_score": lambda log: log.evo.cec_score(2017),
     "compare": lambda log: log.evo.compare(family="problem"),
     "dunn": lambda log: log.evo.dunn(),
     "effects": lambda log: log.evo.effects(by=["algorithm"]),
+    "equivalence": lambda log: log.evo.equivalence(0.4),
     "friedman": lambda log: log.evo.friedman(),
     "friedman quade": lambda log: log.evo.friedman(method="quade"),
     "friedman aligned": lambda log: log.evo.friedman(method="aligned"),
@@ -78,7 +83,12 @@ TESTS = {
     "mannwhitney at a generation": lambda log: log.evo.mannwhitney(generation=2, score="mean"),
     "normality": lambda log: log.evo.normality().drop_vars("sample"),
     "posthoc": lambda log: log.evo.posthoc("conover"),
+    "profile": lambda log: log.evo.profile(target=targets(log)[1]),
+    "profile data": lambda log: log.assign_coords(dimension=4).evo.profile(
+        kind="data", tolerance=0.1
+    ),
     "spearman_angle": lambda log: log.evo.spearman_angle().drop_dims("point"),
+    "success": lambda log: log.evo.success(targets(log)[2]),
     "wilcoxon": lambda log: log.evo.wilcoxon(),
 }
 # These check the pedigree when they are called, so they are never lazy.
@@ -98,6 +108,7 @@ CALLS = MEASURES | TESTS | LINEAGE
 IN_FITNESS_UNITS = ("best", "best_so_far", "fixed_budget", "offline", "online")
 OF_THE_TRAIT = ("value", "differential", "response", "price_selection", "price_transmission")
 VERDICTS = ("pvalue", "pvalue_adjusted", "significant", "verdict", "a12", "p_better", "angle")
+VERDICTS += ("estimate", "low", "high", "rate", "equivalent", "share", "score")
 
 every_call = pytest.mark.parametrize("name", CALLS)
 

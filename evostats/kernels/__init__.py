@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 _COMPILED = (
     *("curves", "exact", "genomes", "moments", "pairs", "ranks"),
-    *("heredity", "pedigrees", "trees"),
+    *("benchmarks", "heredity", "pedigrees", "trees"),
 )
 
 if TYPE_CHECKING:
     from evostats.kernels import (
+        benchmarks,
         curves,
         exact,
         genomes,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     )
 
     __all__ = [
+        "benchmarks",
         "curves",
         "exact",
         "genomes",

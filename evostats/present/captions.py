@@ -69,7 +69,11 @@ def method_line(result: xr.Dataset) -> str:
         head += " between diversity and mean fitness"
     elif subject := record(result, "subject"):
         head += f" {'of' if family == 'medians' else 'on'} {subject}"
-    if sense := sense_words(record(result, "sense")):
+    if family in ("estimates", "scores"):  # the result has a direction of its own
+        head += (
+            f" (a {'lower' if record(result, 'best_end') == 'min' else 'higher'} result is better)"
+        )
+    elif sense := sense_words(record(result, "sense")):
         head += f" ({sense})"
     if scale := _SCALES.get(record(result, "scale")):
         head += f", with effects that add on {scale}"
@@ -104,6 +108,8 @@ def _unit(result: xr.Dataset) -> str:
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
         if dims and not (alone or has_record(result, "over")):
             words += " per cell" if ", " in record(result, "by") else f" per {dims[0]}"
+        if family_of(result) in ("estimates", "profile", "scores") and "left_out" in result:
+            words += f" on {count((~result['left_out']).sum('problem'), 'problem')}"
     if within := _PER_PROBLEM.get(record(result, "per_problem")):
         words += f", each by the {within}"
     if about_populations(result):
@@ -112,7 +118,7 @@ def _unit(result: xr.Dataset) -> str:
 
 
 def _settings(result: xr.Dataset) -> list[str]:
-    words = [_pairing(result)]
+    words = [record(result, "definition", ""), _pairing(result)]
     if {"verdict_pvalue", "textbook_verdict"} & {*result} or family_of(result) == "curve":
         words.append("a verdict also needs the C² test, which allows for unequal spread")
     if has_record(result, "thinned"):
@@ -134,9 +140,10 @@ def _settings(result: xr.Dataset) -> list[str]:
 
 def _pairing(result: xr.Dataset) -> str:
     """Say where runs were compared within their strata, or by the strata's medians."""
-    if not {"paired", "by_medians", "pvalue_adjusted"} & {*result} > {"pvalue_adjusted"}:
+    outcome = "least_margin" if family_of(result) == "equivalence" else "pvalue_adjusted"
+    if not {"paired", "by_medians", outcome} & {*result} > {outcome}:
         return ""
-    strata, tested = record(result, "strata"), result["pvalue_adjusted"].notnull()
+    strata, tested = record(result, "strata"), result[outcome].notnull()
     tested = tested & (result["a"] != result["b"]) if "a" in result.coords else tested
     ways = {
         "paired": f"paired by {strata} (signed ranks for one run each, else van Elteren's test)",
@@ -155,6 +162,8 @@ def _correction(result: xr.Dataset) -> str:
     if alpha is None:
         return ""
     family, bound = family_of(result), f"\N{GREEK SMALL LETTER ALPHA} = {alpha:.3g}"
+    if family == "rates" and not has_record(result, "adjust"):
+        return ""
     if family in ("omnibus", "plain") and all(result.sizes[d] == 1 for d in slice_dims(result)):
         return bound
     if adjust == "none":

@@ -45,6 +45,7 @@ def remarks(result: xr.Dataset) -> list[str]:
         )
     if record(result, "score") == "mean_of_runs":
         notes.append("The result rests on means, since the runs themselves are not in the log.")
+    notes += _of_aggregates(result)
     if hidden := hidden_groups(result):
         by = plural(record(result, "by"))
         notes.append(f"The test includes {hidden} more of the {by} than are shown.")
@@ -58,6 +59,19 @@ def remarks(result: xr.Dataset) -> list[str]:
         _on_problems(result, "trimmed", "Groups were cut to equal run counts where most runs tie"),
     ]
     return [note for note in notes if note]
+
+
+def _of_aggregates(result: xr.Dataset) -> list[str]:
+    notes = []
+    if "beyond_bounds" in result.data_vars and (most := float(result["beyond_bounds"].max())):
+        notes.append(
+            f"Up to {100 * most:.3g}% of a group's runs lie beyond the bounds, and all score 0."
+        )
+    if {"estimate", "low"} <= {*result} and (
+        result["estimate"].notnull() > result["low"].notnull()
+    ).any():
+        notes.append("Where there is no interval, the runs are too few for one, or copies.")
+    return notes
 
 
 def _too_small(result: xr.Dataset) -> str:

@@ -22,6 +22,8 @@ def lead(result: xr.Dataset, *, textbook: bool = False) -> xr.DataArray:
         return ((better >= CREDIBLE).astype(int) - (worse >= CREDIBLE)).where(better.notnull())
     if "a12" in result.data_vars:
         gain = result["a12"] - 0.5
+    elif "successes" in result.data_vars:  # more are better, whatever the variable's sense
+        gain = result["difference"]
     elif "rank_sum" in result.data_vars:  # the statistic is the smaller of the two rank sums
         gain = (result["rank_sum"] > result["statistic"]) - 0.5
     else:
@@ -68,8 +70,12 @@ def standings(result: xr.Dataset) -> xr.Variable:
     A claim that sets no group against another is -1 too, without those dimensions.
     """
     family, by = family_of(result), record(result, "by")
-    if family in ("pairwise", "curve", "posterior"):
+    if family in ("pairwise", "curve", "posterior", "rates"):
         return lead(result).fillna(0).variable
+    if family in ("estimates", "scores", "profile"):
+        return _order(result, by)
+    if family == "equivalence":
+        return -result.variables["equivalent"].astype(int)
     if family == "control":
         verdict = result.variables["verdict"]
         is_control = np.zeros(result.sizes[by], int)
@@ -89,6 +95,23 @@ def standings(result: xr.Dataset) -> xr.Variable:
     a, b = _along(ranks, by, "a"), _along(ranks, by, "b")
     behind = (a > b) & (b == ranks.fillna(np.inf).min(by))
     claims = ((a < b).astype(int) - behind) * found
+    return claims
+
+
+def _order(result: xr.Dataset, by: str) -> xr.Variable:
+    """Return the standings that a reader takes from numbers side by side, and their intervals."""
+    if "share" in result.data_vars:
+        low = high = result.variables["share"].sum(record(result, "along"))
+    elif "estimate" in result.data_vars:
+        estimate = result["estimate"]
+        if has_record(result, "control"):
+            estimate = estimate.fillna(0.5)
+        low, high = (result[end].fillna(estimate).variable for end in ("low", "high"))
+        low, high = (-high, -low) if record(result, "best_end") == "min" else (low, high)
+    else:
+        low = high = result.variables["score"]
+    ahead = _along(low, by, "a") > _along(high, by, "b")
+    claims: xr.Variable = ahead.astype(int) - (_along(high, by, "a") < _along(low, by, "b"))
     return claims
 
 

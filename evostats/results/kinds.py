@@ -27,10 +27,15 @@ Family: TypeAlias = Literal[
     "ecdf",
     "alleles",
     "lineage",
+    "rates",
+    "equivalence",
+    "estimates",
+    "profile",
+    "scores",
 ]
 
 # The families whose variables are square over ``a`` and ``b``.
-SQUARE: tuple[Family, ...] = ("pairwise", "curve", "posterior", "angle")
+SQUARE: tuple[Family, ...] = ("pairwise", "curve", "posterior", "angle", "equivalence")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,17 @@ def blocks_of(log: xr.Dataset, problems: Array, over: str | None) -> tuple[str, 
     return (name, codes) if codes.max() + 1 < len(codes) else None
 
 
+def dimensions_of(log: xr.Dataset) -> xr.Variable | None:
+    """Return the problems' numbers of variables: a label, else from names such as "F1_D10"."""
+    if "dimension" in log.coords:
+        return log.variables["dimension"].to_base_variable().astype(float)
+    endings = [_DIMENSION.search(str(label)) for label in log["problem"].values]
+    if not any(endings):
+        return None
+    sizes = [float(re.sub(r"\D", "", ending[0])) if ending else np.nan for ending in endings]
+    return xr.Variable("problem", sizes)
+
+
 def block_means(values: Array, blocks: Array, axis: int) -> Array:
     """Average the values of each block's problems, as far as it has them."""
     order = np.argsort(blocks, kind="stable")

@@ -12,6 +12,7 @@ from evostats.log.roles import default_by, fitness_name, outcome_variables, unus
 from evostats.measures.distance import is_drift
 from evostats.present.course import follows_generations
 from evostats.present.plots import (
+    benchmarks,
     boxes,
     composition,
     convergence,
@@ -132,4 +133,9 @@ _OF_FAMILIES: dict[Family, Callable[..., Drawn]] = {
     "summary": summaries.summary,
     "terms": effects.effects,
     "tuning": tuning.tuning,
+    "rates": benchmarks.rates,
+    "equivalence": benchmarks.equivalence,
+    "estimates": benchmarks.estimates,
+    "profile": benchmarks.profile,
+    "scores": benchmarks.scores,
 }

@@ -11,7 +11,16 @@ from evostats.measures.distance import is_drift
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
 from evostats.present.outcomes import outcomes
-from evostats.present.sentences import angles, drift, effects, groups, lineage, measures, pairs
+from evostats.present.sentences import (
+    angles,
+    benchmarks,
+    drift,
+    effects,
+    groups,
+    lineage,
+    measures,
+    pairs,
+)
 from evostats.present.slices import (
     require_one_method,
     slice_dims,
@@ -38,6 +47,11 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
     "correlation": angles.angles,
     "medians": measures.medians,
     "tuning": measures.tuned,
+    "rates": benchmarks.rates,
+    "equivalence": benchmarks.equivalence,
+    "estimates": benchmarks.estimates,
+    "profile": benchmarks.profile,
+    "scores": benchmarks.scores,
 }
 
 

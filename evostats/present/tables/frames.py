@@ -13,6 +13,7 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
 from evostats.present.captions import method_line
+from evostats.present.landmarks import at_landmarks
 from evostats.present.marks import pair_marks
 from evostats.present.outcomes import outcomes
 from evostats.present.slices import (
@@ -26,7 +27,8 @@ from evostats.present.slices import (
     tested_pairs,
     with_dims,
 )
-from evostats.present.wording import level_name, plural, sense_words
+from evostats.present.wording import format_label, level_name, plural, sense_words
+from evostats.results.findings import lead
 from evostats.results.kinds import SQUARE, Family, is_test, kind_of
 from evostats.results.records import record, record_array
 
@@ -42,7 +44,11 @@ _UNLISTED: tuple[str, ...] = (
 _UNLISTED += ("pair_verdict", "by_nemenyi")
 # These get a column only where they mark something.
 _MARKS = ("paired", "by_medians", "by_permutation")
-_UNLISTED_BY_FAMILY = {"terms": ("cell_mean", "n"), "control": ("better", "equal", "worse")}
+_UNLISTED_BY_FAMILY = {
+    "terms": ("cell_mean", "n"),
+    "control": ("better", "equal", "worse"),
+    "rates": ("difference", "pvalue", "pvalue_adjusted", "significant"),
+}
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,10 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     result = result.drop_vars(idle)
     if family in SQUARE:
         return Tabulated(_pairs(with_dims(result, "a", "b"), family), result, family)
+    if family == "profile":
+        return Tabulated(_profile(result), result[["share", *result.drop_vars("share")]], None)
+    if family == "rates" and "significant" in result.data_vars:
+        result = result.assign(more_often_than=_beaten_rivals(result))
     unlisted = [] if family == "plain" else [*_UNLISTED, *_UNLISTED_BY_FAMILY.get(family, ())]
     data = result.drop_vars([name for name in unlisted if name in result.data_vars])
     own = list(kind.dims) if family == "terms" else group_dims(result)
@@ -101,6 +111,26 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     data = with_dims(data[[*(name for name in data if name not in shared), *shared]], *own)
     dims = [*outer_dims(data, own), *own]
     return Tabulated(_tidy(_with_run_records(data, result, dims), dims), result, family, shared)
+
+
+def _profile(result: xr.Dataset) -> pd.DataFrame:
+    """Lay out a profile with its points down and its groups across."""
+    by, along = record(result, "by"), record(result, "along")
+    shares = with_dims(at_landmarks(result), by).transpose(..., along, by)
+    return _grid(shares, "share", across=by)
+
+
+def _beaten_rivals(result: xr.Dataset) -> xr.DataArray:
+    """Name for each group the rivals that it is significantly ahead of."""
+    by, ahead = record(result, "by"), lead(with_dims(result, "a", "b")).transpose(..., "a", "b") > 0
+    rivals = np.array([format_label(label) for label in ahead["b"].values])
+    names = [", ".join(rivals[row]) for row in ahead.values.reshape(-1, len(rivals))]
+    rows, groups = ahead["a"].values.tolist(), np.ravel(result[by].values).tolist()
+    # A last entry stands for the groups that a selection has taken out of the pairs.
+    listed = np.insert(np.reshape(np.array(names, object), ahead.shape[:-1]), len(rows), "n/a", -1)
+    places = [rows.index(label) if label in rows else -1 for label in groups]
+    own = xr.DataArray(listed[..., places], dims=(*ahead.dims[:-2], by))
+    return own if by in result.dims else own.squeeze(by)
 
 
 def _with_run_records(data: xr.Dataset, result: xr.Dataset, dims: list[Hashable]) -> xr.Dataset:
@@ -151,13 +181,13 @@ def _index(data: xr.Dataset, codes: dict[Hashable, Any]) -> Any:
     return pd.MultiIndex(levels, list(codes.values()), names=list(codes), verify_integrity=False)
 
 
-def _grid(data: xr.Dataset, name: str) -> pd.DataFrame:
+def _grid(data: xr.Dataset, name: str, across: str | None = None) -> pd.DataFrame:
     """Lay one variable out with its groups as columns."""
     values = data[name]
     frame = _tidy(data, values.dims)
     dims = list(frame.index.names)
     choices = ("b", default_by(data, values.sizes, must_be_clear=False), *factors(values))
-    across = next((dim for dim in choices if dim in dims), None)
+    across = next((dim for dim in (across, *choices) if dim and dim in dims), None)
     if len(dims) < 2 or across is None or values.sizes[across] > 20:
         return frame
     rows = [dim for dim in values.dims if dim != across]

@@ -1,0 +1,119 @@
+"""The area over the convergence curve: one number for how well a run did all along."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.names import Log, as_dataset, require_generations
+from evostats.log.roles import default_by, optimum_when_asked, unstated_optimum
+from evostats.measures.budgets import _checked, _on_clock, points_along
+from evostats.measures.improvement import require_improving_curves
+from evostats.measures.rows import floats, labelled, over_rows
+from evostats.measures.scores import chosen_values, score_curve, spent_by
+
+ERROR_BOUNDS = (1e-8, 1e2)
+
+
+def aocc(
+    log: Log,
+    var: str | None = None,
+    *,
+    budget: Any = None,
+    bounds: tuple[float, float] = ERROR_BOUNDS,
+) -> xr.DataArray:
+    """Measure the area over each run's convergence curve, from 0 to 1.
+
+    The best error so far scores 1 at the lower bound and 0 at the upper one, on a log scale. The
+    area is the mean of that score over the evaluations from 0 to `budget`. A run scores 0 before
+    the evaluation of its first record, and keeps its best after its last.
+
+    Parameters
+    ----------
+    log : Dataset or DataArray
+        A log with ``evaluations``, an ``optimum`` and a sense.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
+    budget : float or DataArray, optional
+        By default the largest ``max_evaluations``, else the longest run, of the groups on each
+        problem. Captions state it.
+    bounds : (float, float), default (1e-8, 1e2)
+        The errors that score 1 and 0.
+
+    Returns
+    -------
+    DataArray
+        One value per run; higher is better. It keeps what each run spent within the budget, so that
+        tests refuse unequal costs as they do for the log.
+
+    Examples
+    --------
+    >>> import evostats
+    >>> log = evostats.from_arrays([[1e2, 1e-3, 1e-8]], sense="min", evaluations=[1, 20, 60])
+    >>> log.assign_coords(optimum=0.0).evo.aocc(budget=100).round(6).values
+    array([0.6])
+    """
+    low, high = checked_bounds(bounds)
+    dataset = as_dataset(log)
+    values = chosen_values(dataset, var, "aocc")
+    role, sign = values.role, values.sign("aocc")
+    require_generations(dataset, "aocc")
+    if (optimum := optimum_when_asked(dataset, role)) is None:
+        raise unstated_optimum(role, "aocc measures errors, so it needs 'optimum'.")
+    curve = score_curve(dataset, values, "best")
+    require_improving_curves(dataset, role, curve)
+    inputs = _on_clock(dataset, curve, "aocc")
+    spent = over_rows(_spent, inputs)[0].compute()
+    horizon = _horizon(dataset, spent, budget)
+    function = functools.partial(_areas, sign, low, high)
+    area, solved = over_rows(function, [*inputs, (optimum, ()), (horizon, ())], [{}, {}])
+    # A run that has reached the lower bound could gain nothing from the rest of the budget.
+    had = spent.where(spent.isnull() | ((solved.compute() != 1) & (spent < horizon)), horizon)
+    coords = {"evaluations": had}
+    if "max_evaluations" in dataset.variables:
+        stated = dataset.variables["max_evaluations"].astype(float)
+        coords["max_evaluations"] = stated.where(~(stated > horizon), horizon)
+    ends = " to ".join(
+        dict.fromkeys(f"{end(horizon.values):,.0f}" for end in (np.nanmin, np.nanmax))
+    )
+    attrs = {"sense": "max", "measure": f"errors {low:g} to {high:g}, up to {ends} evaluations"}
+    dataset = dataset.drop_vars(["optimum", "precision"], errors="ignore")
+    return labelled(dataset, area, "aocc", attrs, **coords)
+
+
+def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:
+    """Refuse bounds of the error that span no log scale."""
+    if np.shape(bounds) != (2,) or not 0 < bounds[0] < bounds[1] < np.inf:
+        raise ValueError(f"bounds are two errors above 0, the lower first, but got {bounds!r}.")
+    return float(bounds[0]), float(bounds[1])
+
+
+def _horizon(log: xr.Dataset, spent: xr.Variable, budget: Any) -> xr.Variable:
+    if budget is not None:
+        budgets = points_along(log, "budget", budget)[0].astype(float)
+        if budgets.sizes["budget"] > 1 or not ((budgets > 0) & (budgets < np.inf)).all():
+            raise ValueError("aocc takes one finite budget above 0 for each run.")
+        return budgets.isel(budget=0)
+    stated = log.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
+    had = stated.where(stated.notnull(), spent).fillna(0)
+    group = default_by(log, had.sizes, must_be_clear=False)
+    most = had.max([dim for dim in had.dims if dim in ("run", group)])
+    horizon: xr.Variable = most.where(most > 0)
+    return horizon
+
+
+def _spent(clock: Array, values: Array) -> Array:
+    return spent_by(kernels.curves.last_known(floats(values)), floats(clock)).astype(float)
+
+
+def _areas(
+    sign: float, low: float, high: float, clock: Array, values: Array, optima: Array, budgets: Array
+) -> tuple[Array, Array]:
+    if (np.isnan(optima) & ~np.isnan(values).all(axis=1)).any():
+        raise ValueError("aocc needs an 'optimum' for every run, and some have none.")
+    clock = _checked(values, clock)
+    optima, budgets = optima.astype(float), budgets.astype(float)
+    return kernels.benchmarks.areas(clock, floats(values), sign, optima, budgets, low, high)

@@ -1,0 +1,125 @@
+"""Measure the level of the benchmarking tests and the coverage of their intervals.
+
+    python simulators/calibration_comparison.py [--studies 1000] [PART ...]
+
+It prints the tables of "Benchmarking" in docs/calibration.md.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy import stats
+
+import evostats
+
+Shape = tuple[int, ...]
+Rows = Iterator[list[str]]
+
+SCORES: dict[str, Callable[[np.random.Generator, Shape], Any]] = {
+    "normal": lambda rng, shape: rng.normal(0, 0.1, shape),
+    "skewed": lambda rng, shape: rng.exponential(0.1, shape),
+    "a fifth stuck": lambda rng, shape: (
+        rng.normal(0, 0.05, shape) - 0.3 * (rng.random(shape) < 0.2)
+    ),
+}
+
+
+def as_log(values: Any, *dims: str) -> Any:
+    """Label values, whose first axis is that of the studies."""
+    coords = {
+        dim: np.arange(size) for dim, size in zip(("study", *dims), values.shape, strict=True)
+    }
+    return evostats.with_sense(xr.DataArray(values, coords, name="value"), "min")
+
+
+def percent(marks: Any) -> str:
+    """Write the share of studies that are marked."""
+    return f"{100 * float(np.mean(marks)):.1f}%"
+
+
+def suite(rng: np.random.Generator, noise: str, shape: Shape) -> Any:
+    """Draw ``(..., problem, run)``, where the problems differ in level and in spread."""
+    problems = shape[-2]
+    level = np.linspace(0.2, 0.8, problems)[:, None]
+    spread = np.resize([1.0, 0.3, 2.0], problems)[:, None]
+    return level + spread * SCORES[noise](rng, shape)
+
+
+def aggregates(rng: np.random.Generator, studies: int) -> Rows:
+    """Cover the true aggregate, from the fewest runs that get an interval."""
+    yield ["95% interval of", "problems x runs", *SCORES]
+    designs = {
+        "iqm": [(5, 3), (8, 3), (24, 3), (5, 5), (10, 5), (2, 30), (3, 30), (10, 30)],
+        "mean": [(5, 5), (24, 5), (3, 10), (1, 20)],
+        "median": [(2, 20), (5, 20), (24, 20)],
+        "improvement": [(5, 3), (24, 3), (3, 5), (1, 20), (10, 10)],
+    }
+    for statistic, sizes in designs.items():
+        for problems, runs in sizes:
+            cells = [_coverage(rng, studies, statistic, noise, problems, runs) for noise in SCORES]
+            yield [f"`{statistic}`", f"{problems} x {runs}", *cells]
+
+
+def _coverage(
+    rng: np.random.Generator, studies: int, statistic: str, noise: str, problems: int, runs: int
+) -> str:
+    many = suite(rng, noise, (problems, 40_000))
+    values = suite(rng, noise, (studies, 1, problems, runs))
+    if statistic == "improvement":
+        truth = np.mean(many - 0.1 < suite(rng, noise, many.shape))
+        values = np.concatenate([suite(rng, noise, values.shape), values - 0.1], axis=1)
+    elif statistic == "iqm":
+        truth = stats.trim_mean(many, 0.25, axis=None)
+    else:
+        truth = getattr(np, statistic)(many.mean(axis=1))
+    result = as_log(values, "algorithm", "problem", "run").evo.aggregate(
+        statistic=statistic, scale="raw", resamples=500, by="algorithm"
+    )
+    result = result.isel(algorithm=-1)
+    return percent((result.low <= truth) & (truth <= result.high))
+
+
+def successes(rng: np.random.Generator, studies: int) -> Rows:
+    """Find a difference among three groups with one rate, and cover that rate."""
+    yield ["`success`, true rate", "runs", "any false finding", "coverage"]
+    for rate, runs in [(0.5, 10), (0.5, 51), (0.95, 30)]:
+        log = as_log(rng.random((studies, 3, runs)), "algorithm", "run")
+        result = log.evo.success(rate, by="algorithm")
+        covered = (result.low <= rate) & (rate <= result.high)
+        yield [str(rate), str(runs), percent(result.significant.any(["a", "b"])), percent(covered)]
+
+
+def equivalences(rng: np.random.Generator, studies: int) -> Rows:
+    """Call two groups equivalent whose A12 lies on the margin, and two that are the same."""
+    yield ["`equivalence`, margin", "runs", "false, on the margin", "spread 10 to 1", "power"]
+    for margin, runs in [(0.3, 15), (0.2, 30), (0.14, 51), (0.14, 100)]:
+        cells = []
+        for a12, spread in [(0.5 + margin, 1), (0.5 + margin, 10), (0.5, 1)]:
+            shift = stats.norm.ppf(a12) * np.hypot(1, spread)
+            values = rng.normal([[0], [shift]], [[1], [spread]], (studies, 2, runs))
+            result = as_log(values, "algorithm", "run").evo.equivalence(margin, by="algorithm")
+            cells.append(percent(result.equivalent.sel(a=0, b=1)))
+        yield [str(margin), str(runs), *cells]
+
+
+PARTS = {"aggregate": aggregates, "success": successes, "equivalence": equivalences}
+
+
+def main() -> None:
+    """Print the tables."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument("--studies", type=int, default=1000)
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        header, *rows = PARTS[name](np.random.default_rng(0), arguments.studies)
+        for row in (header, ["---"] * len(header), *rows):
+            print(f"| {' | '.join(row)} |")
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()
