@@ -105,7 +105,35 @@ def equivalences(rng: np.random.Generator, studies: int) -> Rows:
         yield [str(margin), str(runs), *cells]
 
 
-PARTS = {"aggregate": aggregates, "success": successes, "equivalence": equivalences}
+def published(rng: np.random.Generator, studies: int) -> Rows:
+    """Mark any cell of a table in which the runs and the published rival have one distribution."""
+    yield ["`compare(published=)`, runs", "problems", "normal", "exponential", "lognormal"]
+    for own, theirs, problems in [(30, 30, 1), (30, 30, 24), (25, 51, 1), (25, 51, 24)]:
+        cells = []
+        for draw in (rng.normal, rng.exponential, rng.lognormal):
+            log = as_log(draw(size=(studies, 1, problems, own)), "algorithm", "problem", "run")
+            runs = as_log(draw(size=(studies, 1, problems, theirs)), "algorithm", "problem", "run")
+            columns = {"value": runs.mean("run"), "std_value": runs.std("run", ddof=1)}
+            table = xr.Dataset(columns).drop_attrs().assign(n_runs=theirs)
+            # As generations, the studies each get a table of their own.
+            log, table = (x.rename(study="generation") for x in (log, table))
+            result = log.evo.compare(
+                published=table.assign_coords(algorithm=[1]), by="algorithm", generation="each"
+            )
+            cells.append(percent((result.better + result.worse).sel(algorithm=1) > 0))
+        yield [f"{own} against {theirs}", str(problems), *cells]
+
+
+def controls(rng: np.random.Generator, studies: int) -> Rows:
+    """Mark any of several groups that are all alike against a control."""
+    yield ["`friedman(control=)`, groups", "4 problems", "10 problems", "30 problems"]
+    for groups in (2, 4, 8):
+        logs = (as_log(rng.random((studies, groups, n)), "algorithm", "problem") for n in (4, 10, 30))
+        verdicts = (log.evo.friedman(control=0, by="algorithm").verdict for log in logs)
+        yield [str(groups), *(percent(x.isin(["+", "-"]).any("algorithm")) for x in verdicts)]
+
+
+PARTS = {"published": published, "control": controls, "aggregate": aggregates, "success": successes, "equivalence": equivalences}
 
 
 def main() -> None:

@@ -20,9 +20,12 @@ from evostats.inference.two_groups import (
     strata_matter_in_table,
     two_group_test,
 )
+from evostats.inference.welch import WELCH, welch
+from evostats.samples.estimates import resolve_runs
+from evostats.samples.published import MEANS, Published, of_summary_table, with_published
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
-from evostats.log.names import RESERVED, Log, listing, require_choice
+from evostats.log.names import RESERVED, Log, as_dataset, listing, require_choice
 from evostats.log.roles import unused_name
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import RESERVED_RECORDS, taken_name
@@ -31,7 +34,7 @@ from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 from evostats.samples.resolve import resolve
 
-COMPARE = built_in(Kind("compare", MANNWHITNEY.title, "control", citation=MANNWHITNEY.citation))
+COMPARE = built_in(Kind("compare", MANNWHITNEY.title, "control", citation=MANNWHITNEY.citation, procedures={WELCH: ("Two-sided Welch's t-test", "t")}))
 
 _TOTALS = {"better": "+", "equal": "=", "worse": "-"}
 _MARKS = np.array(["=", "+", "-", ""])
@@ -47,6 +50,7 @@ def compare(
     family: Literal["table", "problem"] = "table",
     method: Literal["auto", "mannwhitney"] = "auto",
     paired: bool | None = None,
+    published: Log | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Compare each algorithm's runs with the control's on each problem, by Mann-Whitney tests.
@@ -71,6 +75,9 @@ def compare(
         ``"mannwhitney"`` gives the textbook table, which also pairs nothing unasked.
     paired : bool, optional
         As for :func:`mannwhitney`.
+    published : Dataset, optional
+        A summary table of further rivals, with ``fitness`` (the mean), ``std_fitness`` and
+        ``n_runs``. Every cell then gets Welch's t-test, as it does if `log` is such a table.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -84,6 +91,8 @@ def compare(
         of the two tests', and ``textbook_verdict`` is the mark without C². ``paired`` is as for
         :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal`` and ``worse``: over the
         problems, for each level of any other factor, or over all rows of a table without problems.
+        Welch's test gives ``mean`` and ``std`` in place of ``median``, ``iqr`` and ``a12``. Its
+        ``pvalue`` allows for the rounding of published means, and ``welch_pvalue`` does not.
 
     Examples
     --------
@@ -96,31 +105,60 @@ def compare(
     require_choice("family", family, ("table", "problem"))
     require_choice("For compare, unit", options.pop("unit", None) or "run", ["run"])
     require_choice("method", method, ("auto", "mannwhitney"))
-    paired = False if method == "mannwhitney" and paired is None else paired
-    factorial = resolve(
-        log, var, COMPARE, single_values=True, paired=paired, repeated_runs=True, **options
-    )
-    samples = factorial.as_one_factor()
-    labels = samples.labels(samples.group)
-    single = samples.n.reshape(-1, len(labels)).max(axis=0) == 1
-    if single.any():
-        summed_up = samples.records.get("score") == "mean_of_runs"
-        raise ValueError(
-            "compare judges algorithms, which takes several runs of each, but "
-            f"{listing(labels[single])} {'have only a mean' if summed_up else 'ran once'}. "
-            "kruskal() and dunn() compare single populations, and friedman() one value per problem."
+    dataset, known = as_dataset(log), None
+    if published is None:
+        pairing = False if method == "mannwhitney" and paired is None else paired
+        factorial = resolve(
+            dataset, var, COMPARE, single_values=True, paired=pairing, repeated_runs=True, **options
         )
-    first = int(np.argmax(samples.n.reshape(-1, len(labels)).any(axis=0)))
+    else:
+        factorial = resolve_runs(dataset, var, COMPARE, options)
+    if factorial.records.get("score") == MEANS:
+        known = of_summary_table(factorial, dataset)
+    else:
+        _require_several_runs(factorial.as_one_factor())
+    if published is not None:
+        factorial, known = with_published(factorial, published, options.get("budget"))
+    if known is not None and (paired or method != "auto"):
+        raise ValueError("Means allow only Welch's test, so leave out paired= and method=.")
+    samples = factorial.as_one_factor()
+    first = int(np.argmax(samples.n.reshape(-1, samples.n.shape[-1]).any(axis=0)))
     pairs = pairs_against(samples, adjust, first if control is None else samples.position(control))
-    result = judged(samples, functools.partial(_table, pairs, family, method == "auto"))
+    if known is None:
+        result = judged(samples, functools.partial(_table, pairs, family, method == "auto"))
+    else:
+        result = judged(samples, functools.partial(_table_of_means, pairs, family, known))
     return result if len(factorial.by) == 1 else _unfolded(result, samples.group, factorial)
 
 
+def _require_several_runs(samples: Samples) -> None:
+    labels = samples.labels(samples.group)
+    single = samples.n.reshape(-1, len(labels)).max(axis=0) == 1
+    if single.any():
+        raise ValueError(
+            "compare judges algorithms, which takes several runs of each, but "
+            f"{listing(labels[single])} ran once. "
+            "kruskal() and dunn() compare single populations, and friedman() one value per problem."
+        )
+
+
+def _rows(samples: Samples) -> list[str]:
+    return [dim for dim in samples.slices if dim not in ("generation", *RESERVED)]
+
+
+def _family_axes(samples: Samples, family: str) -> list[int]:
+    return [*map(samples.slices.index, _rows(samples)), -1] if family == "table" else [-1]
+
+
+def _marked(pvalues: Array, ahead: Array, axes: list[int], pairs: Pairs) -> tuple[Array, Array]:
+    """Return the adjusted p-values and their marks."""
+    corrected = _adjusted_over(pvalues, axes, pairs.adjust)
+    codes = np.where(corrected > pairs.alpha, 0, np.where(ahead, 1, 2))
+    return corrected, _MARKS[np.where(np.isnan(corrected), 3, codes)]
+
+
 def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) -> xr.Dataset:
-    by = samples.group
-    rows = [dim for dim in samples.slices if dim not in ("generation", *RESERVED)]
-    row_axes = [samples.slices.index(dim) for dim in rows]
-    axes = [*row_axes, -1] if family == "table" else [-1]
+    by, rows, axes = samples.group, _rows(samples), _family_axes(samples, family)
     size = math.prod(samples.sizes[dim] for dim in rows)
     tests = pairs.family_size * (size if family == "table" and pairs.adjust != "none" else 1)
     two_groups = two_group_test(samples, pairs, tests)
@@ -130,28 +168,40 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
     samples = noting_too_few_strata(samples, two_groups)
     smallest = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust)
-    of_verdicts = cells.pop("verdict_pvalue")
-
-    def marked(pvalues: Array) -> tuple[Array, Array]:
-        corrected = _adjusted_over(pvalues, axes, pairs.adjust)
-        codes = np.where(corrected > samples.alpha, 0, np.where(cells["a12"][1] > 0.5, 1, 2))
-        return corrected, _MARKS[np.where(np.isnan(corrected), 3, codes)]
-
+    of_verdicts, ahead = cells.pop("verdict_pvalue"), cells["a12"][1] > 0.5
     textbook = {}
     if with_c_squared:
-        textbook["textbook_verdict"] = ((by,), marked(cells["pvalue"][1])[1])
+        textbook["textbook_verdict"] = ((by,), _marked(cells["pvalue"][1], ahead, axes, pairs)[1])
         cells["pvalue"], samples = of_verdicts, noting_few_runs(samples, pairs, tests)
-    corrected, verdicts = marked(cells["pvalue"][1])
+    corrected, verdicts = _marked(cells["pvalue"][1], ahead, axes, pairs)
     cells |= {"pvalue_adjusted": ((by,), corrected), "verdict": ((by,), verdicts), **textbook}
+    result = _with_totals(samples, cells, pairs, family)
+    moments = [dim for dim in samples.slices if dim not in rows]
+    too_small = np.fmin.reduce(smallest, axis=tuple(_family_axes(samples, "table"))) > samples.alpha
+    return result.assign(too_small=(moments, too_small))
+
+
+def _table_of_means(pairs: Pairs, family: str, known: Published, samples: Samples) -> xr.Dataset:
+    control = int(pairs.b[0])
+    tested = welch(samples, known, control)
+    losses = samples.require_sign() * tested.mean
+    ahead, axes = losses < losses[..., [control]], _family_axes(samples, family)
+    corrected, verdicts = _marked(tested.pvalue, ahead, axes, pairs)
+    arrays = tested._asdict() | {"pvalue_adjusted": corrected, "verdict": verdicts}
+    cells: Columns = {name: ((samples.group,), array) for name, array in arrays.items()}
+    return _with_totals(samples.recording(procedure=WELCH), cells, pairs, family)
+
+
+def _with_totals(samples: Samples, cells: Columns, pairs: Pairs, family: str) -> xr.Dataset:
+    rows = _rows(samples)
+    size = math.prod(samples.sizes[dim] for dim in rows)
     result = samples.result(cells, family=family, table_size=size, **pairs.records())
     # Totals keep the other factors, so that they stay true when one of those is selected.
     verdict, counted = result.variables["verdict"], ["problem"] if "problem" in rows else rows
     totals = {name: (verdict == mark).astype(int).sum(counted) for name, mark in _TOTALS.items()}
     for name in {*_TOTALS, "too_small"} & {*result.dims}:
         raise taken_name(name)
-    moments = [dim for dim in samples.slices if dim not in rows]
-    too_small = np.fmin.reduce(smallest, axis=(*row_axes, -1)) > samples.alpha
-    return result.assign(totals | {"too_small": (moments, too_small)})
+    return result.assign(totals)
 
 
 def _medians(by: str, values: Array) -> Columns:

@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio
+from evostats.inference.adjust import Adjustment, adjusted
+from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio, two_sided_normal
 from evostats.inference.generations import (
     PROCEDURES,
     differences_of_generations,
@@ -55,6 +56,9 @@ def friedman(
     over: str | None = None,
     method: Literal["friedman", "quade", "aligned"] = "friedman",
     per_problem: PerProblem | None = None,
+    control: Any = None,
+    adjust: Adjustment | None = "holm",
+    published: Log | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test whether any algorithms differ over problems, by their ranks on each.
@@ -79,6 +83,12 @@ def friedman(
     per_problem : {"ranks", "median", "mean"}, optional
         Where there are runs, Friedman's test by default orders groups by the mean rank of their
         runs, and the other two by their median.
+    control : label, optional
+        Compare each group's mean rank with this one's, in place of the verdicts on all pairs.
+    adjust : str, default "holm"
+        The correction of the comparisons with `control`, as for :func:`mannwhitney`.
+    published : Dataset, optional
+        A summary table of further rivals. All groups are then compared by their means.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -94,7 +104,9 @@ def friedman(
         diagram its bars: 1 where a is better than b, and -1 where worse. These are Wilcoxon's
         verdicts, or Nemenyi's where ``by_nemenyi`` says that the problems are too few for those.
         A finding on few problems gets its exact p-value, where that is larger, and
-        ``by_permutation`` marks it.
+        ``by_permutation`` marks it. With `control`, per group: ``z`` (positive where it ranks
+        better), ``control_pvalue``, ``control_pvalue_adjusted``, and ``verdict``, as for
+        :func:`compare`. A mark also needs the test of all groups to be significant.
 
     References
     ----------
@@ -109,22 +121,28 @@ def friedman(
     """
     require_choice("method", method, _METHODS)
     if method != "friedman":
-        per_problem = per_problem or "median"
+        require_choice(f"For {method}, control", control, [None])
+        per_problem = per_problem or ("median" if published is None else "mean")
         require_choice(f"For {method}, per_problem", per_problem, ("median", "mean"))
-    suite = suite_of(log, var, FRIEDMAN, over, per_problem, options)
+    suite = suite_of(log, var, FRIEDMAN, over, per_problem, options, published)
     samples = suite.samples
     if samples.is_repeated:
         require_choice("Over generations, method", method, ["friedman"])
+        require_choice("Over generations, control", control, [None])
         of_generations = functools.partial(_of_generations, suite.sign)
         records: dict[str, Any] = suite.records() | {
             "procedure": procedure_for(samples.sizes["generation"])
         }
         return run_test(samples, of_generations, consumed=1, **records)
     pairs = None if samples.records["when"] == "each" else pairs_of(samples, "holm")
+    records = suite.records()
+    if control is not None:
+        pairs = pairs_of(samples, adjust, control)
+        correction = "no" if pairs.adjust == "none" else pairs.adjust.title()
+        records |= pairs.records()
+        records["definition"] = f"z tests of the mean ranks, with {correction} correction"
     test = functools.partial(_test, suite, method, pairs)
-    result = run_test(
-        samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **suite.records()
-    )
+    result = run_test(samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **records)
     if result["n"].max() < 2:
         lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
         raise ValueError(
@@ -159,9 +177,24 @@ def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Colu
         "trimmed": ((suite.over,), suite.trimmed(values) & ~left_out),
         "too_small": ((), unanimous > suite.samples.alpha),
     }
-    if pairs is not None:
+    if pairs is not None and pairs.controls:
+        result |= {name: ((by,), x) for name, x in _against_control(pairs, n, columns).items()}
+    elif pairs is not None:
         result |= _pair_verdicts(suite, pairs, values, columns)
     return result
+
+
+def _against_control(pairs: Pairs, n: Array, omnibus: dict[str, Array]) -> dict[str, Array]:
+    """Test each mean rank against the control's, as in Demšar (2006), section 3.2.2."""
+    ranks, control = omnibus["mean_rank"], pairs.b[0]
+    z = (ranks[:, [control]] - ranks) / np.sqrt(pairs.groups * (pairs.groups + 1) / (6 * n))[:, None]
+    z[:, control] = np.nan
+    pvalue = two_sided_normal(z)
+    corrected = adjusted(pvalue, pairs.adjust)
+    # On few problems the normal curve is liberal, and the test of all groups is exact.
+    found = (corrected <= pairs.alpha) & (omnibus["pvalue"] <= pairs.alpha)[:, None]
+    verdict = np.select([np.isnan(z), ~found, z > 0], ["", "=", "+"], "-")
+    return {"z": z, "control_pvalue": pvalue, "control_pvalue_adjusted": corrected, "verdict": verdict}
 
 
 def _pair_verdicts(suite: Suite, pairs: Pairs, values: Array, omnibus: dict[str, Array]) -> Columns:

@@ -20,6 +20,8 @@ from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.scores import medians
 from evostats.results.kinds import Kind
 from evostats.samples.functions import block_means, blocks_of, labels_problems
+from evostats.samples.estimates import resolve_runs
+from evostats.samples.published import tied_within_rounding, with_published
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions
 from evostats.samples.resolve import resolve
@@ -215,12 +217,19 @@ def suite_of(
     over: str | None,
     per_problem: str | None,
     options: SampleOptions,
+    published: Log | None = None,
 ) -> Suite:
     """Resolve the samples of a test over problems."""
     require_choice("per_problem", per_problem, (None, *get_args(PerProblem)))
     dataset = as_dataset(log)
     along = "problem" if over is None or labels_problems(dataset, over) else over
-    samples = resolve(dataset, var, kind, over=along, **options)
+    if published is None:
+        samples = resolve(dataset, var, kind, over=along, **options)
+    else:
+        require_choice("Beside published means, per_problem", per_problem, (None, "mean"))
+        samples, per_problem = resolve_runs(dataset, var, kind, options, over=along), "mean"
+        samples, known = with_published(samples, published, options.get("budget"), with_spread=False)
+        samples = tied_within_rounding(samples, known)
     if samples.sizes[along] < 2:
         raise ValueError(
             f"{kind.name} needs more than one {along}. On a single one, use mannwhitney()."

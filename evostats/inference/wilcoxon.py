@@ -43,6 +43,7 @@ def wilcoxon(
     adjust: Adjustment | None = "holm",
     control: Any = None,
     per_problem: PerProblem | None = None,
+    published: Log | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which pairs of algorithms differ over problems, by two-sided signed-rank tests.
@@ -65,6 +66,8 @@ def wilcoxon(
     per_problem : {"ranks", "median", "mean"}, optional
         Where there are runs, a problem's difference is by default its A12 - 0.5, which does not
         depend on its scale. ``"median"`` and ``"mean"`` give the textbook test on those.
+    published : Dataset, optional
+        A summary table of further rivals. All groups are then compared by their means.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -73,7 +76,8 @@ def wilcoxon(
     -------
     Dataset
         Over ``a`` and ``b``: ``statistic`` (the smaller rank sum), ``pvalue``, ``pvalue_adjusted``,
-        ``significant``, ``rank_sum`` and ``wins`` (of the problems on which a is better),
+        ``significant``, ``rank_sum`` (R+) and ``wins`` (of the problems on which a is better),
+        ``rank_sum_against`` (R-, of those on which b is),
         ``problems`` (how many both have) and ``left_out`` (which they do not). Per algorithm,
         ``mean_rank`` as for :func:`friedman`, and ``n``, its number of problems. ``trimmed`` is as
         for :func:`friedman`, judged pair by pair.
@@ -89,7 +93,7 @@ def wilcoxon(
     >>> float(errors.evo.with_sense("min").evo.wilcoxon().pvalue.sel(a=0, b=1))
     0.03125
     """
-    suite = suite_of(log, var, WILCOXON, over, per_problem, options)
+    suite = suite_of(log, var, WILCOXON, over, per_problem, options, published)
     pairs = pairs_of(suite.samples, adjust, control)
     test = functools.partial(_wilcoxon, suite, pairs)
     return run_test(
@@ -118,6 +122,7 @@ def signed_ranks(suite: Suite, pairs: Pairs, values: Array) -> Columns:
         "statistic": (("a", "b"), pairs.square(per_pair(smaller), per_pair(smaller), 0)),
         **pairs.verdicts(per_pair(pvalue), per_pair(smallest), n),
         "rank_sum": (("a", "b"), pairs.square(per_pair(plus), per_pair(minus), 0)),
+        "rank_sum_against": (("a", "b"), pairs.square(per_pair(minus), per_pair(plus), 0)),
         "wins": (("a", "b"), pairs.square(per_pair(wins), per_pair(losses), 0)),
         **suite.coverage(pairs, found, n),
     }

@@ -54,6 +54,7 @@ def combine(logs: Mapping[Any, Log] | Sequence[Log], dim: str = "algorithm") -> 
     named = dict(logs) if isinstance(logs, Mapping) else dict(enumerate(logs))
     parts = {label: as_dataset(log) for label, log in named.items()}
     _check_dimension(parts, dim, labelled)
+    _require_runs_or_means(parts)
     _check_agreement(parts, dim)
     _require_matching_objectives(parts)
     masked = any({"individual", "genome", "alive"} & {*part.dims, *part} for part in parts.values())
@@ -87,6 +88,20 @@ def _check_dimension(parts: dict[Any, xr.Dataset], dim: str, labelled: bool) -> 
             )
         if not labelled and dim not in part.dims and dim not in part.coords:
             raise ValueError(f'Label the logs, as in combine({{"DE": de, "PSO": pso}}, {dim!r}).')
+
+
+def _require_runs_or_means(parts: dict[Any, xr.Dataset]) -> None:
+    """Refuse to join runs with a summary table, whose means would pass for single runs."""
+    tables = [
+        label
+        for label, part in parts.items()
+        if any(values.attrs.get("score") == "mean_of_runs" for values in part.data_vars.values())
+    ]
+    if 0 < len(tables) < len(parts):
+        raise ValueError(
+            f"Log {tables[0]!r} is a summary table, and its means are no runs. Keep it apart, and "
+            "pass it to a test: log.evo.compare(published=table)."
+        )
 
 
 def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:

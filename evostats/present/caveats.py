@@ -45,6 +45,14 @@ def remarks(result: xr.Dataset) -> list[str]:
         )
     if record(result, "score") == "mean_of_runs":
         notes.append("The result rests on means, since the runs themselves are not in the log.")
+    if names := _marked_groups(result, "published"):
+        budget = ", whose budget was not checked" if has_record(result, "unknown_budget") else ""
+        notes.append(f"The result rests on means, which for {series(names)} are published{budget}.")
+    if "welch_pvalue" in result.data_vars:
+        notes.append(
+            "A difference counts only beyond the rounding of the printed means. Welch's test is "
+            "approximate where runs are skewed."
+        )
     notes += _of_aggregates(result)
     if hidden := hidden_groups(result):
         by = plural(record(result, "by"))

@@ -34,6 +34,7 @@ from evostats.present.wording import count, level_name, plural, series
 from evostats.reporting.figures import MOST_GROUPS, paged
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import Outcome, plain_budget
+from evostats.samples.published import MEANS
 from evostats.results.findings import lead, unconfirmed
 from evostats.results.records import has_record, record, tagged, without_records
 
@@ -88,6 +89,10 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
             _against_control(found, options | {"control": control}, suffix)
         else:
             _all_pairs(found, options, suffix)
+    elif by is not None and record(summary, "score") == MEANS and f"std_{outcome.var}" in log:
+        _against_control(found, options | {"control": control}, suffix)
+        if found.results and not outcome.slices:
+            found.headline = findings(found.results[-1])
     if (outcome.as_asked and has_record(summary, "cost")) or has_record(summary, "common_budget"):
         found.details.append(f"The runs are compared {when_words(summary)}.")
     if found.refusals and not found.results:

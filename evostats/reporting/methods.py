@@ -13,11 +13,13 @@ from evostats.inference.kruskal import DUNN, KRUSKAL
 from evostats.inference.mannwhitney import MANNWHITNEY
 from evostats.inference.spearman import SPEARMAN_ANGLE
 from evostats.inference.superiority import C_SQUARED_CITATION
+from evostats.inference.welch import WELCH, WELCH_CITATION
 from evostats.inference.wilcoxon import WILCOXON
 from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
+from evostats.samples.published import MEANS
 from evostats.results.records import has_record, record
 
 _WORKS = {
@@ -43,6 +45,7 @@ _WORKS = {
     "Vargha and Delaney, 2000": "Vargha, A. and Delaney, H. D. (2000). A critique and improvement "
     "of the CL common language effect size statistics of McGraw and Wong. Journal of Educational "
     "and Behavioral Statistics 25, 101-132.",
+    "Welch, 1947": WELCH_CITATION,
     "Westfall and Young, 1993": ANYTIME.citation,
     "Wilcoxon, 1945": WILCOXON.citation,
     "Zitzler and Thiele, 1999": "Zitzler, E. and Thiele, L. (1999). Multiobjective evolutionary "
@@ -58,6 +61,9 @@ _SENTENCES = {
     + _EFFECT,
     "compare": f"In each row of the results table, each group was compared with the control by "
     f"{_RANK_SUM}, adjusted over the whole table (Holm, 1979). {_EFFECT}",
+    WELCH: "The runs being known only by mean, deviation and number, each group was compared with "
+    "the control by two-sided t-tests for unequal variances (Welch, 1947), adjusted over the whole "
+    "table (Holm, 1979).",
     "c_squared": "A group was called better only where the C² test, which allows for unequal "
     "spread, "
     "was significant too (Schüürhuis et al., 2025).",
@@ -104,6 +110,8 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
         f"The unit of analysis is the {records['unit']}, with n = {format_range(n[n > 0])} per "
         f"group. Each was judged by {' '.join(filter(None, [judged, when]))}."
     ]
+    if records.get("score") == MEANS:
+        sentences = [f"Each group was judged by {' '.join(filter(None, [judged, when]))}."]
     if records["unit"] == "individual":
         sentences.append("The results are thus about these populations, not about algorithms.")
     if "precision" in records:
@@ -130,7 +138,7 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
 
 def _methods_of(result: xr.Dataset) -> set[str]:
     """List the sentences that a result calls for."""
-    test = record(result, "test")
+    test = WELCH if record(result, "procedure") == WELCH else record(result, "test")
     used = {REPEATED if (test, record(result, "procedure")) == ("kruskal", REPEATED) else test}
     used |= {name for name in ("paired", "by_nemenyi") if name in result and result[name].any()}
     if test in ("mannwhitney", "compare"):

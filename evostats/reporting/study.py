@@ -116,7 +116,7 @@ def _outcome(
     elif samples.records["unit"] == "run" and "individual" in values.variable.dims:
         log = _one_value_a_generation(log, values)
     elif var in log:
-        kept = dict.fromkeys([var, "alive", "violation", fitness_name(log)])
+        kept = dict.fromkeys([var, f"std_{var}", "n_runs", "alive", "violation", fitness_name(log)])
         log = log[[name for name in kept if name in log]]
     return Outcome(var, log.compute(), samples, readings, unequal, budget is not None, alpha)
 

@@ -76,7 +76,7 @@ def standings(result: xr.Dataset) -> xr.Variable:
         return _order(result, by)
     if family == "equivalence":
         return -result.variables["equivalent"].astype(int)
-    if family == "control":
+    if family == "control" or (family == "omnibus" and "verdict" in result.data_vars):
         verdict = result.variables["verdict"]
         is_control = np.zeros(result.sizes[by], int)
         is_control[position_of(record(result, "control"), result[by].values)] = 1

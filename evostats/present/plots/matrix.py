@@ -164,22 +164,23 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     """
     result = with_one_factor(result_of(log, ["control"], compare_test, var, **options))
     by, control = record(result, "by"), record(result, "control")
-    cells = with_dims(result[["verdict", "a12"]].assign({_TEXT: printed_marks(result)}), by)
+    number = "a12" if "a12" in result.data_vars else "mean"
+    cells = with_dims(result[["verdict", number]].assign({_TEXT: printed_marks(result)}), by)
     cells = cells.isel({by: [i for i, x in enumerate(cells[by].values.tolist()) if x != control]})
     apart = [dim for dim in ("generation", "budget", "target") if dim in cells.dims and dim != by]
     drawn = [dim for dim in cells.dims if dim not in apart]
     names = [slice_name(at) for at, _ in slices(cells, [dim for dim in drawn if dim != by])]
     columns = [format_label(label) for label in cells[by].values]
     (left, height), (below, _) = label_size(names), label_size(columns)
-    size = (1 + left + 0.7 * len(columns), 1.2 + 0.7 * below + height * (len(names) + 1))
+    size = (1 + left + (0.7 if number == "a12" else 1) * len(columns), 1.2 + 0.7 * below + height * (len(names) + 1))
     canvas = facets(cells, drawn, ax, size, compact=True)
     for panel, part in canvas:
-        verdicts, a12, printed = (
+        verdicts, numbers, printed = (
             part[n].transpose(..., by).values.reshape(len(names), -1) for n in cells
         )
         codes = np.select([verdicts == mark for mark in "+=-"], [1, 0, -1], np.nan)
         signs = np.char.replace(printed.astype(str), "-", "\N{MINUS SIGN}")
-        _draw_grid(panel, codes, np.char.add(signs, np.char.mod("  (%.2f)", a12)))
+        _draw_grid(panel, codes, np.char.add(signs, np.char.mod("  (%.2f)" if number == "a12" else "  (%.3g)", numbers)))
         for column, marks in enumerate(verdicts.T):
             totals = " / ".join(str((marks == mark).sum()) for mark in "+=-")
             panel.text(column, len(names), totals, ha="center", va="center", fontsize="x-small")
@@ -192,5 +193,6 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     )
     if (cells[_TEXT] != cells["verdict"]).any():
         legend.append(swatch("in brackets: by Mann-Whitney alone, counted as =", "none"))
-    legend.append(swatch("numbers: chance of beating a run of it (A12)", "none"))
+    meaning = "chance of beating a run of it (A12)" if number == "a12" else "means"
+    legend.append(swatch(f"numbers: {meaning}", "none"))
     return canvas.finish(legend, caption_of(result))

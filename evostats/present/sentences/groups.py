@@ -69,12 +69,26 @@ def omnibus(part: xr.Dataset) -> str:
     ranks.sort(key=lambda row: sign * row[1])
     if over and by != "generation":
         order = series((f"{level_name(by, x)} ({rank:.2f})" for x, rank in ranks), 20)
-        return f"{text} By mean rank, best first: {order}."
+        return f"{text} By mean rank, best first: {order}.{_post_hoc(part)}"
     if not found or hidden_groups(part):
         return text
     top = series(level_name(by, x) for x, rank in ranks if rank == ranks[0][1])
     which = {"better": "best", "lower": "lowest"}.get(comparatives(part)[0], "highest")
     return f"{text} The {which} mean rank is that of {top}."
+
+
+def _post_hoc(part: xr.Dataset) -> str:
+    """Word the comparisons of mean ranks with a control's, where there are any."""
+    if not {"verdict", "control_pvalue_adjusted"} <= {*part}:
+        return ""
+    by, alpha = record(part, "by"), record(part, "significance_level")
+    rival, text = level_name(by, record(part, "control")), ""
+    claims = {"+": "Better than", "-": "Worse than", "=": "No difference detected from"}
+    rows = list(rows_of(part, by, "verdict", "control_pvalue_adjusted"))
+    for mark, claim in claims.items():
+        names = [f"{level_name(by, x)} (adjusted {p_equals(p, alpha)})" for x, own, p in rows if own == mark]
+        text += f" {claim} {rival}: {series(names, 20)}." if names else ""
+    return text
 
 
 def _evidence(part: xr.Dataset) -> str:
@@ -113,7 +127,8 @@ def against_control(part: xr.Dataset) -> str:
     """Word a comparison with a control."""
     by, control = record(part, "by"), record(part, "control")
     textbook = "textbook_verdict" if "textbook_verdict" in part.data_vars else "verdict"
-    cells = with_dims(part[list({"verdict", textbook, "a12", "pvalue_adjusted"})], by)
+    effect = ["a12"] if "a12" in part.data_vars else []
+    cells = with_dims(part[list({"verdict", textbook, *effect, "pvalue_adjusted"})], by)
     rows = [dim for dim in outer_dims(cells, [by]) if cells.sizes[dim] > 1]
     noun, rival, sentences = (
         "problem" if rows == ["problem"] else "case",
@@ -140,7 +155,8 @@ def against_control(part: xr.Dataset) -> str:
             claim = f"No difference was detected between {name} and {rival}" if equal else claim
             claim += ", though Mann-Whitney alone marks one" if unconfirmed else ""
             p = p_equals(own["pvalue_adjusted"].item(), record(part, "significance_level"))
-            sentences.append(f"{claim} (adjusted {p}, A12 = {own['a12'].item():.2f}).")
+            size = f", A12 = {own['a12'].item():.2f}" if effect else ""
+            sentences.append(f"{claim} (adjusted {p}{size}).")
     return " ".join(opening(text, part) for text in sentences) or f"{rival} is the control."
 
 

@@ -33,6 +33,9 @@ _HEADINGS = {
     "pvalue": "p",
     "pvalue_adjusted": "adjusted p",
     "verdict_pvalue": "with C²",
+    "control_pvalue": "p against the control",
+    "control_pvalue_adjusted": "adjusted",
+    "welch_pvalue": "p without rounding",
     "df_error": "df of error",
     "a12": "A12",
     "a12_low": "A12 low",
@@ -54,6 +57,7 @@ _HEADINGS = {
     "p_equivalent": "P(equivalent)",
     "p_worse": "P(a worse)",
 }
+_SIGNED_RANKS = {"rank_sum": "R+", "rank_sum_against": "R\N{MINUS SIGN}"}
 _RANKED = ("median", "mean", "iqm", "ert", "success_rate", "area", "ecdf")
 _MINUS, _DAGGER, _PAIRED = "\N{MINUS SIGN}", "\N{DAGGER}", "\N{SECTION SIGN}"
 
@@ -86,10 +90,14 @@ def sheet_of(table: Tabulated, digits: int, caption: str | None) -> Sheet:
             f"This table has {len(frame):,} rows, and text takes up to {_MOST_ROWS:,}. Choose some "
             "with .sel, or leave out the format for a DataFrame."
         )
-    whole = table.family == "control" and {"median", "iqr", "verdict"} <= {*frame}
+    whole = table.family == "control" and {*_centre_and_spread(frame), "verdict"} <= {*frame}
     sheet = (_comparison if whole else _plain)(table, digits)
     notes = [caption, frame.attrs["caption"], sheet.caption, *remarks(table.result)]
     return Sheet(sheet.header, sheet.rows, sheet.stubs, " ".join(filter(None, notes)), sheet.footer)
+
+
+def _centre_and_spread(frame: pd.DataFrame) -> tuple[str, str]:
+    return ("mean", "std") if "mean" in frame else ("median", "iqr")
 
 
 def _text(name: Hashable, value: Any, digits: int, alpha: float | None) -> str:
@@ -184,6 +192,8 @@ def _plain(table: Tabulated, digits: int) -> Sheet:
         name = next(iter(result)) if table.family is None else column
         if across is not None:
             header.append(format_label(column) if across == "b" else slice_name({across: column}))
+        elif name in _SIGNED_RANKS and "rank_sum_against" in frame:
+            header.append(_SIGNED_RANKS[str(name)])
         elif name == "statistic" and table.family is not None:
             header.append(title_and_symbol(result)[1])
         else:
@@ -198,6 +208,8 @@ def _plain(table: Tabulated, digits: int) -> Sheet:
             shown = first or name not in table.shared
             row.append(Cell(_text(name, value, digits, alpha) if shown else "", bool(strong)))
     notes = ["The best value is bold."] if bolded else []
+    if "control_pvalue" in frame and "verdict" in frame:
+        notes.append(f"+: better than the control; {_MINUS}: worse; =: no difference detected.")
     if "verdict" in frame and "a" in frame.index.names:
         up, down = comparatives(result)
         notes.append(f"+: a is {up} than b; {_MINUS}: {down}; =: no difference detected.")
@@ -213,7 +225,8 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
     frame, control = table.frame, record(table.result, "control")
     by = frame.index.names[-1]
     groups = np.ravel(table.result[by].values).tolist()
-    bold = _best(table, "median", frame["median"])
+    centre, spread = _centre_and_spread(frame)
+    bold = _best(table, centre, frame[centre])
     width = len(groups)
     header, labels = _stubs(frame.index[::width])
     header, stubs = header[:-1], [row[:-1] for row in labels]
@@ -222,9 +235,9 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
         header.append("evaluations")
         for stub, budget in zip(stubs, frame["evaluations"].iloc[::width], strict=True):
             stub.append(Cell(format_number(budget)))
-    medians = [_text("", x, digits, None) for x in frame["median"]]
+    medians = [_text("", x, digits, None) for x in frame[centre]]
     spreads = [
-        "" if np.isnan(x) else f"({_text('', x, min(digits, 2), None)})" for x in frame["iqr"]
+        "" if np.isnan(x) else f"({_text('', x, min(digits, 2), None)})" for x in frame[spread]
     ]
     verdicts = frame.filter(["verdict", "textbook_verdict"]).items()
     printed = printed_marks(xr.Dataset({name: ("row", x.to_numpy()) for name, x in verdicts}))
@@ -245,8 +258,8 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
     footer = _totals(frame, dims, groups, control, len(header))
     rival = format_label(control)
     note = (
-        "Cells: median (interquartile range), the best median in bold unless a mark contradicts "
-        "it. "
+        f"Cells: {centre} ({'standard deviation' if spread == 'std' else 'interquartile range'}), "
+        f"the best {centre} in bold unless a mark contradicts it. "
         f"+: better than {rival}; {_MINUS}: worse; =: no difference detected."
     )
     if in_brackets:

@@ -1,0 +1,133 @@
+"""Rivals known only from a paper's table, and the tables that such papers print."""
+
+import math
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import evostats
+from evostats import UnequalCostError
+from tests.logs import suite
+
+RUNS = np.random.default_rng(0).normal([[[10], [20], [30]], [[10], [23], [27]]], 2, (2, 3, 25))
+MEANS, STDS = [10.2345, 15.4321, 36.5432], [1.5, 3.0, 4.0]
+
+
+def table_of(means=MEANS, algorithm="SHADE", problem=("f1", "f2", "f3"), std=STDS, **columns):
+    rows = {"algorithm": algorithm, "problem": problem, "mean": means, "std": std, "runs": 51}
+    return evostats.from_dataframe(pd.DataFrame(rows | columns), sense="min")
+
+
+@pytest.fixture
+def log():
+    labels = {"algorithm": ["mine", "DE"], "problem": ["f1", "f2", "f3"], "evaluations": 1000.0}
+    return suite(RUNS).assign_coords(labels).to_dataset()
+
+
+def test_welch_equals_scipy_whatever_the_order_of_the_problems(log):
+    result = log.evo.compare(published=table_of().isel(problem=[2, 0, 1]))
+    own = RUNS[0].mean(axis=1), RUNS[0].std(axis=1, ddof=1), 25
+    expected = stats.ttest_ind_from_stats(*own, MEANS, np.array(STDS), 51, equal_var=False).pvalue
+    np.testing.assert_allclose(result.welch_pvalue.sel(algorithm="SHADE"), expected)
+    np.testing.assert_allclose(result.pvalue.sel(algorithm="SHADE"), expected, rtol=2e-3)
+    expected = stats.ttest_ind(*RUNS, axis=1, equal_var=False).pvalue
+    np.testing.assert_allclose(result.pvalue.sel(algorithm="DE"), expected)
+    assert result.verdict.sel(algorithm="SHADE").values.tolist() == ["=", "+", "-"]
+    for text in (result.evo.describe(), result.evo.table("markdown")):
+        assert "Welch's t-test" in text
+        assert "for SHADE are published" in text
+    assert "**15.43 (3)** +" in result.evo.table("markdown")
+    assert result.evo.plot(ax=matplotlib.figure.Figure()).texts
+
+
+def test_one_algorithm_on_one_problem_will_do(log):
+    for runs in (log.sel(algorithm=["mine"]), log.sel(algorithm="mine", drop=True)):
+        result = runs.sel(problem="f2").evo.compare(published=table_of())
+        assert "SHADE is better than" in result.evo.describe()
+
+
+def test_rounding_earns_no_mark_and_no_rank(log):
+    runs = log.sel(algorithm=["mine"])
+    runs = runs.assign(fitness=300.4 + runs.fitness / 1e4).evo.with_sense("min")
+    table = table_of([3.00e2, 3.00e2, 3.05e2], std=1e-3)
+    assert runs.evo.compare(published=table).verdict.values[:, 1].tolist() == ["=", "=", "-"]
+    assert runs.evo.wilcoxon(published=table).wins.values.tolist() == [[0, 1], [0, 0]]
+
+
+def test_published_errors_are_never_set_against_values(log):
+    shifted = log.assign(fitness=log.fitness + 500).evo.with_sense("min").assign_coords(optimum=500)
+    with pytest.raises(ValueError, match="errors or values"):
+        shifted.evo.compare(published=table_of())
+    result = shifted.evo.compare(published=table_of().assign_coords(optimum=0.0))
+    np.testing.assert_allclose(result.pvalue, log.evo.compare(published=table_of()).pvalue)
+
+
+def test_budgets_and_cut_runs_are_checked(log):
+    for budget in (100, 10_000):
+        table = table_of().assign_coords(max_evaluations=budget)
+        with pytest.raises(UnequalCostError, match="published 'SHADE' had"):
+            log.evo.compare(published=table)
+        assert log.evo.compare(published=table, budget=math.inf).better.sum() == 2
+    killed = log.sel(algorithm=["mine"]).assign_coords(finished=log.run > 19)
+    with pytest.raises(UnequalCostError, match="stopped short"):
+        killed.evo.compare(published=table_of())
+
+
+def test_refusals_name_what_works(log):
+    with pytest.raises(ValueError, match=r"compare\(published=table\)"):
+        evostats.combine([log, table_of()])
+    with pytest.raises(ValueError, match="n_runs=30"):
+        log.evo.compare(published=table_of().drop_vars("n_runs"))
+    assert log.evo.compare(published=table_of().assign(n_runs=30)).n.max() == 30
+    with pytest.raises(ValueError, match="Name them alike"):
+        log.evo.compare(published=table_of(problem=["F1", "F2", "F3"]))
+    with pytest.raises(ValueError, match="both in the log and published"):
+        log.evo.compare(published=table_of(algorithm="DE"))
+
+
+def test_a_summary_table_alone_gets_verdicts(tmp_path):
+    table = evostats.combine([table_of(), table_of([10.1234, 25.0, 30.0], "JADE")])
+    result = table.evo.compare()
+    assert result.verdict.sel(algorithm="JADE").values.tolist() == ["=", "-", "+"]
+    expected = stats.ttest_ind_from_stats(MEANS[0], 1.5, 51, 10.1234, 1.5, 51, equal_var=False)
+    assert result.welch_pvalue[0, 1] == pytest.approx(expected.pvalue)
+    for part, words in [(table, "on 1 of 3 problems"), (table.sel(problem="f2"), "JADE is worse")]:
+        path = tmp_path / f"{len(words)}.html"
+        part.evo.report(path)
+        assert words in path.read_text("utf-8")
+        assert "(Welch, 1947)" in path.read_text("utf-8")
+
+
+def test_over_problems_all_groups_enter_by_their_means(log):
+    means = [*RUNS.mean(axis=2), MEANS]
+    result = log.evo.friedman(published=table_of())
+    assert result.statistic == pytest.approx(stats.friedmanchisquare(*means).statistic)
+    np.testing.assert_allclose(result.mean_rank, stats.rankdata(means, axis=0).mean(axis=1))
+
+
+def test_friedman_against_a_control():
+    values = np.random.default_rng(1).normal([[1], [0], [1.2], [3]], 1, (4, 20))
+    result = suite(values).evo.friedman(control=0)
+    ranks = stats.rankdata(values, axis=0).mean(axis=1)
+    z = (ranks[0] - ranks[1:]) / np.sqrt(4 * 5 / (6 * 20))
+    pvalues = 2 * stats.norm.sf(abs(z))
+    holm = pytest.importorskip("statsmodels.stats.multitest").multipletests(pvalues, method="holm")
+    np.testing.assert_allclose(result.z[1:], z)
+    np.testing.assert_allclose(result.control_pvalue_adjusted[1:], holm[1])
+    assert result.verdict[1:].values.tolist() == np.where(holm[0], np.where(z > 0, "+", "-"), "=").tolist()
+    assert "Worse than algorithm 0: algorithm 3" in result.evo.describe()
+    assert "Holm correction" in result.evo.table("latex")
+    assert result.evo.plot(ax=matplotlib.figure.Figure()).lines
+    # Four wins of four have z = 2, but happen by chance once in eight.
+    assert suite([[0] * 4, [1] * 4]).evo.friedman(control=0).verdict[1] == "="
+
+
+def test_the_signed_rank_table_has_both_rank_sums():
+    values = np.random.default_rng(2).normal(size=(2, 12))
+    result = suite(values).evo.wilcoxon()
+    plus = stats.wilcoxon(values[1], values[0], alternative="greater").statistic
+    assert (result.rank_sum[0, 1], result.rank_sum_against[0, 1]) == (plus, 78 - plus)
+    assert "R+ |" in result.evo.table("markdown")
