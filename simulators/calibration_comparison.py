@@ -128,12 +128,20 @@ def controls(rng: np.random.Generator, studies: int) -> Rows:
     """Mark any of several groups that are all alike against a control."""
     yield ["`friedman(control=)`, groups", "4 problems", "10 problems", "30 problems"]
     for groups in (2, 4, 8):
-        logs = (as_log(rng.random((studies, groups, n)), "algorithm", "problem") for n in (4, 10, 30))
+        logs = (
+            as_log(rng.random((studies, groups, n)), "algorithm", "problem") for n in (4, 10, 30)
+        )
         verdicts = (log.evo.friedman(control=0, by="algorithm").verdict for log in logs)
         yield [str(groups), *(percent(x.isin(["+", "-"]).any("algorithm")) for x in verdicts)]
 
 
-PARTS = {"published": published, "control": controls, "aggregate": aggregates, "success": successes, "equivalence": equivalences}
+PARTS = {
+    "published": published,
+    "control": controls,
+    "aggregate": aggregates,
+    "success": successes,
+    "equivalence": equivalences,
+}
 
 
 def main() -> None:

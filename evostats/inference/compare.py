@@ -21,8 +21,6 @@ from evostats.inference.two_groups import (
     two_group_test,
 )
 from evostats.inference.welch import WELCH, welch
-from evostats.samples.estimates import resolve_runs
-from evostats.samples.published import MEANS, Published, of_summary_table, with_published
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import RESERVED, Log, as_dataset, listing, require_choice
@@ -30,11 +28,21 @@ from evostats.log.roles import unused_name
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import RESERVED_RECORDS, taken_name
 from evostats.samples.doubts import judged
+from evostats.samples.estimates import resolve_runs
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.published import MEANS, Published, of_summary_table, with_published
 from evostats.samples.resolve import resolve
 
-COMPARE = built_in(Kind("compare", MANNWHITNEY.title, "control", citation=MANNWHITNEY.citation, procedures={WELCH: ("Two-sided Welch's t-test", "t")}))
+COMPARE = built_in(
+    Kind(
+        "compare",
+        MANNWHITNEY.title,
+        "control",
+        citation=MANNWHITNEY.citation,
+        procedures={WELCH: ("Two-sided Welch's t-test", "t")},
+    )
+)
 
 _TOTALS = {"better": "+", "equal": "=", "worse": "-"}
 _MARKS = np.array(["=", "+", "-", ""])

@@ -8,7 +8,13 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.inference.adjust import Adjustment, adjusted
-from evostats.inference.arithmetic import differences, nan_where, ranks_within_rounding, ratio, two_sided_normal
+from evostats.inference.arithmetic import (
+    differences,
+    nan_where,
+    ranks_within_rounding,
+    ratio,
+    two_sided_normal,
+)
 from evostats.inference.generations import (
     PROCEDURES,
     differences_of_generations,
@@ -142,7 +148,9 @@ def friedman(
         records |= pairs.records()
         records["definition"] = f"z tests of the mean ranks, with {correction} correction"
     test = functools.partial(_test, suite, method, pairs)
-    result = run_test(samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **records)
+    result = run_test(
+        samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **records
+    )
     if result["n"].max() < 2:
         lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
         raise ValueError(
@@ -187,14 +195,21 @@ def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Colu
 def _against_control(pairs: Pairs, n: Array, omnibus: dict[str, Array]) -> dict[str, Array]:
     """Test each mean rank against the control's, as in Demšar (2006), section 3.2.2."""
     ranks, control = omnibus["mean_rank"], pairs.b[0]
-    z = (ranks[:, [control]] - ranks) / np.sqrt(pairs.groups * (pairs.groups + 1) / (6 * n))[:, None]
+    z = (ranks[:, [control]] - ranks) / np.sqrt(pairs.groups * (pairs.groups + 1) / (6 * n))[
+        :, None
+    ]
     z[:, control] = np.nan
     pvalue = two_sided_normal(z)
     corrected = adjusted(pvalue, pairs.adjust)
     # On few problems the normal curve is liberal, and the test of all groups is exact.
     found = (corrected <= pairs.alpha) & (omnibus["pvalue"] <= pairs.alpha)[:, None]
     verdict = np.select([np.isnan(z), ~found, z > 0], ["", "=", "+"], "-")
-    return {"z": z, "control_pvalue": pvalue, "control_pvalue_adjusted": corrected, "verdict": verdict}
+    return {
+        "z": z,
+        "control_pvalue": pvalue,
+        "control_pvalue_adjusted": corrected,
+        "verdict": verdict,
+    }
 
 
 def _pair_verdicts(suite: Suite, pairs: Pairs, values: Array, omnibus: dict[str, Array]) -> Columns:

@@ -19,11 +19,11 @@ from evostats.log.names import Log, as_dataset, listing, require_choice
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.scores import medians
 from evostats.results.kinds import Kind
-from evostats.samples.functions import block_means, blocks_of, labels_problems
 from evostats.samples.estimates import resolve_runs
-from evostats.samples.published import tied_within_rounding, with_published
+from evostats.samples.functions import block_means, blocks_of, labels_problems
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions
+from evostats.samples.published import tied_within_rounding, with_published
 from evostats.samples.resolve import resolve
 
 PerProblem: TypeAlias = Literal["ranks", "median", "mean"]
@@ -228,7 +228,9 @@ def suite_of(
     else:
         require_choice("Beside published means, per_problem", per_problem, (None, "mean"))
         samples, per_problem = resolve_runs(dataset, var, kind, options, over=along), "mean"
-        samples, known = with_published(samples, published, options.get("budget"), with_spread=False)
+        samples, known = with_published(
+            samples, published, options.get("budget"), with_spread=False
+        )
         samples = tied_within_rounding(samples, known)
     if samples.sizes[along] < 2:
         raise ValueError(

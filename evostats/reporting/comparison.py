@@ -34,9 +34,9 @@ from evostats.present.wording import count, level_name, plural, series
 from evostats.reporting.figures import MOST_GROUPS, paged
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import Outcome, plain_budget
-from evostats.samples.published import MEANS
 from evostats.results.findings import lead, unconfirmed
 from evostats.results.records import has_record, record, tagged, without_records
+from evostats.samples.published import MEANS
 
 _MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 1001
 

@@ -19,8 +19,8 @@ from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
-from evostats.samples.published import MEANS
 from evostats.results.records import has_record, record
+from evostats.samples.published import MEANS
 
 _WORKS = {
     "Brunner et al., 1997": EFFECTS.citation,

@@ -74,7 +74,9 @@ def with_published(
         return np.asarray(spanning(variable, sizes).transpose(*sizes).values, float)
 
     means = _in_frame_of(samples, table, role.name, laid_out)
-    costs = next((table.variables[x] for x in ("max_evaluations", "evaluations") if x in table), None)
+    costs = next(
+        (table.variables[x] for x in ("max_evaluations", "evaluations") if x in table), None
+    )
     if costs is not None and not waives_costs(budget):
         _require_equal_costs(samples, np.where(np.isnan(means), np.nan, laid_out(costs)), rivals)
     unknown = xr.Variable((), np.nan)
@@ -162,9 +164,7 @@ def _aligned(samples: Samples, table: xr.Dataset, name: str, by: str) -> xr.Data
     return table
 
 
-def _in_frame_of(
-    samples: Samples, table: xr.Dataset, name: str, laid_out: Any
-) -> Array:
+def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) -> Array:
     """Measure the means as the runs are. Papers often print errors where logs hold values."""
     sense, sign = role_of(table, name).sense, samples.role.sign("published=")
     if sense not in (None, samples.role.sense):

@@ -117,7 +117,10 @@ def test_friedman_against_a_control():
     holm = pytest.importorskip("statsmodels.stats.multitest").multipletests(pvalues, method="holm")
     np.testing.assert_allclose(result.z[1:], z)
     np.testing.assert_allclose(result.control_pvalue_adjusted[1:], holm[1])
-    assert result.verdict[1:].values.tolist() == np.where(holm[0], np.where(z > 0, "+", "-"), "=").tolist()
+    assert (
+        result.verdict[1:].values.tolist()
+        == np.where(holm[0], np.where(z > 0, "+", "-"), "=").tolist()
+    )
     assert "Worse than algorithm 0: algorithm 3" in result.evo.describe()
     assert "Holm correction" in result.evo.table("latex")
     assert result.evo.plot(ax=matplotlib.figure.Figure()).lines

@@ -172,7 +172,10 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
     names = [slice_name(at) for at, _ in slices(cells, [dim for dim in drawn if dim != by])]
     columns = [format_label(label) for label in cells[by].values]
     (left, height), (below, _) = label_size(names), label_size(columns)
-    size = (1 + left + (0.7 if number == "a12" else 1) * len(columns), 1.2 + 0.7 * below + height * (len(names) + 1))
+    size = (
+        1 + left + (0.7 if number == "a12" else 1) * len(columns),
+        1.2 + 0.7 * below + height * (len(names) + 1),
+    )
     canvas = facets(cells, drawn, ax, size, compact=True)
     for panel, part in canvas:
         verdicts, numbers, printed = (
@@ -180,7 +183,11 @@ def compare(log: Log, /, var: str | None = None, *, ax: Target = None, **options
         )
         codes = np.select([verdicts == mark for mark in "+=-"], [1, 0, -1], np.nan)
         signs = np.char.replace(printed.astype(str), "-", "\N{MINUS SIGN}")
-        _draw_grid(panel, codes, np.char.add(signs, np.char.mod("  (%.2f)" if number == "a12" else "  (%.3g)", numbers)))
+        _draw_grid(
+            panel,
+            codes,
+            np.char.add(signs, np.char.mod("  (%.2f)" if number == "a12" else "  (%.3g)", numbers)),
+        )
         for column, marks in enumerate(verdicts.T):
             totals = " / ".join(str((marks == mark).sum()) for mark in "+=-")
             panel.text(column, len(names), totals, ha="center", va="center", fontsize="x-small")

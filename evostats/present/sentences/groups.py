@@ -86,7 +86,11 @@ def _post_hoc(part: xr.Dataset) -> str:
     claims = {"+": "Better than", "-": "Worse than", "=": "No difference detected from"}
     rows = list(rows_of(part, by, "verdict", "control_pvalue_adjusted"))
     for mark, claim in claims.items():
-        names = [f"{level_name(by, x)} (adjusted {p_equals(p, alpha)})" for x, own, p in rows if own == mark]
+        names = [
+            f"{level_name(by, x)} (adjusted {p_equals(p, alpha)})"
+            for x, own, p in rows
+            if own == mark
+        ]
         text += f" {claim} {rival}: {series(names, 20)}." if names else ""
     return text
 
