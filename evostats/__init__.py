@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from evostats.accessor import EvoAccessor
 from evostats.inference.aggregate import aggregate
+from evostats.inference.robustness import robustness
+from evostats.measures.exploration import exploration
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
@@ -63,6 +65,8 @@ __all__ = [
     "UnsafeVerdictError",
     "aggregate",
     "alleles",
+    "exploration",
+    "robustness",
     "ancestry",
     "anytime",
     "aocc",

@@ -4,6 +4,8 @@ import xarray as xr
 
 from evostats.binding import bound
 from evostats.inference.aggregate import aggregate
+from evostats.inference.robustness import robustness
+from evostats.measures.exploration import exploration
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
@@ -86,6 +88,7 @@ class EvoAccessor:
     effects = bound(effects)
     equivalence = bound(equivalence)
     ert = bound(ert)
+    exploration = bound(exploration)
     fixed_budget = bound(fixed_budget)
     fixed_target = bound(fixed_target)
     founders = bound(founders)
@@ -105,6 +108,7 @@ class EvoAccessor:
     profile = bound(profile)
     progress = bound(progress)
     report = bound(report)
+    robustness = bound(robustness)
     save = bound(save)
     selection = bound(selection)
     spearman_angle = bound(spearman_angle)

@@ -135,7 +135,25 @@ def controls(rng: np.random.Generator, studies: int) -> Rows:
         yield [str(groups), *(percent(x.isin(["+", "-"]).any("algorithm")) for x in verdicts)]
 
 
-PARTS = {
+def runtimes(rng: np.random.Generator, studies: int) -> Rows:
+    """Cover the ERT and the ECDF of runs with lognormal times, which stop at 1,000 evaluations."""
+    yield ["chance of success", "runs", "ERT", "ECDF at 100", "ECDF at 1,000"]
+    for chance, runs in [(0.1, 10), (0.5, 10), (0.9, 10), (1, 10), (0.5, 30), (0.97, 30), (1, 30)]:
+        times = rng.lognormal(np.log(100), 0.6, (studies + 20_000, runs)).clip(1, 999)
+        times[rng.random(times.shape) >= chance] = np.inf
+        ert = np.minimum(times, 1000).sum() / np.isfinite(times).sum()
+        log = as_log(np.where(times[:studies] < np.inf, 0.0, 1.0), "run").to_dataset()
+        spent = (("study", "run"), np.minimum(times[:studies], 1000))
+        log = log.assign_coords(evaluations=spent, max_evaluations=1000)
+        found, curve = log.evo.ert(0, interval=True), log.evo.ecdf([0], interval=True)
+        cells = [percent((found.ert_low <= ert) & (ert <= found.ert_high))]
+        for budget in (100, 1000):
+            at, share = curve.sel(budget=budget), np.mean(times <= budget)
+            cells.append(percent((at.ecdf_low <= share) & (share <= at.ecdf_high)))
+        yield [str(chance), str(runs), *cells]
+
+
+PARTS = {"runtimes": runtimes, 
     "published": published,
     "control": controls,
     "aggregate": aggregates,

@@ -51,6 +51,8 @@ MEASURES = {
     "dominance_time": lambda log: log.evo.dominance_time(0.9),
     "drift": lambda log: log.evo.drift(TARGET),
     "ecdf": lambda log: log.evo.ecdf(),
+    "ecdf restarts": lambda log: log.evo.ecdf(targets(log), budget=500, restarts=True),
+    "exploration": lambda log: log.evo.exploration(),
     "ert": lambda log: log.evo.ert(targets(log)),
     "fixed_budget": lambda log: log.evo.fixed_budget([5, 25, 100]),
     "fixed_target": lambda log: log.evo.fixed_target(targets(log)),
@@ -87,6 +89,7 @@ TESTS = {
     "profile data": lambda log: log.assign_coords(dimension=4).evo.profile(
         kind="data", tolerance=0.1
     ),
+    "robustness": lambda log: log.sel(problem="f0").evo.robustness(),
     "spearman_angle": lambda log: log.evo.spearman_angle().drop_dims("point"),
     "success": lambda log: log.evo.success(targets(log)[2]),
     "wilcoxon": lambda log: log.evo.wilcoxon(),
@@ -108,7 +111,7 @@ CALLS = MEASURES | TESTS | LINEAGE
 IN_FITNESS_UNITS = ("best", "best_so_far", "fixed_budget", "offline", "online")
 OF_THE_TRAIT = ("value", "differential", "response", "price_selection", "price_transmission")
 VERDICTS = ("pvalue", "pvalue_adjusted", "significant", "verdict", "a12", "p_better", "angle")
-VERDICTS += ("estimate", "low", "high", "rate", "equivalent", "share", "score")
+VERDICTS += ("estimate", "low", "high", "rate", "equivalent", "share", "score", "first")
 
 every_call = pytest.mark.parametrize("name", CALLS)
 

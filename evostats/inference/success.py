@@ -13,6 +13,7 @@ from evostats.inference.running import Columns, run_test
 from evostats.inference.two_groups import noting_unused_strata
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset
+from evostats.measures.runtimes import clopper_pearson
 from evostats.measures.values import as_errors
 from evostats.results.kinds import Kind, built_in
 from evostats.samples.errors import one_target, require_known
@@ -100,16 +101,6 @@ def _rates(by: str, sign: float, alpha: float, pairs: Pairs | None, gaps: Array)
     gap = rate[:, a] - rate[:, b]
     columns["difference"] = (("a", "b"), pairs.square(gap, -gap, np.where(n > 0, 0.0, np.nan)))
     return columns | pairs.verdicts(pvalue, smallest, n)
-
-
-def clopper_pearson(successes: Array, n: Array, alpha: float) -> tuple[Array, Array]:
-    """Return the exact interval of a binomial rate; NaN without trials."""
-    from scipy.special import betaincinv
-
-    failures = n - successes
-    low = np.where(successes > 0, betaincinv(successes, failures + 1, alpha / 2), 0.0)
-    high = np.where(failures > 0, betaincinv(successes + 1, failures, 1 - alpha / 2), 1.0)
-    return np.where(n > 0, low, np.nan), np.where(n > 0, high, np.nan)
 
 
 def fisher_pvalues(hits_a: Array, n_a: Array, hits_b: Array, n_b: Array) -> Array:

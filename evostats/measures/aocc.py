@@ -10,7 +10,7 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.log.roles import default_by, optimum_when_asked, unstated_optimum
-from evostats.measures.budgets import _checked, _on_clock, points_along
+from evostats.measures.budgets import checked_clock, on_clock, points_along
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve, spent_by
@@ -65,7 +65,7 @@ def aocc(
         raise unstated_optimum(role, "aocc measures errors, so it needs 'optimum'.")
     curve = score_curve(dataset, values, "best")
     require_improving_curves(dataset, role, curve)
-    inputs = _on_clock(dataset, curve, "aocc")
+    inputs = on_clock(dataset, curve, "aocc")
     spent = over_rows(_spent, inputs)[0].compute()
     horizon = _horizon(dataset, spent, budget)
     function = functools.partial(_areas, sign, low, high)
@@ -114,6 +114,6 @@ def _areas(
 ) -> tuple[Array, Array]:
     if (np.isnan(optima) & ~np.isnan(values).all(axis=1)).any():
         raise ValueError("aocc needs an 'optimum' for every run, and some have none.")
-    clock = _checked(values, clock)
+    clock = checked_clock(values, clock)
     optima, budgets = optima.astype(float), budgets.astype(float)
     return kernels.benchmarks.areas(clock, floats(values), sign, optima, budgets, low, high)

@@ -14,6 +14,7 @@ from evostats.log.names import Log, as_dataset, require
 from evostats.log.roles import CARRIED_SCORES, Score
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
+from evostats.measures.runtimes import LEAST_RUNS, ert_interval
 from evostats.measures.scores import (
     chosen_values,
     score_curve,
@@ -105,7 +106,7 @@ def fixed_target(log: Log, targets: Any, var: str | None = None) -> xr.DataArray
     return result.squeeze("target") if single else result
 
 
-def ert(log: Log, targets: Any, var: str | None = None) -> xr.Dataset:
+def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = False) -> xr.Dataset:
     """Estimate the expected running time to reach given fitness values, with restarts.
 
     It is the evaluations that all runs spent until they reached the target or stopped, over the
@@ -117,6 +118,8 @@ def ert(log: Log, targets: Any, var: str | None = None) -> xr.Dataset:
         A log with ``evaluations`` and a sense.
     targets, var
         As for :func:`fixed_target`.
+    interval : bool, default False
+        Add ``ert_low`` and ``ert_high``, a 95% interval, from 10 runs.
 
     Returns
     -------
@@ -142,7 +145,13 @@ def ert(log: Log, targets: Any, var: str | None = None) -> xr.Dataset:
     rate = hits / n.where(n > 0)
     expected.attrs, rate.attrs = {"sense": "min"}, {"sense": "max"}
     variables = {"ert": expected, "success_rate": rate, "n": n}
-    result = labelled_set(dataset, variables, {"measure": ERT.name}, target=labels)
+    records = {"measure": ERT.name}
+    if interval:
+        allowed = dataset.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
+        runs = [(spanning(x, {"run": times.sizes["run"]}), ("run",)) for x in (times, spent, allowed)]
+        variables["ert_low"], variables["ert_high"] = over_rows(ert_interval, runs, [{}, {}])
+        records["definition"] = f"with 95% intervals, from {LEAST_RUNS} runs"
+    result = labelled_set(dataset, variables, records, target=labels)
     result["target"].attrs["sense"] = chosen_values(dataset, var, "ert").role.sense
     return result.squeeze("target") if single else result
 
@@ -153,13 +162,13 @@ def at_budgets(
     """Read a curve at numbers of evaluations, which lie along ``budget``."""
     if not (budgets > 0).all():
         raise ValueError(f"A budget is a number of evaluations above 0, got {budgets.values}.")
-    inputs = [*_on_clock(log, curve, purpose), (budgets.astype(float), ("budget",))]
+    inputs = [*on_clock(log, curve, purpose), (budgets.astype(float), ("budget",))]
     function = functools.partial(_at_budgets, carry)
     return over_rows(function, inputs, [{"budget": budgets.sizes["budget"]}])[0]
 
 
 def _at_budgets(carry: bool, clock: Array, values: Array, budgets: Array) -> Array:
-    clock = _checked(values, clock)
+    clock = checked_clock(values, clock)
     return _in_order(lambda grid: kernels.curves.at_budgets(values, clock, grid, carry), budgets, 1)
 
 
@@ -180,7 +189,7 @@ def hitting_times(
     function = functools.partial(_hitting_times, values.sign(purpose))
     curve = score_curve(log, values, "best")
     require_improving_curves(log, values.role, curve)
-    inputs = [*_on_clock(log, curve, purpose), (targets, ("target",))]
+    inputs = [*on_clock(log, curve, purpose), (targets, ("target",))]
     times, spent = over_rows(function, inputs, [{"target": targets.sizes["target"]}, {}])
     return times, spent
 
@@ -188,14 +197,15 @@ def hitting_times(
 def _hitting_times(sign: float, clock: Array, values: Array, targets: Array) -> tuple[Array, Array]:
     # Rounded as the log is, so that a float32 run that logged the target has reached it.
     goals = sign * targets.astype(values.dtype).astype(float)
-    clock = _checked(values, clock)
+    clock = checked_clock(values, clock)
     times = _in_order(
         lambda grid: kernels.curves.hitting_times(values, sign, clock, grid), goals, -1
     )
     return times, spent_by(kernels.curves.last_known(values), clock)
 
 
-def _on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr.Variable, Dims]]:
+def on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr.Variable, Dims]]:
+    """Pair a curve with its evaluations, as inputs of `over_rows`."""
     clock = require(log, "evaluations", purpose)
     if "generation" in curve.dims and "generation" not in clock.dims:
         raise ValueError(f"{purpose} needs 'evaluations' for each generation, not only each run.")
@@ -203,7 +213,8 @@ def _on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[x
     return [(spanning(each, {"generation": 1}), ("generation",)) for each in (clock, curve)]
 
 
-def _checked(values: Array, clock: Array) -> Array:
+def checked_clock(values: Array, clock: Array) -> Array:
+    """Refuse evaluations that fall, or that some runs lack."""
     clock = floats(clock)
     require_cumulative(clock)
     blind = np.flatnonzero(np.isnan(clock[:, 0]))

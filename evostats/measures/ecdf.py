@@ -13,6 +13,7 @@ from evostats.log.names import Log, as_dataset
 from evostats.log.roles import optimum_when_asked, unstated_optimum
 from evostats.measures.budgets import hitting_times, points_along
 from evostats.measures.rows import labelled_set, over_rows, spanning
+from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
 from evostats.results.kinds import Kind, built_in
 
@@ -22,7 +23,7 @@ _POINTS_PER_DECADE = 20
 
 
 def ecdf(
-    log: Log, targets: Any = None, var: str | None = None, *, budget: float | None = None
+    log: Log, targets: Any = None, var: str | None = None, *, budget: float | None = None, interval: bool = False, restarts: bool = False, seed: int = 0
 ) -> xr.Dataset:
     """Compute the empirical distribution of the evaluations that runs take to reach targets.
 
@@ -42,6 +43,13 @@ def ecdf(
         Where the curve and its area end. By default the area ends at a group's
         ``max_evaluations``, else at its longest run. Groups whose longest runs differ by over 10%
         then get no area, since stopping early at the optimum would lower it.
+    interval : bool, default False
+        Add ``ecdf_low`` and ``ecdf_high``, a 95% interval at each budget, from 10 runs.
+    restarts : bool, default False
+        Simulate restarts, as COCO does: a run that misses a target goes on with random runs of its
+        group until one reaches it. The curve then passes the runs' ends, so it needs `budget`.
+    seed : int, default 0
+        The seed of the restarts, of which about 1,000 are simulated for each target.
 
     Returns
     -------
@@ -59,6 +67,8 @@ def ecdf(
     """
     if budget is not None and not 1 < budget < np.inf:
         raise ValueError(f"budget must be a finite number of evaluations above 1, got {budget!r}.")
+    if restarts and (interval or budget is None):
+        raise ValueError("restarts=True needs a budget= at which to end, and has no interval.")
     dataset = as_dataset(log)
     if targets is None:
         role = chosen_values(dataset, var, "ecdf").role
@@ -74,16 +84,25 @@ def ecdf(
     last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), 1)
     steps = np.arange(np.log10(last) * _POINTS_PER_DECADE)
     grid = np.unique(np.append(np.round(10 ** (steps / _POINTS_PER_DECADE)).clip(max=last), last))
-    curve, area = over_rows(
-        functools.partial(_distribution, grid),
-        [(spanning(times, {"run": 1}), ("run", "target")), (horizon, ())],
-        [{"budget": len(grid)}, {}],
-    )
-    curve.attrs, area.attrs = {"sense": "max"}, {"sense": "max"}
+    runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
     records = {"measure": ECDF.name, "at_evaluations": horizon}
+    if restarts:
+        inputs = [runs, (horizon, ()), (spanning(spent, {"run": 1}), ("run",))]
+        function = functools.partial(_restarted_distribution, grid, seed)
+        curve, area = over_rows(function, inputs, [along, {}], effort=64)
+        records["definition"] = "with simulated restarts"
+    else:
+        function = functools.partial(_distribution, grid)
+        curve, area = over_rows(function, [runs, (horizon, ())], [along, {}])
+    variables = {"ecdf": curve, "area": area}
+    if interval:
+        band = over_rows(functools.partial(ecdf_band, grid), [runs], [along, along])
+        variables["ecdf_low"], variables["ecdf_high"] = band
+        records["definition"] = f"with 95% intervals at each budget, from {LEAST_RUNS} runs"
+    curve.attrs, area.attrs = {"sense": "max"}, {"sense": "max"}
     if budget is not None:
         dataset = dataset.drop_vars("max_evaluations", errors="ignore")
-    return labelled_set(dataset, {"ecdf": curve, "area": area}, records, budget=grid)
+    return labelled_set(dataset, variables, records, budget=grid)
 
 
 def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
@@ -101,6 +120,12 @@ def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
         )
     horizon: xr.Variable = costs.where(~unsure)
     return horizon
+
+
+def _restarted_distribution(
+    grid: Array, seed: int, times: Array, horizon: Array, spent: Array
+) -> tuple[Array, Array]:
+    return _distribution(grid, with_restarts(seed, times, spent), horizon)
 
 
 def _distribution(grid: Array, times: Array, horizon: Array) -> tuple[Array, Array]:

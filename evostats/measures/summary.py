@@ -42,8 +42,8 @@ def summary(
     Returns
     -------
     Dataset
-        ``n, mean, median, variance, min, max, q1, q3, iqr, std_skewness, std_kurtosis``. Over runs
-        also ``iqm``, the mean of the middle half, and ``median_low`` and ``median_high``, the
+        ``n, mean, median, variance, min, max, q1, q3, iqr, std_skewness, std_kurtosis, std``. Over
+        runs also ``iqm``, the mean of the middle half, and ``median_low`` and ``median_high``, the
         order statistics that enclose the median with 95% confidence or more (from 6 runs).
 
     Examples
@@ -79,6 +79,7 @@ def summary(
         function, names = _of_runs, [*names, *_OF_RUNS_ONLY]
     columns = dict(zip(names, values.reduce(function, over, [{}] * len(names)), strict=True))
     columns["n"] = columns["n"].astype(int)
+    columns["std"] = columns["variance"] ** 0.5
     for name in columns.keys() & _LOCATIONS:
         columns[name].attrs = dict(attrs)
     return labelled_set(dataset, columns, records)

@@ -32,6 +32,7 @@ Family: TypeAlias = Literal[
     "estimates",
     "profile",
     "scores",
+    "robustness",
 ]
 
 # The families whose variables are square over ``a`` and ``b``.

@@ -230,3 +230,27 @@ def test_each_has_a_table_a_sentence_and_a_figure(name):
         assert "GA" in part.evo.describe()
         assert "GA" in part.evo.table("latex")
         assert np.ravel(part.evo.plot(ax=matplotlib.figure.Figure()))[0].lines
+
+
+@pytest.mark.parametrize("problems", [1, 7])
+def test_robustness_finds_a_winner_that_needs_the_whole_budget(problems):
+    steady, late = np.linspace(9, 5, 20), np.linspace(20, 1, 20)
+    noise = np.random.default_rng(0).random((2, problems, 10, 1))
+    log = curves(np.array([steady, late])[:, None, None] + noise, 10.0 * np.arange(1, 21))
+    result = log.evo.robustness()
+    result = result.squeeze("problem") if problems == 1 else result
+    early = result.variation.str.contains("budget").values
+    assert early.sum() == 3
+    np.testing.assert_array_equal(result.first, np.transpose([early, ~early]))
+    np.testing.assert_array_equal(result.beats_all, result.first)
+    assert "1 ranks first, and is better than every rival: as stated" in result.evo.describe()
+    assert "10% of the budget" in result.evo.table("markdown")
+    assert result.evo.plot(ax=matplotlib.figure.Figure()).lines
+
+
+def test_robustness_leaves_out_each_problem():
+    values = np.random.default_rng(1).random((3, 5))
+    result = suite(values, "max").evo.robustness()
+    for problem in range(5):
+        ranks = stats.rankdata(-np.delete(values, problem, axis=1), axis=0).mean(axis=1)
+        np.testing.assert_allclose(result.mean_rank.sel(variation=f"without {problem}"), ranks)

@@ -119,3 +119,24 @@ def profile(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = None
         ylabel = with_direction(f"share of {members}", "max")
         panel.set(ylim=(-0.03, 1.03), xlabel=title_and_symbol(result)[1], ylabel=ylabel)
     return canvas.finish(group_keys(styles, by), caption_of(result))
+
+
+def robustness(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
+    """Draw the groups' mean ranks under each variation."""
+    by = record(result, "by")
+    data = with_dims(result[["mean_rank", "beats_all"]], "variation", by)
+    variations, styles = data["variation"].values, styles_of(data[by].values, palette)
+    width, height = label_size(variations)
+    size = (3.5 + width, 1.2 + height * len(variations))
+    canvas, rows = facets(data, ["variation", by], ax, size, compact=True), np.arange(len(variations))
+    ring: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 11, "linestyle": ""}
+    ring["markerfacecolor"] = "none"
+    for panel, part in canvas:
+        ranks, beats = (part[name].transpose(by, "variation").values for name in data)
+        for style, own, clear in zip(styles, ranks, beats, strict=True):
+            panel.plot(own, rows, **style.points(markersize=5))
+            panel.plot(own[clear], rows[clear], **ring)
+        label_rows(panel, variations)
+        panel.set_xlabel(with_direction("mean rank", "min"))
+    legend = [*group_keys(styles, by, lines=False), key("better than every rival", **ring)]
+    return canvas.finish(legend, caption_of(result))

@@ -138,4 +138,5 @@ _OF_FAMILIES: dict[Family, Callable[..., Drawn]] = {
     "estimates": benchmarks.estimates,
     "profile": benchmarks.profile,
     "scores": benchmarks.scores,
+    "robustness": benchmarks.robustness,
 }

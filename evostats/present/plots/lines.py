@@ -41,6 +41,24 @@ def banded(table: xr.Dataset, band: str | None, members: str) -> tuple[xr.Datase
     return curves, [swatch(f"{line}\nband: {meaning}", GREY, alpha=0.3)]
 
 
+def with_interval(result: xr.Dataset, name: str) -> tuple[xr.Dataset, Legend]:
+    """Take a variable as the curve, and its ends as the band if the result has them."""
+    curves = xr.Dataset({MIDDLE: result[name]})
+    if not {f"{name}_low", f"{name}_high"} <= {*result}:
+        return curves, []
+    curves = curves.assign({_LOW: result[f"{name}_low"], _HIGH: result[f"{name}_high"]})
+    return curves, [swatch("band: 95% interval at each point", GREY, alpha=0.3)]
+
+
+def mean_curves(curves: xr.Dataset, dim: str) -> xr.Dataset:
+    """Average independent curves. The widths of their bands add in squares."""
+    means = curves[[MIDDLE]].mean(dim)
+    for end, side in ((_LOW, -1), (_HIGH, 1)) if _LOW in curves else ():
+        squares = ((curves[end] - curves[MIDDLE]) ** 2).sum(dim, skipna=False)
+        means[end] = means[MIDDLE] + side * squares**0.5 / curves.sizes[dim]
+    return means
+
+
 def draw_curves(
     ax: "Axes",
     curves: xr.Dataset,
@@ -80,6 +98,7 @@ def draw_curves(
         if band:
             kept = thinned(position, np.array(band), buckets // 2)
             looks: dict[str, Any] = {"alpha": 0.2 if len(styles) <= 5 else 0.1, "linewidth": 0}
+            looks["step"] = "post" if steps else None
             ax.fill_between(x[kept], band[0][kept], band[1][kept], color=style.colour, **looks)
 
 

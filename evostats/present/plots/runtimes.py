@@ -10,11 +10,12 @@ from evostats.measures.budgets import ert as ert_of
 from evostats.measures.ecdf import ecdf as ecdf_of
 from evostats.present.plots.canvas import Drawn, Target
 from evostats.present.plots.inputs import colour_dim, measure_of, result_of
-from evostats.present.plots.lines import MIDDLE, curve_figure
+from evostats.present.plots.lines import MIDDLE, curve_figure, mean_curves, with_interval
 from evostats.present.plots.style import Palette
 from evostats.present.slices import with_dims
 from evostats.present.wording import count
 from evostats.results.kinds import family_of
+from evostats.results.records import record
 
 
 def ecdf(
@@ -59,17 +60,19 @@ def ecdf(
     require_choice("pooled", pooled, (True, False))
     find = measure_of if isinstance(log, xr.DataArray) else result_of
     result = find(log, ["ecdf"], ecdf_of, targets, **options)
-    share, note = as_dataset(result)["ecdf"].compute(), ""
-    by = colour_dim(share, by)
-    if pooled and "problem" in share.dims:
-        share = share.dropna("problem")
-        if not share.sizes["problem"]:
+    curves, legend = with_interval(as_dataset(result).compute(), "ecdf")
+    by, note = colour_dim(curves[MIDDLE], by), ""
+    if pooled and "problem" in curves.dims:
+        curves = curves.dropna("problem", subset=[MIDDLE])
+        if not curves.sizes["problem"]:
             raise ValueError("No problem has runs of every group. Leave out pooled=True.")
-        share, note = share.mean("problem"), f"Mean over {count(share['problem'].size, 'problem')}."
+        note = f"Mean over {count(curves.sizes['problem'], 'problem')}."
+        curves = mean_curves(curves, "problem")
+    if "restarts" in record(result, "definition", ""):
+        note += " With simulated restarts."
     labels = "evaluations", "share of targets reached (higher is better)"
     looks: dict[str, Any] = {"xscale": "log", "scale": "linear", "steps": True, "note": note}
-    looks["span"] = (0, 1)
-    curves = share.to_dataset(name=MIDDLE)
+    looks |= {"span": (0, 1), "legend": legend}
     return curve_figure(curves, "budget", by, labels, ax=ax, palette=palette, **looks)
 
 
@@ -117,9 +120,11 @@ def ert(
     result = log if is_array else result_of(log, ["running time"], ert_of, targets, **options)
     times = as_dataset(result)["ert"].compute()
     falling = times["target"].attrs.get("sense") != "max" and times["target"].dtype.kind in "iuf"
-    curves = with_dims(times.to_dataset(name=MIDDLE), "target")
+    curves, legend = with_interval(as_dataset(result).compute(), "ert")
+    curves = with_dims(curves, "target")
     labels = "target", "expected running time, in evaluations (lower is better)"
     looks: dict[str, Any] = {"xscale": "auto", "infinity": "never", "palette": palette}
+    looks["legend"] = legend
     drawn = curve_figure(curves, "target", colour_dim(times, by), labels, ax=ax, **looks)
     for panel in np.ravel(np.asarray(drawn, object)):
         panel.xaxis.set_inverted(falling)

@@ -116,3 +116,27 @@ def profile(part: xr.Dataset) -> str:
         if words:
             sentences.append(f"The share of {what} is {series(words, _MOST_NAMED)}.")
     return " ".join(sentences) or _NO_DATA
+
+
+def robustness(part: xr.Dataset) -> str:
+    """Word where the winner, or its verdict, changes."""
+    by = record(part, "by")
+    table = with_dims(part[["mean_rank", "first", "beats_all"]], "variation", by)
+    table = table.transpose("variation", by)
+    names = np.array([level_name(by, label) for label in table[by].values.tolist()])
+    findings: dict[str, list[str]] = {}
+    for variation, ranks, first, beats in zip(
+        *(table[name].values for name in ("variation", *table)), strict=True
+    ):
+        if np.isnan(ranks).all():
+            finding = "No test was possible"
+        elif not first.any():
+            finding = "A group that is not shown ranks first"
+        elif first.sum() > 1:
+            finding = f"{series(names[first])} rank first alike"
+        elif beats[first][0]:
+            finding = f"{names[first][0]} ranks first, and is better than every rival"
+        else:
+            finding = f"{names[first][0]} ranks first, but is not shown to beat every rival"
+        findings.setdefault(opening(finding, part), []).append(str(variation))
+    return " ".join(f"{finding}: {series(cases, 12)}." for finding, cases in findings.items())

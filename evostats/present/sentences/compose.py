@@ -52,6 +52,7 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
     "estimates": benchmarks.estimates,
     "profile": benchmarks.profile,
     "scores": benchmarks.scores,
+    "robustness": benchmarks.robustness,
 }
 
 

@@ -90,8 +90,12 @@ def _ert(part: xr.Dataset) -> str:
         return _NO_DATA
     if not rate > 0:
         return f"The {target} was reached in none of {count(runs, 'run')}, so there is no ERT."
+    interval = ""
+    if {"ert_low", "ert_high"} <= {*part} and part["ert_low"].notnull():
+        interval = f" (95% interval {' to '.join(_numbers(part, 'ert_low', 'ert_high'))})"
     return (
-        f"The expected running time is {_numbers(part, 'ert')[0]} evaluations; the {target} was "
+        f"The expected running time is {_numbers(part, 'ert')[0]} evaluations{interval}; "
+        f"the {target} was "
         f"reached in {round(rate * runs)} of {count(runs, 'run')}."
     )
 
@@ -100,4 +104,5 @@ def _area(part: xr.Dataset) -> str:
     if part["area"].isnull():
         return "There is no area: the runs are missing, or their budget is not known."
     area, horizon = _numbers(part, "area", "at_evaluations")
-    return f"The area under the ECDF, on a log scale up to {horizon} evaluations, is {area}."
+    restarts = " with simulated restarts" if "restarts" in record(part, "definition", "") else ""
+    return f"The area under the ECDF{restarts}, on a log scale up to {horizon} evaluations, is {area}."

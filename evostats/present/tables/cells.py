@@ -46,6 +46,10 @@ _HEADINGS = {
     "q3": "Q3",
     "ert": "ERT",
     "ecdf": "ECDF",
+    "ert_low": "ERT low",
+    "ert_high": "ERT high",
+    "ecdf_low": "ECDF low",
+    "ecdf_high": "ECDF high",
     "std_skewness": "std. skewness",
     "std_kurtosis": "std. kurtosis",
     "iman_davenport": "Iman-Davenport F",
@@ -128,7 +132,8 @@ def _best(table: Tabulated, name: Hashable, values: "pd.Series[Any]") -> Any:
     by = record(result, "by") or default_by(result, result.sizes, must_be_clear=False)
     sense = result[name].attrs.get("sense", record(result, "sense")) if name in _RANKED else None
     if name == "mean_rank":
-        sense = "min" if has_record(result, "over") else record(result, "sense")
+        ascending = has_record(result, "over") or table.family == "robustness"
+        sense = "min" if ascending else record(result, "sense")
     # Values that are only listed may come from runs of unequal cost, cut ones, or single ones.
     doubtful = costs_differ(result) or "stopped_short" in table.frame
     doubtful |= has_record(result, "absent_runs")

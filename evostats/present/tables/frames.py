@@ -105,6 +105,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     unlisted = [] if family == "plain" else [*_UNLISTED, *_UNLISTED_BY_FAMILY.get(family, ())]
     data = result.drop_vars([name for name in unlisted if name in result.data_vars])
     own = list(kind.dims) if family == "terms" else group_dims(result)
+    own = [*kind.dims, *own] if family == "robustness" else own
     own = [dim for dim in own if dim in data.dims or dim in data.coords]
     inner = {*own} & {*data.dims}
     shared = [name for name, values in data.items() if inner and not inner & {*values.dims}]
@@ -239,6 +240,8 @@ def _caption(found: Tabulated) -> str:
     else:
         words = kind.title if kind and found.family else role_of(result, str(*result)).words()
         words = words[0].upper() + words[1:]
+    if definition := record(result, "definition"):
+        words += f", {definition}"
     for dim in MOMENTS:
         if dim in result.coords and dim not in result.dims and not result[dim].isnull():
             words += f", {level_name(dim, result[dim].item())}"

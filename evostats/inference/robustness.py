@@ -1,0 +1,135 @@
+"""Whether a study's winner is still the winner under other reasonable choices."""
+
+from collections.abc import Iterator
+from typing import Any, Unpack
+
+import numpy as np
+import xarray as xr
+
+from evostats.inference.friedman import friedman
+from evostats.inference.mannwhitney import mannwhitney
+from evostats.kernels.blocks import Array
+from evostats.log.labels import as_index
+from evostats.log.names import Log, as_dataset, require_choice
+from evostats.results.findings import lead
+from evostats.results.kinds import Kind, built_in
+from evostats.samples.functions import blocks_of
+from evostats.samples.layout import Samples
+from evostats.samples.moments import waives_costs
+from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.resolve import resolve
+
+ROBUSTNESS = built_in(Kind("robustness", "Robustness of the winner", "robustness", dims=("variation",)))
+
+AS_STATED = "as stated"
+_BUDGET_SHARES = (0.5, 0.25, 0.1)
+
+
+@takes_sample_options
+def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) -> xr.Dataset:
+    """Find the winner and its verdict again under other budgets and scores, and without a problem.
+
+    Over several problems each variation is a :func:`friedman` with its verdicts on the pairs, and
+    on one problem a :func:`mannwhitney`. The variations are no further evidence, and are not
+    corrected for: report the one that was planned, and these beside it.
+
+    Parameters
+    ----------
+    log : Dataset or DataArray
+        The log, or a measure of it, with a sense.
+    var : str, optional
+        The variable; by default ``fitness``, else ``distance``, else the only one.
+    **options
+        The analysis as stated. `by`, `unit`, `score`, `generation`, `budget`, `precision` and
+        `alpha`: see :class:`~evostats.samples.SampleOptions`.
+
+    Returns
+    -------
+    Dataset
+        Along ``variation``, which begins with ``"as stated"``, and per group: ``mean_rank`` (1 is
+        best; NaN where the test was refused), ``first``, and ``beats_all``, where a group is
+        significantly better than every rival.
+
+    Examples
+    --------
+    >>> import evostats
+    >>> result = evostats.datasets.load("metaphors").evo.robustness()
+    >>> result.first.sel(algorithm="PSO", variation="as stated").item()
+    True
+    """
+    require_choice("For robustness, unit", options.get("unit") or "run", ["run"])
+    dataset = as_dataset(log)
+    over = "problem" if dataset.sizes.get("problem", 1) > 1 else None
+    stated: dict[str, Any] = {**options, "unit": "run"}
+    samples = resolve(dataset, var, ROBUSTNESS, over=over, **stated)
+    samples.require_sign()
+    if samples.group == "generation" or {"generation", "budget"} & {*samples.slices}:
+        raise ValueError("robustness varies the moment itself, so give it one budget or generation.")
+    dims = [dim for dim in samples.slices if dim != over]
+    found = {AS_STATED: _standing(dataset, var, over, dims, stated)}
+    for name, part, changes in _variations(dataset, samples, over, stated.get("budget")):
+        try:
+            found[name] = _standing(part, var, over, dims, stated | changes)
+        except ValueError:  # such as a budget before a run's first record
+            found[name] = np.full_like(found[AS_STATED], np.nan)
+    ranks, wins = np.stack(list(found.values()), axis=-2)
+    rivals = (~np.isnan(ranks)).sum(axis=-1, keepdims=True) - 1
+    columns = {
+        "mean_rank": ranks,
+        "first": ranks <= np.fmin.reduce(ranks, axis=-1, keepdims=True) + 1e-12,
+        "beats_all": (wins == rivals) & (rivals > 0),
+    }
+    tests = "Friedman's ranks and pairs' verdicts" if over else "Mann-Whitney and C² tests"
+    return samples.result(
+        {name: (("variation", samples.group), array) for name, array in columns.items()},
+        consumed=1 if over else 0,
+        coords={"variation": ("variation", list(found))},
+        definition=f"each variation by {tests}",
+        adjust="holm",
+    )
+
+
+def _standing(
+    log: xr.Dataset, var: str | None, over: str | None, dims: list[str], options: dict[str, Any]
+) -> Array:
+    """Return the groups' mean ranks and their numbers of beaten rivals, as two arrays."""
+    if over:
+        result = friedman(log, var, **options)
+        ranks = result["mean_rank"].transpose(*dims, ...).values
+        ahead = result["pair_verdict"]
+    else:
+        result = mannwhitney(log, var, **options)
+        # A run's expected rank among one run of each group.
+        ranks = (0.5 + (1 - result["a12"]).sum("b", min_count=1)).transpose(*dims, "a").values
+        ahead = lead(result)
+    return np.array([ranks, (ahead > 0).sum("b").transpose(*dims, "a").values])
+
+
+def _variations(
+    log: xr.Dataset, samples: Samples, over: str | None, budget: Any
+) -> Iterator[tuple[str, xr.Dataset, dict[str, Any]]]:
+    """Yield each variation's name, its log, and the keywords that it changes."""
+    role, score = samples.role, samples.records.get("score")
+    if "generation" in role.dims and "evaluations" in log.variables and samples.spent is not None:
+        if budget is None or waives_costs(budget):
+            coords = {dim: as_index(samples.labels(dim)) for dim in samples.slices}
+            most = np.fmax.reduce(samples.spent, axis=-1)
+            budget = xr.DataArray(np.nan_to_num(most, nan=np.nanmax(most)), coords, samples.slices)
+        for share in _BUDGET_SHARES:
+            changes = {"budget": share * budget, "generation": None}
+            yield f"{share:.0%} of the budget", log, changes
+    others = ["best"] if "generation" in role.dims and role.is_fitness else []
+    others += ["median"] if "individual" in role.dims else []
+    for other in others:
+        if other != score and score != "mean_of_runs":
+            yield f"the last generation's {other}", log, {"score": other}
+    if over is None:
+        return
+    for centre in ("median", "mean") if samples.n.max() > 1 else ():
+        yield f"the {centre} of the runs", log, {"per_problem": centre}
+    problems = samples.labels(over)
+    joined = blocks_of(log, problems, None)
+    blocks = np.arange(len(problems)) if joined is None else joined[1]
+    for block in np.unique(blocks) if blocks.max() > 1 else ():
+        names = ", ".join(map(str, problems[blocks == block]))
+        yield f"without {names}", log.isel({over: blocks != block}), {}
