@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 
 from evostats.accessor import EvoAccessor
 from evostats.inference.aggregate import aggregate
-from evostats.inference.robustness import robustness
-from evostats.measures.exploration import exploration
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
@@ -20,6 +18,7 @@ from evostats.inference.normality import normality
 from evostats.inference.posthoc import posthoc
 from evostats.inference.power import runs_needed
 from evostats.inference.profile import profile
+from evostats.inference.robustness import robustness
 from evostats.inference.spearman import spearman_angle
 from evostats.inference.success import success
 from evostats.inference.wilcoxon import wilcoxon
@@ -35,6 +34,7 @@ from evostats.measures.budgets import ert, fixed_budget, fixed_target
 from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
+from evostats.measures.exploration import exploration
 from evostats.measures.fronts import hypervolume, igd_plus
 from evostats.measures.genotypes import census, champion, consensus
 from evostats.measures.lineage.ancestry import ancestry
@@ -65,8 +65,6 @@ __all__ = [
     "UnsafeVerdictError",
     "aggregate",
     "alleles",
-    "exploration",
-    "robustness",
     "ancestry",
     "anytime",
     "aocc",
@@ -92,6 +90,7 @@ __all__ = [
     "effects",
     "equivalence",
     "ert",
+    "exploration",
     "fixed_budget",
     "fixed_target",
     "founders",
@@ -118,6 +117,7 @@ __all__ = [
     "register_format",
     "register_kind",
     "report",
+    "robustness",
     "runs_needed",
     "save",
     "selection",

@@ -4,8 +4,6 @@ import xarray as xr
 
 from evostats.binding import bound
 from evostats.inference.aggregate import aggregate
-from evostats.inference.robustness import robustness
-from evostats.measures.exploration import exploration
 from evostats.inference.anytime import anytime
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
@@ -18,6 +16,7 @@ from evostats.inference.mannwhitney import mannwhitney
 from evostats.inference.normality import normality
 from evostats.inference.posthoc import posthoc
 from evostats.inference.profile import profile
+from evostats.inference.robustness import robustness
 from evostats.inference.spearman import spearman_angle
 from evostats.inference.success import success
 from evostats.inference.wilcoxon import wilcoxon
@@ -30,6 +29,7 @@ from evostats.measures.budgets import ert, fixed_budget, fixed_target
 from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
+from evostats.measures.exploration import exploration
 from evostats.measures.fronts import hypervolume, igd_plus
 from evostats.measures.genotypes import census, champion, consensus
 from evostats.measures.lineage.ancestry import ancestry

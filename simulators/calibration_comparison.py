@@ -153,7 +153,8 @@ def runtimes(rng: np.random.Generator, studies: int) -> Rows:
         yield [str(chance), str(runs), *cells]
 
 
-PARTS = {"runtimes": runtimes, 
+PARTS = {
+    "runtimes": runtimes,
     "published": published,
     "control": controls,
     "aggregate": aggregates,

@@ -21,6 +21,7 @@ from evostats.samples.errors import origin_of
 from evostats.samples.estimates import require_runs, resolve_runs, shared_problems
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
+from evostats.samples.splitting import split_by
 
 AGGREGATE = built_in(
     Kind(
@@ -60,6 +61,7 @@ def aggregate(
     control: Any = None,
     resamples: int = 10_000,
     seed: int = 0,
+    split: str | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Sum up each group's runs on all problems in one number, with an interval.
@@ -87,6 +89,8 @@ def aggregate(
         The size of the bootstrap, which draws n - 1 of each problem's n runs.
     seed : int, default 0
         The seed of the bootstrap.
+    split : str, optional
+        A label of the problems, such as ``"dimension"``. Each of its levels gets its own result.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -117,6 +121,7 @@ def aggregate(
     dataset = as_dataset(log)
     samples = resolve_runs(dataset, var, AGGREGATE, options, over="problem")
     require_runs(samples)
+    samples = split_by(samples, dataset, split)
     sign, shared = samples.require_sign(), shared_problems(samples)
     confidence = f"{100 * (1 - samples.alpha):g}% intervals"
     records: dict[str, Any] = {"procedure": statistic, "over": "problem", "unit": "run"}

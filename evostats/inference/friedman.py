@@ -65,6 +65,7 @@ def friedman(
     control: Any = None,
     adjust: Adjustment | None = "holm",
     published: Log | None = None,
+    split: str | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test whether any algorithms differ over problems, by their ranks on each.
@@ -95,6 +96,8 @@ def friedman(
         The correction of the comparisons with `control`, as for :func:`mannwhitney`.
     published : Dataset, optional
         A summary table of further rivals. All groups are then compared by their means.
+    split : str, optional
+        A label of the problems, such as ``"dimension"``. Each of its levels gets its own result.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -130,7 +133,7 @@ def friedman(
         require_choice(f"For {method}, control", control, [None])
         per_problem = per_problem or ("median" if published is None else "mean")
         require_choice(f"For {method}, per_problem", per_problem, ("median", "mean"))
-    suite = suite_of(log, var, FRIEDMAN, over, per_problem, options, published)
+    suite = suite_of(log, var, FRIEDMAN, over, per_problem, options, published, split)
     samples = suite.samples
     if samples.is_repeated:
         require_choice("Over generations, method", method, ["friedman"])

@@ -17,6 +17,7 @@ from evostats.inference.signed_ranks import signed_rank_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing, require_choice
 from evostats.log.refusals import UnsafeVerdictError
+from evostats.measures.rows import spanning
 from evostats.measures.scores import medians
 from evostats.results.kinds import Kind
 from evostats.samples.estimates import resolve_runs
@@ -25,6 +26,7 @@ from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions
 from evostats.samples.published import tied_within_rounding, with_published
 from evostats.samples.resolve import resolve
+from evostats.samples.splitting import split_by
 
 PerProblem: TypeAlias = Literal["ranks", "median", "mean"]
 
@@ -218,6 +220,7 @@ def suite_of(
     per_problem: str | None,
     options: SampleOptions,
     published: Log | None = None,
+    split: str | None = None,
 ) -> Suite:
     """Resolve the samples of a test over problems."""
     require_choice("per_problem", per_problem, (None, *get_args(PerProblem)))
@@ -249,6 +252,7 @@ def suite_of(
     if samples.values.shape[-1] == 1 or samples.n.max() == 1:
         per_problem = "value"
     suite = Suite(samples, samples.require_sign(), per_problem or "ranks", blocks)
+    suite = replace(suite, samples=split_by(samples, dataset, split))
     if per_problem is None and "single_values" in samples.records:
         _require_like_against_like(suite)
     return suite
@@ -264,7 +268,9 @@ def _require_like_against_like(suite: Suite) -> None:
         samples.values.reshape(-1, *samples.values.shape[-3:]),
         pairs_of(samples, "none"),
     )
-    single = samples.records["single_values"].values.reshape(len(values), -1)
+    sizes = {dim: samples.sizes[dim] for dim in (*samples.slices[:-1], samples.group)}
+    single = spanning(samples.records["single_values"], sizes).transpose(*sizes).values
+    single = single.reshape(len(values), -1)
     leads = []
     for reading in (suite, replace(suite, per_problem="mean")):
         gains, error = reading.block_gains(reading.gains(values, pairs))

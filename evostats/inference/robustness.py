@@ -19,7 +19,9 @@ from evostats.samples.moments import waives_costs
 from evostats.samples.options import SampleOptions, takes_sample_options
 from evostats.samples.resolve import resolve
 
-ROBUSTNESS = built_in(Kind("robustness", "Robustness of the winner", "robustness", dims=("variation",)))
+ROBUSTNESS = built_in(
+    Kind("robustness", "Robustness of the winner", "robustness", dims=("variation",))
+)
 
 AS_STATED = "as stated"
 _BUDGET_SHARES = (0.5, 0.25, 0.1)
@@ -64,7 +66,9 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     samples = resolve(dataset, var, ROBUSTNESS, over=over, **stated)
     samples.require_sign()
     if samples.group == "generation" or {"generation", "budget"} & {*samples.slices}:
-        raise ValueError("robustness varies the moment itself, so give it one budget or generation.")
+        raise ValueError(
+            "robustness varies the moment itself, so give it one budget or generation."
+        )
     dims = [dim for dim in samples.slices if dim != over]
     found = {AS_STATED: _standing(dataset, var, over, dims, stated)}
     for name, part, changes in _variations(dataset, samples, over, stated.get("budget")):

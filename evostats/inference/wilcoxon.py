@@ -44,6 +44,7 @@ def wilcoxon(
     control: Any = None,
     per_problem: PerProblem | None = None,
     published: Log | None = None,
+    split: str | None = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
     """Test which pairs of algorithms differ over problems, by two-sided signed-rank tests.
@@ -68,6 +69,8 @@ def wilcoxon(
         depend on its scale. ``"median"`` and ``"mean"`` give the textbook test on those.
     published : Dataset, optional
         A summary table of further rivals. All groups are then compared by their means.
+    split : str, optional
+        A label of the problems, such as ``"dimension"``. Each of its levels gets its own result.
     **options
         `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
@@ -93,7 +96,7 @@ def wilcoxon(
     >>> float(errors.evo.with_sense("min").evo.wilcoxon().pvalue.sel(a=0, b=1))
     0.03125
     """
-    suite = suite_of(log, var, WILCOXON, over, per_problem, options, published)
+    suite = suite_of(log, var, WILCOXON, over, per_problem, options, published, split)
     pairs = pairs_of(suite.samples, adjust, control)
     test = functools.partial(_wilcoxon, suite, pairs)
     return run_test(

@@ -148,7 +148,9 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     records = {"measure": ERT.name}
     if interval:
         allowed = dataset.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
-        runs = [(spanning(x, {"run": times.sizes["run"]}), ("run",)) for x in (times, spent, allowed)]
+        runs = [
+            (spanning(x, {"run": times.sizes["run"]}), ("run",)) for x in (times, spent, allowed)
+        ]
         variables["ert_low"], variables["ert_high"] = over_rows(ert_interval, runs, [{}, {}])
         records["definition"] = f"with 95% intervals, from {LEAST_RUNS} runs"
     result = labelled_set(dataset, variables, records, target=labels)

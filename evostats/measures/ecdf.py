@@ -23,7 +23,14 @@ _POINTS_PER_DECADE = 20
 
 
 def ecdf(
-    log: Log, targets: Any = None, var: str | None = None, *, budget: float | None = None, interval: bool = False, restarts: bool = False, seed: int = 0
+    log: Log,
+    targets: Any = None,
+    var: str | None = None,
+    *,
+    budget: float | None = None,
+    interval: bool = False,
+    restarts: bool = False,
+    seed: int = 0,
 ) -> xr.Dataset:
     """Compute the empirical distribution of the evaluations that runs take to reach targets.
 

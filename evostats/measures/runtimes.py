@@ -45,7 +45,9 @@ def ert_interval(times: Array, spent: Array, allowed: Array) -> tuple[Array, Arr
     # Of a single success nothing is known but that it costs no more than a run.
     margin = np.where(hits > 1, margin, np.fmax(failure, most))
     with np.errstate(divide="ignore", invalid="ignore"):
-        odds, most_odds, least_odds = (1 / p - 1 for p in (hits / n, *clopper_pearson(hits, n, 0.05)))
+        odds, most_odds, least_odds = (
+            1 / p - 1 for p in (hits / n, *clopper_pearson(hits, n, 0.05))
+        )
         margin = np.hypot(margin, odds * np.nan_to_num(failure_margin))
         ert = success + odds * failure
         low = np.fmax(ert - np.hypot(margin, (odds - least_odds) * failure), 0)

@@ -104,12 +104,15 @@ def _unit(result: xr.Dataset) -> str:
     if "n" in result.data_vars:
         n = result["n"].values
         ran = len(dims) > 1 or has_record(result, "partial_generations")
+        ran |= has_record(result, "published")
         words += f", n = {format_range(n[n > 0] if ran else n)}"
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
         if dims and not (alone or has_record(result, "over")):
             words += " per cell" if ", " in record(result, "by") else f" per {dims[0]}"
         if family_of(result) in ("estimates", "profile", "scores") and "left_out" in result:
-            words += f" on {count((~result['left_out']).sum('problem'), 'problem')}"
+            inside = record_array(result, "in_split")
+            used = ~result["left_out"] if inside is None else ~result["left_out"] & inside
+            words += f" on {count(used.sum('problem'), 'problem')}"
     if within := _PER_PROBLEM.get(record(result, "per_problem")):
         words += f", each by the {within}"
     if about_populations(result):

@@ -223,6 +223,8 @@ class Samples:
         data = {
             name: xr.Variable(slices + dims, array) for name, (dims, array) in variables.items()
         }
+        if "in_split" in self.records and "left_out" in data:  # other levels' problems are not
+            data["left_out"] = data["left_out"] & self.records["in_split"]
         used = {dim for variable in data.values() for dim in variable.dims}
         if "a" in used:
             coords = {

@@ -254,3 +254,20 @@ def test_robustness_leaves_out_each_problem():
     for problem in range(5):
         ranks = stats.rankdata(-np.delete(values, problem, axis=1), axis=0).mean(axis=1)
         np.testing.assert_allclose(result.mean_rank.sel(variation=f"without {problem}"), ranks)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable"), [("friedman", "pvalue"), ("wilcoxon", "pvalue"), ("aggregate", "high")]
+)
+def test_a_split_equals_the_selections(name, variable):
+    names = [f"F{function}_D{size}" for function in range(5) for size in (10, 30)]
+    log, call = falling(5, (3, 10, 4, 6)).assign_coords(problem=names), getattr(evostats, name)
+    result = call(log, split="dimension")
+    for size in (10, 30):
+        alone = call(log.sel(problem=[x for x in names if x.endswith(str(size))]))
+        np.testing.assert_allclose(result[variable].sel(dimension=size), alone[variable])
+    assert "dimension 30: " in result.evo.describe()
+    assert "Left out" not in result.evo.table("markdown")
+    assert len(result.evo.plot(ax=matplotlib.figure.Figure())) == 2
+    with pytest.raises(UnequalCostError):
+        call(log.where((log.algorithm == 0) | (log.generation < 1)), split="dimension")

@@ -128,7 +128,10 @@ def robustness(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = N
     variations, styles = data["variation"].values, styles_of(data[by].values, palette)
     width, height = label_size(variations)
     size = (3.5 + width, 1.2 + height * len(variations))
-    canvas, rows = facets(data, ["variation", by], ax, size, compact=True), np.arange(len(variations))
+    canvas, rows = (
+        facets(data, ["variation", by], ax, size, compact=True),
+        np.arange(len(variations)),
+    )
     ring: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 11, "linestyle": ""}
     ring["markerfacecolor"] = "none"
     for panel, part in canvas:

@@ -109,7 +109,12 @@ def kruskal(
 
 def without_bars(result: xr.Dataset, /, *, ax: Target = None) -> Drawn:
     """Draw the mean ranks of a test over blocks that compared no pairs."""
-    return plain.values(result[["mean_rank"]], ax=ax)
+    ranks = result[["mean_rank"]]
+    if "verdict" in result.data_vars and result["verdict"].dims == (by := record(result, "by"),):
+        words = {"+": " (better)", "-": " (worse)", "=": " (no difference detected)", "": ""}
+        marks = zip(result[by].values.tolist(), result["verdict"].values, strict=True)
+        ranks = ranks.assign_coords({by: [f"{label}{words[mark]}" for label, mark in marks]})
+    return plain.values(ranks, ax=ax)
 
 
 def critical_difference(

@@ -105,4 +105,6 @@ def _area(part: xr.Dataset) -> str:
         return "There is no area: the runs are missing, or their budget is not known."
     area, horizon = _numbers(part, "area", "at_evaluations")
     restarts = " with simulated restarts" if "restarts" in record(part, "definition", "") else ""
-    return f"The area under the ECDF{restarts}, on a log scale up to {horizon} evaluations, is {area}."
+    return (
+        f"The area under the ECDF{restarts}, on a log scale up to {horizon} evaluations, is {area}."
+    )
