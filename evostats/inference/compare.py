@@ -119,6 +119,8 @@ def compare(
         factorial = resolve(
             dataset, var, COMPARE, single_values=True, paired=pairing, repeated_runs=True, **options
         )
+    elif not isinstance(by := options.get("by") or "", str) and len(by) > 1:
+        raise ValueError("Published rivals are levels of one factor, so pass only that as by=.")
     else:
         factorial = resolve_runs(dataset, var, COMPARE, options)
     if factorial.records.get("score") == MEANS:

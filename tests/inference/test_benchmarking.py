@@ -260,8 +260,8 @@ def test_robustness_leaves_out_each_problem():
     ("name", "variable"), [("friedman", "pvalue"), ("wilcoxon", "pvalue"), ("aggregate", "high")]
 )
 def test_a_split_equals_the_selections(name, variable):
-    names = [f"F{function}_D{size}" for function in range(5) for size in (10, 30)]
-    log, call = falling(5, (3, 10, 4, 6)).assign_coords(problem=names), getattr(evostats, name)
+    names = [f"F{function}_D{size}" for function in range(8) for size in (10, 30)]
+    log, call = falling(5, (3, 16, 4, 6)).assign_coords(problem=names), getattr(evostats, name)
     result = call(log, split="dimension")
     for size in (10, 30):
         alone = call(log.sel(problem=[x for x in names if x.endswith(str(size))]))

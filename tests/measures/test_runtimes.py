@@ -65,3 +65,11 @@ def test_exploration_equals_its_definition():
 def test_the_summary_has_the_standard_deviation():
     result = evostats.from_arrays([1, 4, 9, 2], sense="min").evo.summary()
     assert result["std"] == pytest.approx(np.std([1, 4, 9, 2], ddof=1))
+
+
+def test_restarts_equal_cocopps():
+    spent = [100, 250, 700, 300, 1000, 1000, 450]
+    log = evostats.from_arrays([0, 0, 0, 1, 1, 1, 1], sense="min", evaluations=spent)
+    result = log.evo.ecdf(np.linspace(0, 0.5, 20), restarts=True, budget=1e4)
+    stored = [0.28572, 0.55119, 0.919575]  # cocopp 2.9.1's simulated_evals, 200,000 samples
+    np.testing.assert_allclose(result.ecdf.sel(budget=[316, 1000, 3162]), stored, atol=0.01)
