@@ -62,7 +62,7 @@ def resolve(
     single_values: bool = False,
     paired: bool | None = False,
     repeated_runs: bool = False,
-    use: Literal["verdict", "description", "figure"] = "verdict",
+    use: Literal["verdict", "estimate", "description", "figure"] = "verdict",
     by: str | Sequence[str] | None = None,
     unit: Unit | None = None,
     score: Score | None = None,
@@ -89,9 +89,9 @@ def resolve(
         Give the runs their ``strata``: with None, their instances if they have any.
     repeated_runs : bool, default False
         Whether the test allows for groups that are generations of the same runs.
-    use : {"verdict", "description", "figure"}, default "verdict"
+    use : {"verdict", "estimate", "description", "figure"}, default "verdict"
         Without a verdict, one group will do and no cost is refused. A figure also shows data that
-        contradict their sense or optimum.
+        contradict their sense or optimum. An estimate counts copied runs as a verdict does.
     by, unit, score, generation, budget, precision, alpha
         See :class:`SampleOptions`.
 
@@ -197,7 +197,7 @@ def resolve(
     if use != "figure" and unit == "run":
         require_consistent(samples, moment.course)
     samples = with_lost_runs(samples, moment)
-    if use == "verdict" and unit == "run":
+    if use in ("verdict", "estimate") and unit == "run":
         samples = with_copies(samples, moment.course)
     samples = _at_equal_cost(samples, moment, violations, values, as_tested, budget, use)
     return samples if use == "verdict" else replace(samples, doubts=())

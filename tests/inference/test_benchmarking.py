@@ -271,3 +271,10 @@ def test_a_split_equals_the_selections(name, variable):
     assert len(result.evo.plot(ax=matplotlib.figure.Figure())) == 2
     with pytest.raises(UnequalCostError):
         call(log.where((log.algorithm == 0) | (log.generation < 1)), split="dimension")
+
+
+def test_copies_of_one_run_get_no_interval_even_without_a_rival():
+    log = falling(6, (1, 6, 1, 12)).isel(run=[0] * 8).assign_coords(run=np.arange(8))
+    result = log.evo.aggregate()
+    assert result.low.isnull().all()
+    assert "copies" in result.evo.describe()

@@ -134,3 +134,9 @@ def test_the_signed_rank_table_has_both_rank_sums():
     plus = stats.wilcoxon(values[1], values[0], alternative="greater").statistic
     assert (result.rank_sum[0, 1], result.rank_sum_against[0, 1]) == (plus, 78 - plus)
     assert "R+ |" in result.evo.table("markdown")
+
+
+def test_transformed_means_do_not_keep_their_deviations():
+    table = evostats.combine([table_of(), table_of(algorithm="JADE")])
+    with pytest.raises(ValueError, match="may no longer be theirs"):
+        table.assign(fitness=np.log10(table.fitness)).evo.compare()
