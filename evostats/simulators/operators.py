@@ -100,10 +100,9 @@ def mutate(
 ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Do as `flip_bits`, and also tell which genomes changed."""
     flips = rng.random(genomes.shape) < probability
-    # Several times faster than flips.any(-1), which is slow on short rows.
-    mutated = np.zeros(genomes.shape[:-1], bool)
-    mutated.flat[np.flatnonzero(flips) // genomes.shape[-1]] = True
-    return genomes ^ flips, mutated
+    # As bytes, a row without a flip is empty. This is several times faster than flips.any(-1).
+    rows = np.ascontiguousarray(flips).view(f"S{genomes.shape[-1]}")[..., 0]
+    return genomes ^ flips, np.strings.str_len(rows) > 0
 
 
 def breed(
