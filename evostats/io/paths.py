@@ -1,6 +1,7 @@
 """Finding the files that a pattern or folder stands for, and the labels in their paths."""
 
 import functools
+import itertools
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -13,7 +14,8 @@ from evostats.log.labels import natural_key
 Fields = dict[str, str]
 
 _TOKEN = re.compile(r"\{(\w+)(?::([^{}]+))?\}|\*\*/|\*+|\?|\[[^\]/]+\]|.", re.S)
-_NUMBER = re.compile(r"(\d+(?:[-_.:T ]\d+)*)")
+# Hydra's folders DATE/TIME are one time stamp.
+_NUMBER = re.compile(r"(\d+(?:[-_.:T ]\d+|(?<=\d{4}-\d\d-\d\d)/\d\d-\d\d-\d\d)*)")
 _DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d")
 _ASIDE = re.compile(r"\.|~\$|__|(readme|licen[cs]e|notes?|requirements)(\.\w+)?$", re.I)
 # A number by one of these words counts a program's outputs. By any other, it may name a problem.
@@ -165,6 +167,11 @@ def numbering(paths: Sequence[Path], groups: Sequence[Hashable]) -> tuple[str, l
     before = _NUMBER.split(pair[0].as_posix())[place - 1].rpartition("/")[2]
     word = words(before).rpartition("_")[2]
     role = "problem" if word in ("f", "zdt", "dtlz", "wfg", "uf") else role_of(word)
+    # In f1_2 and f2_1, two things differ. Only a setting has decimals.
+    parts = (re.split(r"[^\d.]" if not role else r"\D", label) for label in labels)
+    differing = sum(len(set(column)) > 1 for column in itertools.zip_longest(*parts))
+    if differing > 1 and not all(map(_DATE.match, labels)):
+        raise _unexplained(*pair)
     if role in ("run", "generation", "problem", "algorithm"):
         return role, labels
     if re.match(r"[dD](?![a-z])", _NUMBER.split(pair[0].as_posix())[place + 1]):

@@ -3,12 +3,12 @@
 import itertools
 import os
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evostats.io.tables.questions import Answer, answer
-from evostats.io.tables.vocabulary import dimension_of, is_setting, role_of, words
+from evostats.io.tables.vocabulary import STATISTICS, dimension_of, is_setting, role_of, words
 
 _TOKEN = re.compile(r"[^\W\d_]*\d+\.\d+(?!\d|\.\d)|[^_\s.-]+|.")
 _NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)([dD]?)")
@@ -43,19 +43,24 @@ class Glance:
     first_row: Mapping[str, str] = field(default_factory=dict)
 
 
-def suggestions(files: Sequence[Glance]) -> list[Answer]:
-    """Offer patterns for each family of alike files, the largest first."""
+def suggestions(files: Sequence[Glance], matched: Callable[[str], set[Path]]) -> list[Answer]:
+    """Offer patterns for each family of alike files, the largest first. None matches more."""
     paths = [file.path for file in files]
     base = Path(os.path.commonpath([path.parent for path in paths]) if _same_root(paths) else "")
     families: dict[Hashable, list[Glance]] = {}
     for path, file in zip(paths, files, strict=True):
         numbers = sum(bool(_number_role(token)) for token in _TOKEN.findall(path.stem))
-        families.setdefault((file.kind, len(path.parts), path.suffix, numbers), []).append(file)
+        # A run's mean_3.npy and max_3.npy are two curves, and no levels of a factor.
+        role = role_of(re.sub(r"\d", "", path.stem))
+        curve = role if role in STATISTICS else None
+        key = file.kind, len(path.parts), path.suffix, numbers, curve
+        families.setdefault(key, []).append(file)
     ranked = sorted(families.values(), key=len, reverse=True)[:_MOST_FAMILIES]
-    answers = []
+    answers: list[tuple[int, Answer]] = []
     for family in ranked:
         if len(family) == 1:
-            answers.append(answer(f"only {family[0].path.name} is meant", path=str(family[0].path)))
+            only = answer(f"only {family[0].path.name} is meant", path=str(family[0].path))
+            answers.append((len(files), only))
             continue
         headers = family[0].first_row
         taken = {role_of(name) or name for name in headers}
@@ -66,17 +71,37 @@ def suggestions(files: Sequence[Glance]) -> list[Answer]:
             "*" if isinstance(piece, _Blank) and piece.texts in columns else piece
             for piece in _pieces([file.path.relative_to(base).parts for file in family])
         ]
-        for names in _namings([p for p in pieces if isinstance(p, _Blank)], taken):
-            spelled = iter(names)
-            pattern = "".join(p if isinstance(p, str) else next(spelled) for p in pieces)
+        for k, names in enumerate(_namings([p for p in pieces if isinstance(p, _Blank)], taken)):
+            own = {file.path for file in family}
+            spellings = (
+                f"{base.as_posix()}/{one}".removeprefix("./") for one in _spellings(pieces, names)
+            )
+            pattern = next((one for one in spellings if matched(one) == own), "")
             labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
-            if "}{" in pattern:  # nothing would tell where one label ends
+            if not pattern or "}{" in pattern:  # nothing would tell where one label ends
                 continue
             count = f"{len(family)} of the {len(files)}" if ranked[1:] else len(family)
             meaning = f"the paths of {count} files name the {labels}"
             meaning = meaning if labels else f"only {len(family)} files are meant"
-            answers.append(answer(meaning, path=f"{base.as_posix()}/{pattern}".removeprefix("./")))
-    return answers
+            answers.append((k, answer(meaning, path=pattern)))
+    # The likeliest pattern of each family comes before the next likeliest of any.
+    return [one for _, one in sorted(answers, key=lambda pair: pair[0])]
+
+
+def _spellings(pieces: Sequence[str | _Blank], names: list[str]) -> Iterator[str]:
+    """Spell a pattern with free placeholders, then with digits, then with just the labels found."""
+
+    def digits(blank: _Blank, name: str) -> str:
+        return name.replace("}", ":d}") if all(map(str.isdigit, blank.texts)) else name
+
+    def listed(blank: _Blank, name: str) -> str:
+        stem = name.partition("{")[0]
+        labels = dict.fromkeys(re.escape(text.removeprefix(stem)) for text in blank.texts)
+        return name.replace("}", f":{'|'.join(labels)}}}")
+
+    for narrowed in (lambda _, name: name, digits, listed):
+        spelled = iter(names)
+        yield "".join(p if isinstance(p, str) else narrowed(p, next(spelled)) for p in pieces)
 
 
 def _same_root(paths: Sequence[Path]) -> bool:

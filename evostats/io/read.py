@@ -59,7 +59,7 @@ def read(
         Zarr then stays on disk, as it does unasked if it exceeds a quarter of the free memory.
     skip_damaged : bool, default False
         Leave out the runs of a recorder's store whose files are damaged, and list them in
-        ``attrs["damaged_runs"]``. Of a text file, leave out a last line that looks cut off.
+        ``attrs["damaged_runs"]``. Likewise for tables without rows, and a last line that is cut.
     columns : mapping, optional
         The log's names and the columns that hold them, as in `from_dataframe`. An integer is a
         position, for a file without a header.

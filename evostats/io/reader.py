@@ -17,9 +17,10 @@ from evostats.io.inspection import Plan
 from evostats.io.paths import UnexplainedPathsError, copies
 from evostats.io.recording.reading import read_store
 from evostats.io.selection import part_of
-from evostats.io.sources import Source, find
+from evostats.io.sources import Source, find, named_by
 from evostats.io.tables import files
 from evostats.io.tables.build import build
+from evostats.io.tables.cut_off import NoRowsError
 from evostats.io.tables.options import Options
 from evostats.io.tables.plan import Layout, layout_of, prepared, with_named_roles
 from evostats.io.tables.prose import NoSuchLineError
@@ -88,11 +89,14 @@ class Reader:
         _ask_about_copies(sources, options)
         if any(source.format for source in sources):
             return plan, _whole_logs(sources, options)
-        table = _parsed(sources, options)
+        table, left_out = _undamaged(sources, options)
         layout = _layout(table, sources, options)
         plan = describing.with_layout(describing.with_roles(plan, table, layout.table), layout)
         log = part_of(build(layout), options.variables, options.select)
-        return plan, log.assign_attrs(reading=plan.summary)
+        if not left_out:
+            return plan, log.assign_attrs(reading=plan.summary)
+        reading = f"{plan.summary} Left out as damaged: {'; '.join(left_out)}."
+        return plan, log.assign_attrs(reading=reading, damaged_runs=left_out)
 
 
 def _name(sources: Sequence[Source]) -> str:
@@ -111,11 +115,24 @@ def _ask_about_copies(sources: Sequence[Source], options: Options) -> None:
     strays = copies([source.shown for source in sources])
     if strays and isinstance(options.path, str | os.PathLike):
         others = [_glance(source, options) for source in sources if source.shown not in strays]
-        offers = [
-            answer(one.meaning, path=one.arguments["path"].replace("{run}", "{run:d}"))
-            for one in patterns.suggestions(others)
-        ]
+        offers = patterns.suggestions(others, named_by)
         ask(f"{strays[0]} is named as a copy. Delete it, or give it a name of its own.", *offers)
+
+
+def _undamaged(sources: Sequence[Source], options: Options) -> tuple[Table, list[str]]:
+    """Parse the files, and list what ``skip_damaged`` left out."""
+    try:
+        table = _parsed(sources, options)
+    except NoRowsError as error:
+        empty = [source for source in sources if files.is_empty(source.file, options)]
+        if len(empty) == len(sources):
+            raise
+        if not options.skip_damaged:
+            meaning = f"the {len(empty)} file(s) without rows are to be left out"
+            ask(str(error), answer(meaning, skip_damaged=True))
+        table = _parsed([source for source in sources if source not in empty], options)
+        return table, [*(f"{one.file.name} (no rows)" for one in empty), *table.provenance.left_out]
+    return table, list(table.provenance.left_out)
 
 
 def _parsed(sources: Sequence[Source], options: Options) -> Table:
@@ -156,12 +173,12 @@ def _offer_patterns(
     """Add to an error about several files the patterns that would label them, or a part of them."""
     question = error.question if isinstance(error, OpenQuestionError) else Question(str(error))
     is_cut = any("skip_damaged" in one.arguments for one in question.answers)
-    if is_cut or len({source.path for source in sources}) == 1:
+    if is_cut or isinstance(error, NoRowsError) or len({source.path for source in sources}) == 1:
         raise error
     glances = [_glance(source, options) for source in track(sources, "Comparing files")]
     if only_parts and len({glance.kind for glance in glances}) == 1:
         raise error
-    answers = patterns.suggestions(glances)
+    answers = patterns.suggestions(glances, named_by)
     ask(question.doubt, *question.answers, *answers)
 
 

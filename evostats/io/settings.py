@@ -1,25 +1,33 @@
 """What is said about a run outside its table: in files of settings, or above a logbook."""
 
+import csv
 import functools
 import itertools
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evostats.io.tables.notes import Fields, fields_of, merged
+from evostats.io.formats.text import text_of
+from evostats.io.tables.notes import Fields, fields_of, merged, pairs_in
+from evostats.io.tables.vocabulary import labels_in
 
 _ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", "args")
+_OUTPUT_ENDINGS = (".log", ".out", ".csv", ".tsv")
+_OF_SETTINGS = re.compile(r"param|config|setting|option|args|meta", re.I)
+_STAMP = re.compile(r"\d+(?:[-_.:T ]\d+)*")
 _LARGEST = 2**16
+_BEGINNING = 2**13
 _ENTRY = re.compile(r"""[\s-]*["']?([^\W\d][\w. -]*?)["']?\s*[:=]\s*(.*)""")
 _SPACED_ENTRY = re.compile(r"([^\W\d][\w.-]*)\s+(\S+)\s*")
 _ARGUMENT = re.compile(r"--([\w.-]+)[=\s]*((?:(?!--).)*)", re.S)
 
 
 def beside(logs: Sequence[Path]) -> list[Fields]:
-    """Return each log's settings: from the folders that not all share, or a file of its name."""
+    """Return each log's settings: from folders that not all share, and files of its number."""
     # Paths stay text here, since there may be many thousands.
     own = list(map(os.path.abspath, logs))
     read = set(own)
@@ -31,7 +39,8 @@ def beside(logs: Sequence[Path]) -> list[Fields]:
         """Map the files that may hold settings to their paths without the ending."""
         names = sorted(os.listdir(folder))
         names = [".hydra/config.yaml" if name == ".hydra" else name for name in names]
-        paths = (os.path.join(folder, name) for name in names if name.lower().endswith(_ENDINGS))
+        endings = _ENDINGS + _OUTPUT_ENDINGS
+        paths = (os.path.join(folder, name) for name in names if name.lower().endswith(endings))
         return {path: os.path.splitext(path)[0] for path in paths if path not in read}
 
     @functools.cache
@@ -40,17 +49,43 @@ def beside(logs: Sequence[Path]) -> list[Fields]:
             log.startswith(folder + os.sep) for log in ends
         ):
             return {}
-        files = [path for path, stem in files_in(folder).items() if stem not in namesakes]
+        files = [path for path in files_in(folder) if path not in claimed]
         return of_folder(os.path.dirname(folder)) | _fields(files)
 
-    folders, stems = list(map(os.path.dirname, own)), [os.path.splitext(log)[0] for log in own]
-    ends = min(own), max(own)  # a folder that holds both holds all
-    namesakes: dict[str, list[str]] = {stem: [] for stem in stems}
-    for folder in dict.fromkeys(folders):
+    @functools.cache
+    def by_mark(folder: str) -> dict[str | tuple[int, ...], list[str]]:
+        """Index the files by their names, and by the numbers in those."""
+        marked = defaultdict[str | tuple[int, ...], list[str]](list)
         for path, stem in files_in(folder).items():
-            namesakes.get(stem, []).append(path)
-    pairs = zip(folders, stems, strict=True)
-    return [of_folder(folder) | _fields(namesakes[stem]) for folder, stem in pairs]
+            marked[stem].append(path)
+            # A table of the same number, such as PSO_3.csv beside DE_3.csv, is another run.
+            name = os.path.basename(stem)
+            is_run = not _OF_SETTINGS.search(name) and labels_in(name, "algorithm")
+            if _numbers(name) and not is_run:
+                marked[_numbers(name)].append(path)
+        return marked
+
+    def companions(log: str) -> list[str]:
+        marked, stem = by_mark(os.path.dirname(log)), os.path.splitext(log)[0]
+        if not marked:
+            return []
+        name = os.path.basename(stem)
+        marks: list[str | tuple[int, ...]] = [
+            stem,
+            _numbers(name),
+            *map(_numbers, _STAMP.findall(name)),
+        ]
+        return sorted({path for mark in marks for path in marked.get(mark, ())})
+
+    ends = min(own), max(own)  # a folder that holds both holds all
+    found = list(map(companions, own))
+    claimed = set(itertools.chain(*found))
+    pairs = zip(own, found, strict=True)
+    return [of_folder(os.path.dirname(log)) | _fields(files) for log, files in pairs]
+
+
+def _numbers(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", name)))
 
 
 def logbook_titles(path: Path) -> list[Fields]:
@@ -61,15 +96,24 @@ def logbook_titles(path: Path) -> list[Fields]:
 
 
 def _fields(files: Sequence[str]) -> Fields:
-    small = (
-        path for path in map(Path, files) if path.is_file() and path.stat().st_size <= _LARGEST
-    )
-    return merged({}, (pair for path in small for pair in _entries(path)))
+    paths = filter(Path.is_file, map(Path, files))
+    return merged({}, (pair for path in paths for pair in _entries(path) or _algorithms(path)))
+
+
+def _algorithms(path: Path) -> list[tuple[str, str]]:
+    """Name the algorithms that a program's output mentions at its beginning."""
+    text = re.sub(r"[-_]\d+\b", "", text_of(path, _BEGINNING))  # ga_3 is a run of the GA
+    return [("algorithm", name) for name in sorted(labels_in(text, "algorithm"))]
 
 
 def _entries(path: Path) -> list[tuple[str, str]]:
     """List a file's names and values. They are only compared, so its lines tell enough."""
-    text = path.read_text("utf-8-sig", errors="replace")
+    is_output = path.suffix.lower() in _OUTPUT_ENDINGS
+    if path.stat().st_size > _LARGEST or (is_output and not _OF_SETTINGS.search(path.stem)):
+        return []
+    text = text_of(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return pairs_in(csv.reader(re.sub(r"[;\t]", ",", text).splitlines()))
     if path.suffix.lower() == ".json":
         try:
             return list(_flattened(json.loads(text), ""))

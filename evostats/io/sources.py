@@ -1,5 +1,6 @@
 """The files and folders that a call of `read` stands for, each with its format."""
 
+import contextlib
 import functools
 import os
 import re
@@ -67,6 +68,19 @@ def find(options: Options, unpacker: Unpacker) -> list[Source]:
         for one, fields in found.items()
     ]
     return [sheet for source in sources for sheet in _sheets(source)]
+
+
+def named_by(pattern: str) -> set[Path]:
+    """Return the paths that a pattern matches, as they are shown."""
+    unpacker = Unpacker()
+    with contextlib.closing(unpacker):
+        try:
+            found = paths.matches(pattern, unpacker)
+        except paths.AmbiguousPatternError:  # a question of its own
+            found = paths.matches(re.sub(r"\{\w+(:[^{}]+)?\}", "*", pattern), unpacker)
+        except (FileNotFoundError, ValueError):
+            return set()
+        return {unpacker.shown(path) for path, _ in found}
 
 
 def _matches(

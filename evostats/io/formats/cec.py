@@ -22,6 +22,8 @@ _LAYOUTS = {11: [51], 14: [51], 16: [30], 17: [30, 51], 1000: [25], 1001: [25]}
 _COUNTED = (17, 1001)  # these may end in the evaluation at which the run stopped
 _TENTHS = range(10, 101, 10)
 _PERCENT = {11: [1, *_TENTHS], 14: [1, 2, 3, 5, *_TENTHS], 17: [0.01, 0.1, 1, 2, 3, 4, 5, *_TENTHS]}
+_DIMENSIONS = {2, 5, 10, 15, 20, 30, 50, 100}
+_FUNCTIONS = set(range(1, 31))
 _BUDGETS_2022 = {10: 200_000, 20: 1_000_000}
 
 
@@ -56,10 +58,15 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     """Read the errors at the checkpoints, whether runs are rows or columns."""
     runs: list[Run] = []
     seen: dict[tuple[str, int, int], Path] = {}
+    swapped: dict[tuple[Path, str], bool] = {}
     for file in track(to_read(path, _NAME, "file named like DE_5_10.txt"), "Reading CEC"):
         if not (name := _NAME.fullmatch(file.name)):
             raise ValueError(f"Name {file} ALGORITHM_FUNCTION_DIMENSION.txt, as in DE_5_10.txt.")
-        key = name[1], int(name[2]), int(name[3])
+        place = file.parent, name[1]
+        if place not in swapped:
+            swapped[place] = _names_dimension_first(*place)
+        first, second = int(name[2]), int(name[3])
+        key = (name[1], second, first) if swapped[place] else (name[1], first, second)
         if seen.setdefault(key, file) != file:
             raise ValueError(
                 f"{seen[key]} and {file} are the same algorithm on the same problem. "
@@ -73,6 +80,24 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     else:
         log = conventions.in_natural_order(from_runs(runs))
     return conventions.as_errors(log)
+
+
+def _names_dimension_first(folder: Path, algorithm: str) -> bool:
+    """Tell from all of an entrant's files whether they are named ALGORITHM_DIMENSION_FUNCTION."""
+    names = [_NAME.fullmatch(file.name) for file in matching(folder, _NAME, deep=False)]
+    own = [name for name in names if name and name[1] == algorithm]
+    if any(f"_{name[2]}_{name[3]}." not in name[0] for name in own):  # F or D says which is which
+        return False
+    firsts, seconds = ({int(name[k]) for name in own} for k in (2, 3))
+    fits = seconds <= _DIMENSIONS and firsts <= _FUNCTIONS
+    if fits or not (firsts <= _DIMENSIONS and seconds <= _FUNCTIONS):
+        return False
+    if max(firsts) < 10 or (len(seconds - _DIMENSIONS) < 2 and firsts <= _FUNCTIONS):
+        raise ValueError(
+            f"{folder / own[0][0]} may name its dimension before its function. Name the files "
+            f"as in {algorithm}_F1_D10.txt."
+        )
+    return True
 
 
 def _by_run(rows: NDArray[np.float64]) -> NDArray[np.float64] | None:

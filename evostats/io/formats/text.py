@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats.io.tables.binary import encoding_of
 from evostats.log.labels import natural_key
 
 
@@ -43,7 +44,7 @@ def to_read(path: Path, pattern: re.Pattern[str], what: str, *, deep: bool = Tru
 def text_of(path: Path, limit: int = -1) -> str:
     """Return a file's text, or its first characters."""
     opener = gzip.open if path.suffix == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+    with opener(path, "rt", encoding=encoding_of(path, "utf-8-sig"), errors="replace") as file:
         return file.read(limit)
 
 

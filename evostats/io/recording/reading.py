@@ -201,10 +201,5 @@ def _refusal(
     more = f", and {len(damaged) - 1} more runs are damaged" if damaged[1:] else ""
     remedy = "Restore the file, or record the run again with replace=True."
     if recordings:
-        header = recordings[0].header
-        kind = f", kind={header.kind!r}" if header.kind else ""
-        remedy += (
-            f" To read the other runs: evostats.Recorder({header.sense!r}, {str(folder)!r}{kind})"
-            ".to_dataset(skip_damaged=True)"
-        )
+        remedy += f" To read the other runs: evostats.read({str(folder)!r}, skip_damaged=True)"
     return ValueError(f"{error}. It belongs to {run}{more}. {remedy}")

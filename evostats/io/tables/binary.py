@@ -1,6 +1,6 @@
 """Naming the files that hold no text, with the way in for each."""
 
-import codecs
+import json
 from pathlib import Path
 from typing import NoReturn
 
@@ -45,6 +45,11 @@ def _beginning(path: Path) -> bytes:
         return file.read(4096)
 
 
+def encoding_of(path: Path, stated: str) -> str:
+    """Return UTF-16 for a file that begins with its byte-order mark, else the stated encoding."""
+    return "utf-16" if json.detect_encoding(_beginning(path)) == "utf-16" else stated
+
+
 def refuse_unreadable(path: Path, *, as_text: bool) -> None:
     """Name a file of a known kind that cannot be read, or not as text."""
     beginning, ending = _beginning(path), path.suffix.lower()
@@ -62,15 +67,12 @@ def refuse_unreadable(path: Path, *, as_text: bool) -> None:
 
 def refuse_undecodable(path: Path, encoding: str) -> NoReturn:
     """Say why a file could not be read as text."""
-    beginning = _beginning(path)
-    is_wide = beginning.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if b"\0" in beginning and not is_wide:
+    if b"\0" in _beginning(path) and encoding != "utf-16":
         raise ValueError(
             f"{path} is a binary file of a kind that evostats does not know. Load it with the "
             f"program that wrote it, {_AS_TABLE}."
         )
-    usual = "utf-16" if is_wide else "cp1252"
     ask(
         f"{path} is not {encoding} text. Save it as UTF-8, or name its code page with encoding=.",
-        answer(f"it was saved on Windows as {usual}", encoding=usual),
+        answer("it was saved on Windows as cp1252", encoding="cp1252"),
     )

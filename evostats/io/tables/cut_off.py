@@ -8,6 +8,13 @@ _TAIL = 2**14
 _ROWS_COMPARED = 10
 
 
+class NoRowsError(ValueError):
+    """A file is empty, or ends after its header."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} has no rows of data.")
+
+
 def unended_lines(path: Path, encoding: str) -> list[str]:
     """Return a file's last lines if the last of them has no line end, and else none."""
     with path.open("rb") as file:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evostats.io.tables.cut_off import looks_cut
+from evostats.io.tables.cut_off import NoRowsError, looks_cut, unended_lines
 from evostats.io.tables.header import (
     Header,
     Row,
@@ -55,6 +55,8 @@ class Cells:
     has_header: bool = True
     # The comments and titles, each with its line.
     notes: Sequence[tuple[int, str]] = ()
+    # The last line, if it was left out as cut off.
+    cut_line: int | None = None
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
@@ -81,7 +83,7 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         require_columns(len(header.names), path)
         body = rows[header.skip :]
         if all(is_filler(row, header.names) for row in body):
-            raise ValueError(f"{path} has no rows of data.")
+            raise NoRowsError(path)
         skip = starts[header.skip] - 1
         plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
@@ -187,7 +189,7 @@ def gathered(
     is_matrix = not header.found and bool(options.dims or options.across)
     if is_matrix:  # runs may differ in length
         names = unnamed(max(len(row) for _, row in rows if not is_filler(row, [])))
-    width = len(names)
+    width, cut_line = len(names), None
     named = max((k + 1 for k, name in enumerate(names) if name), default=0)
     for line, row in rows:
         if len(row) != width:
@@ -197,20 +199,29 @@ def gathered(
             if filled(row)[0] in options.skip:
                 continue
             if (len(row) < named and not is_matrix) or filled(row[width:]):
-                _refuse_row(f"{path}, line {line}", row, header, rows)
+                is_last = bool(delimiter) and header.found and line == rows[-1][0]
+                is_cut = (
+                    is_last and len(row) < width and bool(unended_lines(path, options.encoding))
+                )
+                if is_cut and options.skip_damaged:
+                    cut_line = line
+                    continue
+                _refuse_row(f"{path}, line {line}", row, header, rows, is_cut)
             row = (row + [""] * width)[:width]
         lines.append(line)
         kept.append(row)
     if not kept:
-        raise ValueError(f"{path} has no rows of data.")
+        raise NoRowsError(path)
     columns = [
         pa.array([cell or None for cell in one], pa.string()) for one in zip(*kept, strict=True)
     ]
-    cells = Cells(pa.table(columns, names=names), lines, delimiter, header.found, notes)
+    cells = Cells(pa.table(columns, names=names), lines, delimiter, header.found, notes, cut_line)
     return _tidied(path, names, cells, options)
 
 
-def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, Row]]) -> NoReturn:
+def _refuse_row(
+    where: str, row: Row, header: Header, rows: Sequence[tuple[int, Row]], is_cut: bool
+) -> NoReturn:
     width, cause, answers = len(header.names), "Quote cells that hold the delimiter.", []
     if len(row) < width:
         cause = "If it is a note or was cut off, delete it; else add its empty cells."
@@ -233,7 +244,7 @@ def _refuse_row(where: str, row: Row, header: Header, rows: Sequence[tuple[int, 
     ask(
         f"{where} has {len(row)} cell(s), but there are {width} columns: "
         f"{listing(header.names)}. {cause}",
-        *answers,
+        *(answers or [answer("the line was cut off", skip_damaged=True)] * is_cut),
     )
 
 

@@ -268,9 +268,12 @@ def _ask_about_counter(design: _Design, names: list[str]) -> NoReturn:
     level = groups((design.cell, key), len(key.codes))
     rows, signs = np.bincount(level.codes), steps(key.codes, design.run)
     is_scattered = rows.max() > 2 * rows.min() and min((signs > 0).mean(), (signs < 0).mean()) > 0.3
+    is_fraction = key.labels.dtype.kind == "f" and bool((key.labels % 1 > 0).any())
+    is_uneven = is_fraction and rows.max() > 2 * rows.min()
+    answers = [measured, *answers] if is_uneven else [*answers, measured]
     ask(
         f"Column {name!r} of {table.name} tells rows apart. What does it count?",
-        *([measured] if is_scattered else [*answers, measured]),
+        *([measured] if is_scattered else answers),
     )
 
 

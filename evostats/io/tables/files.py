@@ -74,7 +74,7 @@ def read_tables(
 ) -> Table:
     """Stack the rows of several files, each of which may come with its settings."""
     first, parts = _parsed(files[0], options), list[Cells | pd.DataFrame]()
-    if files[1:] and isinstance(first, Cells) and first.delimiter:
+    if files[1:] and isinstance(first, Cells) and first.delimiter and not first.cut_line:
         parts += alike([file.path for file in files], first, options.encoding) or []
     parts = parts or [
         first,
@@ -97,7 +97,12 @@ def read_tables(
         frames = [typed(p, verbatim, notation)[0] if isinstance(p, pa.Table) else p for p in pieces]
         frame = pd.concat(frames, ignore_index=True)
     lines = [part.lines if isinstance(part, Cells) else None for part in parts]
-    provenance = Provenance(names, [len(piece) for piece in pieces], lines)
+    cut = [
+        f"{name} (line {part.cut_line} is cut off)"
+        for name, part in zip(names, parts, strict=True)
+        if isinstance(part, Cells) and part.cut_line
+    ]
+    provenance = Provenance(names, [len(piece) for piece in pieces], lines, cut)
     name = names[0] + (f" (and {len(names) - 1} more)" if names[1:] else "")
     has_header = not isinstance(first, Cells) or first.has_header
     blocks = [
@@ -112,6 +117,15 @@ def first_row(file: File, options: Options) -> dict[str, str]:
     part = _parsed(file, options)
     row = part.text.slice(0, 1).to_pylist()[0] if isinstance(part, Cells) else dict(part.iloc[0])
     return {name: str(cell) if np.isscalar(cell) else "" for name, cell in row.items()}
+
+
+def is_empty(file: File, options: Options) -> bool:
+    """Tell whether a file has no rows of data."""
+    try:
+        _parsed(file, options)
+    except ValueError as error:
+        return isinstance(error, cut_off.NoRowsError)
+    return False
 
 
 def _headers(part: Cells | pd.DataFrame) -> list[str]:
@@ -197,6 +211,7 @@ def _parsed(file: File, options: Options) -> Cells | pd.DataFrame:
     """Parse one file: into cells of text, or into a frame where its values have types."""
     path, kind = file.path, options.format or kind_of(file.path) or "csv"
     try:
+        options = replace(options, encoding=binary.encoding_of(path, options.encoding))
         binary.refuse_unreadable(path, as_text=kind in ("csv", "tsv", "json", "jsonl"))
         if options.line:
             return _with_whole_end(path, prose.line_cells(path, options), options)
@@ -210,7 +225,7 @@ def _parsed(file: File, options: Options) -> Cells | pd.DataFrame:
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error
     if frame.empty:
-        raise ValueError(f"{path} has no rows of data.")
+        raise cut_off.NoRowsError(path)
     return frame
 
 
@@ -223,6 +238,8 @@ def _text_cells(path: Path, options: Options) -> Cells:
     except ValueError:
         sentences.refuse_printed_log(path, options)
         raise
+    if cells.text.column_names[0] == path.name:
+        cells = _with_labels_named(cells)
     names = cells.text.column_names
     known = sum(bool(role_of(name)) for name in names)
     is_table = known > (cells.delimiter == " ") and not any(map(is_value, names))
@@ -231,6 +248,16 @@ def _text_cells(path: Path, options: Options) -> Cells:
     if not cells.has_header and len(names) == 1 and not options.columns:
         _ask_about_zero(path, cells)
     return cells
+
+
+def _with_labels_named(cells: Cells) -> Cells:
+    """Rename a column that its file's name heads. Labels such as ``FEs = 100`` name it."""
+    labels = cells.text.column(0).cast(pa.string())
+    parts = pd.Series(labels.to_pylist()).str.extract(r"^(.*?(\w+) *= *)(\d+) *$")
+    name = "Unnamed: 0"
+    if parts[0].notna().all() and parts[0].nunique() == 1 and role_of(parts[1][0]):
+        name, labels = parts[1][0], pa.array(parts[2].tolist(), pa.string())
+    return replace(cells, text=cells.text.set_column(0, name, labels))
 
 
 def _ask_about_zero(path: Path, cells: Cells) -> None:
@@ -247,7 +274,7 @@ def _ask_about_zero(path: Path, cells: Cells) -> None:
 
 def _with_whole_end(path: Path, cells: Cells, options: Options) -> Cells:
     """Ask about a last row that may have been cut off, or leave it out as damaged."""
-    lines = cut_off.unended_lines(path, options.encoding)
+    lines = [] if cells.cut_line else cut_off.unended_lines(path, options.encoding)
     regex = prose.regex_of(options.line[-1]) if options.line else None
     rows = [line for line in lines if (regex.search(line) if regex else not is_comment(line))]
     if not rows or rows[-1] != lines[-1] or is_bookkeeping(cells.text.column_names[-1]):
@@ -260,7 +287,7 @@ def _with_whole_end(path: Path, cells: Cells, options: Options) -> Cells:
             "digits than those above it. If it is whole, add the line end.",
             answer("the line was cut off", skip_damaged=True),
         )
-    return replace(cells, text=cells.text[:-1], lines=cells.lines[:-1])
+    return replace(cells, text=cells.text[:-1], lines=cells.lines[:-1], cut_line=cells.lines[-1])
 
 
 def _blocks(part: Cells | pd.DataFrame) -> dict[int, notes.Fields]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from evostats.io.tables.header import Row, filled, is_comment, is_value
-from evostats.io.tables.vocabulary import STATISTICS, is_time, role_of, words
+from evostats.io.tables.vocabulary import STATISTICS, is_setting, is_time, role_of, words
 
 # Each name with its value. Text that names nothing is called note, note_2, ... from the rows up.
 Fields: TypeAlias = dict[str, str]
@@ -45,6 +45,15 @@ def text_of(row: Row, delimiter: str) -> str:
         if not any(is_value(name) or _PAIR.match(name.rstrip(":= ")) for name, _ in pairs):
             return ", ".join(f"{name.rstrip(':= ')}={value}" for name, value in pairs)
     return (" " if delimiter == " " else ", ").join(cells)
+
+
+def pairs_in(table: Iterable[Sequence[str]]) -> list[tuple[str, str]]:
+    """List the names and values of a table of settings, which runs across or down."""
+    rows = [cells for row in table if (cells := [cell.strip() for cell in row if cell.strip()])]
+    has_header = len(rows) == 2 and not any(is_value(c) or words(c) == "value" for c in rows[0])
+    if has_header and not (role_of(rows[1][0]) or is_setting(rows[1][0])):
+        return list(zip(*rows, strict=False))
+    return [(row[0], " ".join(row[1:])) if row[1:] else ("note", row[0]) for row in rows]
 
 
 def is_incidental(name: str, value: str) -> bool:

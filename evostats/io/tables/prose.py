@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from evostats.io.tables.binary import refuse_undecodable
+from evostats.io.tables.binary import encoding_of, refuse_undecodable
 from evostats.io.tables.delimited import Cells, open_text
 from evostats.io.tables.options import Options
 from evostats.io.tables.vocabulary import LABELS, role_of
@@ -99,7 +99,7 @@ def _require_whole_numbers(match: re.Match[str], pattern: str, where: str) -> No
 def printed_lines(path: Path, encoding: str) -> Iterator[str]:
     """Yield a file's lines without a terminal's colours."""
     try:
-        with open_text(path, encoding) as file:
+        with open_text(path, encoding_of(path, encoding)) as file:
             yield from (_COLOUR.sub("", line) for line in file)
     except UnicodeError:
         refuse_undecodable(path, encoding)

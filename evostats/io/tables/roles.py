@@ -73,6 +73,8 @@ def with_stated_roles(table: Table, columns: Mapping[str, Any]) -> Table:
 def without_row_numbers(table: Table) -> Table:
     """Drop the unnamed columns that only count rows, as pandas and R write them."""
     names = [name for name in table.unused() if INDEX.fullmatch(words(name))]
+    if not {"run", "generation"} & {*table.roles, *map(role_of, table.unused())}:
+        names = [name for name in names if name != "#"]  # someone numbered these rows on purpose
     counts = {name: table.frame[name].to_numpy() for name in names}
     counters = [
         name

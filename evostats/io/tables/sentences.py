@@ -118,6 +118,10 @@ def _name(field: re.Match[str], taken: list[str], follows_field: bool) -> str | 
     endings = ["_".join(spelled[k:]) for k in range(len(spelled))]
     roles = [role for role in map(role_of, endings) if role and role != "genome"]
     is_vague = known.letters(endings[-1]) in known.VAGUE_FITNESS or "f_x" in endings
+    if known.is_setting(endings[-1]) and not set(taken) & {"run", "generation"}:
+        # In "CR = 0.9, F = 0.5", F is one more setting.
+        others = (name for name in re.findall(r"(\w+) *[:=]", field.string) if name != field[1])
+        is_vague &= not any(known.is_setting(name) and words(name) != "f" for name in others)
     has_best = "best" in words(field.string[field.end() :]).split("_")
     if not roles and not has_best and (is_vague or known.suggests_fitness(endings[0])):
         roles = ["fitness"]

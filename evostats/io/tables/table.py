@@ -30,6 +30,8 @@ class Provenance:
     names: Sequence[str] = ()
     counts: Sequence[int] = ()
     lines: Sequence[Sequence[int] | None] = ()
+    # The lines that were left out as damaged.
+    left_out: Sequence[str] = ()
 
     def where(self, row: int) -> str:
         """Name the file and line of a row."""

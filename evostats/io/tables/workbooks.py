@@ -3,18 +3,24 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evostats.io.tables.arrays import require_zip_expansion
 from evostats.io.tables.delimited import HEAD, Cells, gathered
 from evostats.io.tables.header import find_header
+from evostats.io.tables.notes import merged, pairs_in
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.vocabulary import dimension_of, words
 from evostats.log.names import listing
 
-_NOTES = re.compile(r"read_?me|notes?|info|about|legend|description|meta_?data|settings|parameters")
+_NOTES = re.compile(
+    r"read_?me|notes?|info|about|legend|description|meta_?data|settings|param(eter)?s"
+    r"|config(uration)?"
+)
+_MOST_SETTINGS = 500
 
 
 @contextlib.contextmanager
@@ -56,13 +62,24 @@ def sheet_cells(path: Path, sheet: str | int | None, options: Options) -> Cells:
     has_merges = path.suffix.lower() != ".ods"
     with _opened(path) as book:
         chosen = book.get_sheet_by_name(_chosen(book, path, sheet), load_merged_cells=has_merges)
+        settings = _settings(book, chosen.name)
     rows = [list(map(_cell, row)) for row in chosen.to_python(skip_empty_area=False)]
     header = find_header(rows[:HEAD])
     # A label that is merged down several rows belongs to each of them.
     for (top, column), (bottom, _) in (chosen.merged_cell_ranges if has_merges else None) or ():
         for row in rows[top + 1 : bottom + 1] if top >= header.skip else ():
             row[column : column + 1] = rows[top][column : column + 1]
-    return gathered(path, header, list(enumerate(rows, 1)), "", options)
+    cells = gathered(path, header, list(enumerate(rows, 1)), "", options)
+    return replace(cells, notes=[*((0, line) for line in settings), *cells.notes])
+
+
+def _settings(book: Any, chosen: str) -> list[str]:
+    """Write what the sheets without results say as lines, like comments above the table."""
+    results, pairs = {chosen, *_data_sheets(book)}, []
+    for name in (name for name in book.sheet_names if name not in results):
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=_MOST_SETTINGS)
+        pairs += pairs_in([list(map(str, row)) for row in rows])
+    return [f"{name}={value.removesuffix('.0')}" for name, value in merged({}, pairs).items()]
 
 
 def _chosen(book: Any, path: Path, sheet: str | int | None) -> str:

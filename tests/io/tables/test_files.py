@@ -128,7 +128,6 @@ def test_thousands_or_decimals(read_text, cells):
         ("run,fitness\n", "no rows"),
         ("", "no rows"),
         ("algorithm,fitness\né,1\n".encode("cp1252"), "encoding="),
-        (CLEAN.encode("utf-16"), "encoding="),
     ],
 )
 def test_errors_name_the_place(read_text, text, message):

@@ -41,12 +41,6 @@ from evostats.io import from_dataframe, read
             "it was saved on Windows as cp1252",
             [1],
         ),
-        (
-            "run,fitness\n1,2\n".encode("utf-16"),
-            "not utf-8",
-            "it was saved on Windows as utf-16",
-            [2],
-        ),
         ("run,error,optimum\n0,1.5,100\n", "measured from", "it is", [1.5]),
         ("run,error,optimum\n0,1.5,100\n", "measured from", "it is not", [1.5]),
         ("problem,fmin,GA,PSO\nf,1,7,8\n", "look like algorithms", "it is the optimum", [7, 8]),
