@@ -44,7 +44,7 @@ class Glance:
 
 
 def suggestions(files: Sequence[Glance], matched: Callable[[str], set[Path]]) -> list[Answer]:
-    """Offer patterns for each family of alike files, the largest first. None matches more."""
+    """Offer patterns for each family of alike files, the largest first, and for no others."""
     paths = [file.path for file in files]
     base = Path(os.path.commonpath([path.parent for path in paths]) if _same_root(paths) else "")
     families: dict[Hashable, list[Glance]] = {}
@@ -73,19 +73,24 @@ def suggestions(files: Sequence[Glance], matched: Callable[[str], set[Path]]) ->
         ]
         for k, names in enumerate(_namings([p for p in pieces if isinstance(p, _Blank)], taken)):
             own = {file.path for file in family}
-            spellings = (
-                f"{base.as_posix()}/{one}".removeprefix("./") for one in _spellings(pieces, names)
-            )
-            pattern = next((one for one in spellings if matched(one) == own), "")
-            labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
-            if not pattern or "}{" in pattern:  # nothing would tell where one label ends
-                continue
-            count = f"{len(family)} of the {len(files)}" if ranked[1:] else len(family)
-            meaning = f"the paths of {count} files name the {labels}"
-            meaning = meaning if labels else f"only {len(family)} files are meant"
-            answers.append((k, answer(meaning, path=pattern)))
+            for spelled in dict.fromkeys(_spellings(pieces, names)):
+                if "}{" in spelled:  # nothing would tell where one label ends
+                    break
+                pattern = f"{base.as_posix()}/{spelled}".removeprefix("./")
+                found = matched(pattern)
+                if own <= found <= set(paths):
+                    answers.append((k, _offer(pattern, len(found), len(files))))
+                if found == own:
+                    break
     # The likeliest pattern of each family comes before the next likeliest of any.
     return [one for _, one in sorted(answers, key=lambda pair: pair[0])]
+
+
+def _offer(pattern: str, count: int, total: int) -> Answer:
+    labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
+    share = f"{count} of the {total}" if count < total else count
+    meaning = f"the paths of {share} files name the {labels}"
+    return answer(meaning if labels else f"only {count} files are meant", path=pattern)
 
 
 def _spellings(pieces: Sequence[str | _Blank], names: list[str]) -> Iterator[str]:

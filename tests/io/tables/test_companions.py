@@ -98,5 +98,6 @@ def test_start_records_label_the_lines_after_them(read_text):
 
 
 def test_checkpoints_under_the_name_of_the_file(read_text):
-    log = read_text("log.csv,Run 1,Run 2\nError at FEs = 100,9,8\nError at FEs = 200,5,4\n")
-    assert log.evaluations.values.tolist() == [[100, 200]] * 2
+    rows = "".join(f"Error at FEs = {n}00" + f", {9 - n}.5" * 9 + "\n" for n in (1, 2))
+    log = read_text(", ".join(["log.csv", *(f"Run {run}" for run in range(9))]) + "\n" + rows)
+    assert log.evaluations.values.tolist() == [[100, 200]] * 9

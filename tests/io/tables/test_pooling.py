@@ -233,7 +233,7 @@ def test_a_matrix_may_hold_runs_by_problems(follow_text):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({"run_0.csv": A, "run_1.csv": "", "run_2.csv": B}, r"^run_1.csv has no rows of data\.$"),
+        ({"run_0.csv": "", "run_1.csv": ""}, r"^run_0.csv has no rows of data\.$"),
         ({"a.txt": "\\begin{tabular}{lr}\nDE & 1 \\\\\n"}, "is LaTeX"),
         ({"a.csv": "mean,best,sigma,tau\n7,4,1,2\n5,3\n4,2\n3,1\n"}, "line 3 has 2 cell.*'sigma'"),
     ],
