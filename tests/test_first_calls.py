@@ -63,3 +63,9 @@ def test_one_short_answer_and_one_page_or_one_line_on_what_is_lacking(name, call
     (figure,) = {ax.figure for ax in np.ravel(result.evo.plot())}
     plt.close(figure)
     assert (figure.get_size_inches() <= PAGE).all()
+
+
+def test_a_saved_drift_describes_itself_as_before(tmp_path):
+    moved = sga(runs=5, generations=5, seed=1).evo.drift()
+    moved.evo.save(tmp_path / "drift.nc")
+    assert evostats.read(tmp_path / "drift.nc").evo.describe() == moved.evo.describe()

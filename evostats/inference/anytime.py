@@ -113,7 +113,7 @@ def anytime(
     samples, within = curves.samples, curves.within
     pairs = pairs_of(samples, adjust, control)
     records = {"permutations": permutations, "seed": str(seed), "along": samples.slices[-1]}
-    samples = samples.recording(**records, **pairs.records())
+    samples = samples.recording(moments=samples.values.shape[-3], **records, **pairs.records())
     samples = noting_few_runs(
         noting_unused_strata(samples), pairs, _TESTS_IN_A_CURVE * pairs.family_size
     )

@@ -24,10 +24,13 @@ def remarks(result: xr.Dataset) -> list[str]:
             "or a single seed. On one problem, two such groups get no verdict."
         )
     if (copied := record_array(result, "copied_runs")) is not None and copied.any():
-        runs = copied.max([dim for dim in copied.dims if dim in MOMENTS]).sum()
-        notes.append(
-            f"Left out as copies of others, as from a repeated seed: {count(runs, 'run')}."
-        )
+        runs = count(copied.max([dim for dim in copied.dims if dim in MOMENTS]).sum(), "run")
+        names = _marked_groups(result, "copied_runs")
+        runs += f" of {series(names)}" if names else ""
+        notes.append(f"Left out as copies of others, as from a repeated seed: {runs}.")
+    along, moments = record(result, "along"), record(result, "moments")
+    if along in result.dims and moments not in (None, result.sizes[along]):
+        notes.append(f"This is a selection of the {count(moments, along)} that were tested.")
     if has_record(result, "partial_generations"):
         notes.append("Only the generations that all runs have are compared; for more, select runs.")
     if names := _marked_groups(result, "single_values"):
@@ -112,9 +115,11 @@ def _few_runs(result: xr.Dataset) -> str:
 def _marked_groups(result: xr.Dataset, name: str) -> list[str]:
     """Name the groups that a record marks anywhere."""
     marks, dims = record_array(result, name), group_dims(result)
-    if marks is None or not set(dims) <= set(result.coords):
+    if marks is None or not set(dims) <= set(result.coords) or dims == ["generation"]:
         return []
-    marks = (marks == 1).any([dim for dim in marks.dims if dim not in dims])
+    if any(is_all_runs(dim, result[dim]) for dim in dims):
+        return []
+    marks = (marks > 0).any([dim for dim in marks.dims if dim not in dims])
     marks = marks.expand_dims([dim for dim in dims if dim not in marks.dims]).transpose(*dims)
     return [
         slice_name({dim: marks[dim].values.tolist()[i] for dim, i in zip(dims, index, strict=True)})

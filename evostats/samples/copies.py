@@ -1,6 +1,5 @@
 """Runs that are copies of one another: from a deterministic algorithm, or from one seed."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,9 @@ from evostats.kernels.blocks import Array
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 
-# On a discrete problem runs can share a curve by chance, but then others share its values too.
-_LEAST_OWN_VALUES = 3
+# Independent runs do not share a curve of three values, unless values recur as on a discrete
+# problem. There it takes many uneven steps, each in the same generation.
+_LEAST_VALUES, _LEAST_DISCRETE_STEPS = 3, 8
 
 
 def first_alike(curves: Array, beside: Array | None = None) -> Array:
@@ -28,17 +28,19 @@ def later_copies(curves: Array, firsts: Array) -> Array:
     repeated = np.unique(firsts[firsts != runs])
     if not len(repeated):
         return np.zeros(len(runs), bool)
-    owners: defaultdict[float, list[int]] = defaultdict(list)
-    for run in np.unique(firsts):
-        for value in np.unique(curves[run][~np.isnan(curves[run])]).tolist():
-            owners[value].append(run)
-    own = np.bincount([x[0] for x in owners.values() if len(x) == 1], minlength=len(runs))
-    proven = own >= _LEAST_OWN_VALUES
-    # Unless most curves recur, one that ends at a whole or a shared value may be a tie at a result.
-    if 2 * len(repeated) <= len(np.unique(firsts)):
-        for run in repeated[proven[repeated]]:
-            end = float(curves[run][~np.isnan(curves[run])][-1])
-            proven[run] = not end.is_integer() and len(owners[end]) == 1
+    courses = {run: curves[run][~np.isnan(curves[run])] for run in np.unique(firsts)}
+    values = np.concatenate([np.unique(course) for course in courses.values()])
+    discrete = len(np.unique(values)) < len(values)
+    proven = np.zeros(len(runs), bool)
+    for run in repeated:
+        steps = np.diff(courses[run][np.isfinite(courses[run])])
+        steps = steps[steps != 0]
+        if discrete:
+            proven[run] = len(steps) >= _LEAST_DISCRETE_STEPS and not np.allclose(
+                steps, steps[0], atol=0
+            )
+        else:
+            proven[run] = len(np.unique(courses[run])) >= _LEAST_VALUES
     return np.asarray((firsts != runs) & proven[firsts])
 
 

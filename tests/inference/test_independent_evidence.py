@@ -78,6 +78,23 @@ def test_one_seed_for_the_repeats_on_each_instance_counts_once():
         assert "as from a repeated seed: 50 runs" in result.evo.describe()
 
 
+def test_runs_that_solve_a_discrete_problem_alike_are_no_copies():
+    rng = np.random.default_rng(0)
+    levels = np.minimum(12 + rng.integers(1, 3, (2, 50, 10, 6)).cumsum(axis=3), 18)
+    scale = rng.uniform(0.2, 5, 5).repeat(2)[:, None]
+    log = suite(levels * scale, "max", ("algorithm", "problem", "run", "generation"))
+    assert (levels[:, :, ::2] == levels[:, :, 1::2]).all(axis=3).mean() > 0.05
+    assert (log.evo.compare().n == 10).all()
+
+
+def test_a_repeated_seed_on_a_discrete_problem_counts_once():
+    runs = evostats.simulators.sga(runs=6, bits=60, fitness=lambda x: x.sum(axis=1), seed=0)
+    log = evostats.combine({"A": runs.isel(run=[0, 0, 1, 2, 3, 4]).drop_vars("run"), "B": runs})
+    result = log.evo.mannwhitney()
+    assert result.n.values.tolist() == [5, 6]
+    assert "repeated seed: 1 run of A." in result.evo.describe()
+
+
 def test_copies_of_one_run_say_nothing_of_its_generations():
     runs = evostats.simulators.sga(runs=6, seed=0)
     twice = runs.isel(run=np.arange(6).repeat(2)).assign_coords(run=range(12))

@@ -67,6 +67,8 @@ def paragraph(result: Log) -> str:
             return lineage.takeover_times(result, _lines)
         return drift.movement(result) if is_drift(result) else paragraph(outcomes(result))
     kind = kind_of(result)
+    if kind is None and len(result) == 1 and is_drift(only := next(iter(result.values()))):
+        return drift.movement(only)  # as `read` returns a saved one
     if kind is None:
         log = as_dataset(result)
         ends = [paragraph(outcomes(log, name)) for name in outcome_variables(log)]

@@ -32,5 +32,7 @@ def effects(part: xr.Dataset) -> str:
     if of_scale:
         sentences.append(f"The scale alone may explain {series(of_scale)}.")
     if idle:
-        sentences.append(f"No effect was detected for {series(idle)}.")
+        sentences.append(
+            f"No effect was detected for {series(sorted(idle, key=lambda name: ' and ' in name))}."
+        )
     return " ".join(sentences)

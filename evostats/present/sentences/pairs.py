@@ -143,7 +143,10 @@ def leads(part: xr.Dataset) -> str:
         for winner, loser, marks in ((a, b, cell["lead"] > 0), (b, a, cell["lead"] < 0)):
             if marks.any():
                 spans = stretches(moments, marks)
-                lasts = ", where the comparison ends" if spans[-1, 1] == tested[-1] else ""
+                whole = record(part, "moments", len(moments)) == len(moments)
+                lasts = (
+                    ", where the comparison ends" if whole and spans[-1, 1] == tested[-1] else ""
+                )
                 claim = f"{_is_ahead(part, winner, loser)} {_spans(spans, along)}{lasts}."
                 claims.append((spans[0, 0], claim))
         nothing = f"{a} could not be tested against {b}."
