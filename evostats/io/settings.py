@@ -18,6 +18,7 @@ from evostats.io.tables.vocabulary import labels_in
 _ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", "args")
 _OUTPUT_ENDINGS = (".log", ".out", ".csv", ".tsv")
 _OF_SETTINGS = re.compile(r"param|config|setting|option|args|meta", re.I)
+_SETTINGS_FOLDERS = ("config", "configs", "params", "parameters", "settings")
 _STAMP = re.compile(r"\d+(?:[-_.:T ]\d+)*")
 _LARGEST = 2**16
 _BEGINNING = 2**13
@@ -53,10 +54,17 @@ def beside(logs: Sequence[Path]) -> list[Fields]:
         return of_folder(os.path.dirname(folder)) | _fields(files)
 
     @functools.cache
+    def settings_folders(parent: str) -> list[str]:
+        """List the subfolders with a name such as ``configs``."""
+        folders = (os.path.join(parent, name) for name in _SETTINGS_FOLDERS)
+        return list(filter(os.path.isdir, folders))
+
+    @functools.cache
     def by_mark(folder: str) -> dict[str | tuple[int, ...], list[str]]:
         """Index the files by their names, and by the numbers in those."""
         marked = defaultdict[str | tuple[int, ...], list[str]](list)
-        for path, stem in files_in(folder).items():
+        places = [folder, *settings_folders(folder), *settings_folders(os.path.dirname(folder))]
+        for path, stem in (item for place in places for item in files_in(place).items()):
             marked[stem].append(path)
             # A table of the same number, such as PSO_3.csv beside DE_3.csv, is another run.
             name = os.path.basename(stem)

@@ -23,6 +23,7 @@ def first_offer(path):
     ("log", "companion", "text"),
     [
         ("run_#.csv", "config_#.json", '{"algorithm": "@", "seed": #}'),
+        ("results/run_#.csv", "configs/run_#.json", '{"algorithm": "@"}'),
         ("log_2024051#_120000.csv", "config_2024051#_120000.yaml", "algorithm: @\n"),
         ("run_#/progress.csv", "run_#/params.csv", "algorithm,seed\n@,#\n"),
         ("run_#/progress.csv", "run_#/params.csv", "algorithm,@\nseed,#\n"),
