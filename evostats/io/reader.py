@@ -178,7 +178,15 @@ def _offer_patterns(
     glances = [_glance(source, options) for source in track(sources, "Comparing files")]
     if only_parts and len({glance.kind for glance in glances}) == 1:
         raise error
-    answers = patterns.suggestions(glances, named_by)
+    shown = {source.shown for source in sources}
+
+    def matched(pattern: str) -> set[Path]:
+        """Return the files that a call with this pattern would read."""
+        found = named_by(pattern)
+        others = found - shown if options.skip_damaged else ()
+        return found - {one for one in others if files.is_empty(files.File(one, ""), options)}
+
+    answers = patterns.suggestions(glances, matched)
     ask(question.doubt, *question.answers, *answers)
 
 

@@ -92,6 +92,12 @@ def test_one_damaged_file_is_left_out_and_listed(tmp_path, text, count):
     assert "run_1.csv" in left_out
 
 
+def test_a_pattern_is_offered_beside_an_empty_file(tmp_path):
+    for name in ("DE_run1", "DE_run2", "PSO_run1", "PSO_run2"):
+        write(tmp_path / f"{name}.csv", "" if name == "PSO_run2" else CURVE.format(1))
+    assert first_offer(tmp_path).fitness.count(["run", "generation"]).values.tolist() == [4, 2]
+
+
 def test_start_records_label_the_lines_after_them(read_text):
     run = '{"optimizer": "@", "seed": 1}\n{"gen": 0, "best": 9}\n{"gen": 1, "best": 2}\n'
     log = read_text(run.replace("@", "DE") + run.replace("@", "PSO"), "log.jsonl")
