@@ -42,9 +42,9 @@ def view_of(window: Window) -> Any:
     return (*window, ...)
 
 
-def require_room(shape: Sequence[int], dtype: np.dtype[Any]) -> None:
-    """Refuse to fill in more padding than fits."""
-    if (needed := math.prod(shape) * dtype.itemsize) > _SURE_TO_FIT:
+def require_room(shape: Sequence[int], dtype: np.dtype[Any], copies: int = 1) -> None:
+    """Refuse to fill in more padding than fits, with the copies that working on it takes."""
+    if (needed := copies * math.prod(shape) * dtype.itemsize) > _SURE_TO_FIT:
         require_bytes(
             needed,
             f"Filling in the padding of a ragged log ({' x '.join(f'{n:,}' for n in shape)})",

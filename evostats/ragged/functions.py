@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from evostats.kernels.blocks import Array
-from evostats.ragged.blocks import allocated
+from evostats.ragged.blocks import allocated, require_room
 from evostats.ragged.indexing import indexed, reshaped
 from evostats.ragged.parts import (
     Mapped,
@@ -20,6 +20,9 @@ from evostats.ragged.parts import (
     transposed,
 )
 from evostats.ragged.walk import IsPadding, aligned_blocks, filled, map_rows
+
+# NumPy's reductions copy their input: np.nanstd most often, beside the masks that it makes.
+_WORKING_COPIES = 4
 
 
 def elementwise(function: Callable[..., Any], *arguments: Any, **options: Any) -> Part:
@@ -97,6 +100,7 @@ def reduced(
     axes = _axes(part, axis)
 
     def on_rows(block: Array) -> list[Array]:
+        require_room(block.shape, block.dtype, _WORKING_COPIES)
         rows = block.reshape(*block.shape[: block.ndim - len(axes)], -1)
         with np.errstate(all="ignore"):
             return [function(rows, axis=-1, **options)]
@@ -123,6 +127,25 @@ def _reduced_in_steps(
     return _kept(result, part, axes, keepdims)
 
 
+def _sum(part: Part, axis: Any = None, *, keepdims: bool = False, **options: Any) -> Any:
+    """Add a slice that repeats as a product, so that padding of any value takes no time."""
+    axes, result = _axes(part, axis), part
+    if not axes or "initial" in options or part.dtype.kind not in "biuf":
+        return reduced(np.sum, if_zero, part, axes, keepdims=keepdims, **options)
+    for each in sorted(axes, reverse=True):
+        result = reduced(_sum_of_rows, always, result, each, length=part.shape[each], **options)
+    return _kept(result, part, axes, keepdims)
+
+
+def _sum_of_rows(rows: Array, axis: int, length: int, **options: Any) -> Any:
+    """Sum rows whose last value repeats up to a length."""
+    total = np.sum(rows, axis, **options)
+    if repeats := length - rows.shape[-1]:
+        last = rows[..., -1].astype(total.dtype)
+        total = total + (last * np.uint32(repeats)).astype(total.dtype)
+    return total
+
+
 def _position(function: Callable[..., Any], part: Part, axis: Any = None, **options: Any) -> Any:
     """Find the first extreme, which no repetition can be. A flat position counts the padding."""
     return reduced(function, never if axis is None else always, part, axis, **options)
@@ -133,8 +156,8 @@ def _nanmean(part: Part, axis: Any = None, dtype: Any = None, **options: Any) ->
         return reduced(np.nanmean, if_nan, part, axis, dtype=dtype, **options)
     known = elementwise(np.equal, part, part)
     numbers = elementwise(np.where, known, part, 0)
-    total = _reduced_in_steps(np.sum, if_zero, numbers, axis, dtype=float, **options)
-    count = _reduced_in_steps(np.sum, if_zero, known, axis, **options)
+    total = _sum(numbers, axis, dtype=float, **options)
+    count = _sum(known, axis, **options)
     mean = Mapped(np.divide, [total, count])
     return converted(mean, dtype or part.dtype)
 
@@ -144,6 +167,19 @@ def _quantiles(
 ) -> Any:
     found = [reduced(function, is_padding, part, q=each, **options) for each in np.ravel(q)]
     return _stack(found) if np.ndim(q) else found[0]
+
+
+def _nanquantile_of_rows(rows: Array, axis: int, q: float, **options: Any) -> Any:
+    """Take all rows with equally many numbers at once, where NumPy would loop over the rows."""
+    if rows.dtype.kind != "f":
+        return np.nanquantile(rows, q, axis, **options)
+    ordered, counts = np.sort(rows), np.count_nonzero(~np.isnan(rows), axis=-1)
+    dtype = np.nanquantile(np.zeros((1, 1), rows.dtype), q, axis, **options).dtype
+    found = np.full(rows.shape[:-1], np.nan, dtype)
+    for count in np.setdiff1d(counts, 0):
+        alike = counts == count
+        found[alike] = np.quantile(ordered[..., :count][alike], q, axis, **options)
+    return found
 
 
 def _accumulated(
@@ -156,12 +192,13 @@ def _accumulated(
     if axis is None:
         return function(filled(part), **options)
     axis = normalize_axis_index(axis, part.ndim)
-    (result,) = map_rows(
-        lambda block: [function(block, axis=-1, **options)],
-        [(_last(part, [axis]), [axis])],
-        [{axis: part.shape[axis]}],
-        is_padding,
-    )
+
+    def on_rows(block: Array) -> list[Array]:
+        require_room(block.shape, block.dtype, _WORKING_COPIES)
+        return [function(block, axis=-1, **options)]
+
+    inputs = [(_last(part, [axis]), [axis])]
+    (result,) = map_rows(on_rows, inputs, [{axis: part.shape[axis]}], is_padding)
     return _moveaxis(result, -1, axis)
 
 
@@ -241,7 +278,7 @@ def _where(condition: Any, *choices: Any) -> Any:
 
 
 def _count_nonzero(part: Part, axis: Any = None, **options: Any) -> Any:
-    return _reduced_in_steps(np.sum, if_zero, as_part(converted(part, bool)), axis, **options)
+    return _sum(as_part(converted(part, bool)), axis, **options)
 
 
 def _result_type(*arrays: Any) -> Any:
@@ -270,11 +307,11 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{f: functools.partial(elementwise, f) for f in _ELEMENTWISE},
     np.nanmin: functools.partial(_reduced_in_steps, np.fmin.reduce, always),
     np.nanmax: functools.partial(_reduced_in_steps, np.fmax.reduce, always),
-    np.sum: functools.partial(_reduced_in_steps, np.sum, if_zero),
+    np.sum: _sum,
     np.count_nonzero: _count_nonzero,
     np.nanmean: _nanmean,
     np.quantile: functools.partial(_quantiles, np.quantile, never),
-    np.nanquantile: functools.partial(_quantiles, np.nanquantile, if_nan),
+    np.nanquantile: functools.partial(_quantiles, _nanquantile_of_rows, if_nan),
     np.cumsum: functools.partial(_accumulated, np.cumsum, if_zero),
     np.nancumsum: functools.partial(_accumulated, np.nancumsum, if_nan),
     np.isin: functools.partial(_of_first, np.isin),

@@ -8,6 +8,7 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.ragged.blocks import Shape
 from evostats.ragged.parts import Arranged, Part, Taken, as_part, stacked, transposed
+from evostats.ragged.splitting import Split
 from evostats.ragged.walk import filled, where_true
 
 # Each point of a pointwise selection is a part. For more, the rectangle is the faster way.
@@ -141,6 +142,8 @@ def reshaped(part: Part, shape: Any) -> Part | Array:
     if not before or not after:  # only axes of length 1 come or go
         axes = [*range(head), *[None] * len(after), *range(len(old) - tail, len(old))]
         return Arranged(part, axes, new)
+    if len(before) < len(after) and 1 < after[0] < before[0] and before[0] % after[0] == 0:
+        return reshaped(Split(part, head, before[0] // after[0]), new)
     if math.prod(before) > _MOST_POINTS:
         return filled(part).reshape(new)
     places = np.unravel_index(np.arange(math.prod(after)).reshape(after), before)

@@ -9,6 +9,7 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.kernels.threads import thread_map
 from evostats.ragged.blocks import (
+    Shape,
     Window,
     allocated,
     along,
@@ -93,12 +94,9 @@ def map_rows(
                 last = [block[along(axis, slice(-1, None))] for block, axis in having]
                 lengths[name] = lengths[name] if is_padding(name, last) else size
         rows = common_shape([block.shape[:rank] for block in blocks])
-        results = function(
-            *(
-                extended(block, (*rows, *(lengths[name] for name in core)))
-                for block, core in zip(blocks, cores, strict=True)
-            )
-        )
+        tails = [tuple(lengths[name] for name in core) for core in cores]
+        blocks = [extended(block, rows + block.shape[rank:]) for block in blocks]
+        results = _on_extended_rows(function, blocks, tails)
         return [trimmed(np.asarray(result)).copy() for result in results]
 
     computed = thread_map(compute, tiles)
@@ -108,6 +106,23 @@ def map_rows(
         boxes = [Box(block, shape_of(own)) for block, own in zip(blocks, windows, strict=True)]
         results.append(from_tiles(list(zip(windows, boxes, strict=True))))
     return results
+
+
+def _on_extended_rows(
+    function: Callable[..., Sequence[Array]], blocks: list[Array], tails: list[Shape]
+) -> Sequence[Array]:
+    """Extend each block's rows to its tail. Where that adds much, take half the rows at a time."""
+    rows = blocks[0].shape[: blocks[0].ndim - len(tails[0])]
+    pairs = list(zip(blocks, tails, strict=True))
+    added = max(math.prod(rows + tail) - block.size for block, tail in pairs)
+    if added <= 4 * TILE_CELLS or math.prod(rows) == 1:
+        return function(*(extended(block, rows + tail) for block, tail in pairs))
+    axis = int(np.argmax(rows))
+    halves = zip(*(np.array_split(block, 2, axis) for block in blocks), strict=True)
+    first, second = (_on_extended_rows(function, list(half), tails) for half in halves)
+    for result in first:
+        require_room(result.shape, result.dtype, copies=4)  # both halves, and a trimmed copy
+    return [np.concatenate(both, axis) for both in zip(first, second, strict=True)]
 
 
 def where_true(mask: Part, parts: Sequence[Part]) -> tuple[Array, list[Array]]:

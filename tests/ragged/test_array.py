@@ -54,6 +54,7 @@ def random_step(rng, shape):
     order, key, other = rng.permutation(len(shape)), random_key(rng, shape), rng.random(shape[-1])
     names = "sum min max mean median std nansum nanmin nanmax nanmean nanmedian nanvar any all"
     reduction = getattr(np, rng.choice(names.split()))
+    divisor = next((n for n in (3, 2) if shape[axis] % n == 0), 1)
     steps = [
         lambda x: x[key],
         lambda x: x[key],
@@ -62,6 +63,7 @@ def random_step(rng, shape):
         lambda x: np.moveaxis(x, axis, 0),
         lambda x: np.broadcast_to(x, (2, *shape)),
         lambda x: x.reshape(-1, *shape[axis + 1 :]),
+        lambda x: x.reshape(*shape[:axis], divisor, -1, *shape[axis + 1 :]),
         lambda x: np.where(np.isnan(x), 2.0, x),
         lambda x: x * other + np.flip(x, axis),
         lambda x: np.concatenate([x, np.ones(shape), 2 * x], axis),
@@ -107,6 +109,43 @@ def test_chains_of_operations_agree_with_numpy(seed):
                 break
             stayed_ragged += 1
     assert stayed_ragged > 100
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 3, 3, 6), (2, 3, 9, 3, 2), (2, 3, 3, 3, 2, 3)])
+def test_split_axes_agree_with_numpy(shape):
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        array, rectangle = (x.reshape(shape) for x in twins(rng))
+        for axis in range(2, len(shape)):
+            key = (*[slice(None)] * axis, slice(1, None))
+            np.testing.assert_array_equal(np.asarray(array[key]), rectangle[key])
+            for own in range(2, len(shape)):
+                found, expected = (np.fmin.reduce(x[key], own) for x in (array, rectangle))
+                np.testing.assert_array_equal(np.asarray(found), expected)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint64, np.float32, float])
+def test_padding_that_was_filled_counts(dtype, monkeypatch):
+    monkeypatch.setattr("evostats.ragged.walk.TILE_CELLS", 2)
+    array, rectangle = (
+        np.where(np.isnan(x), 100, abs(x)).astype(dtype) for x in twins(np.random.default_rng(0))
+    )
+    for function, axis in ((np.sum, (2, 3)), (np.sum, 2), (np.median, 3), (np.cumsum, 3)):
+        found, expected = function(array, axis=axis), function(rectangle, axis=axis)
+        np.testing.assert_array_equal(np.asarray(found), expected, strict=True)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", [np.float32, float])
+@pytest.mark.parametrize("method", ["linear", "lower", "median_unbiased"])
+def test_quantiles_agree_with_numpy(method, dtype):
+    array, rectangle = (x.astype(dtype) for x in twins(np.random.default_rng(0)))
+    for axis in (3, (2, 3), None):
+        found, expected = (
+            np.nanquantile(x, np.array([0, 0.3, 1]), axis=axis, method=method)
+            for x in (array, rectangle)
+        )
+        np.testing.assert_allclose(np.asarray(found), expected, 1e-6)
 
 
 def test_an_edit_in_place_is_refused_and_never_lost():

@@ -9,6 +9,7 @@ import xarray as xr
 
 import evostats
 from evostats.ragged.array import is_ragged
+from evostats.ragged.parts import Box
 from evostats.simulators import sga, sweep
 from tests.logs import ragged_lists
 from tests.ragged.forcing import always_ragged, assert_same
@@ -90,3 +91,54 @@ def test_a_huge_rectangle_costs_the_memory_of_its_data():
     xr.testing.assert_equal(
         log.fitness.sel(algorithm="ES", individual=0).variable, logs["ES"].fitness[..., 0].variable
     )
+
+
+@pytest.fixture(scope="module")
+def long_beside_wide():
+    """1.6 MB of fitness in a rectangle of 3.2 GB, and the two logs that it joins."""
+    rng = np.random.default_rng(0)
+    shapes = {"ES": (5, 20_000, 1), "GA": (5, 10, 2_000)}
+    logs = {name: evostats.from_arrays(rng.random(n), sense="min") for name, n in shapes.items()}
+    return evostats.combine(logs).fitness, logs
+
+
+def test_filled_padding_is_summed_without_its_rectangle(long_beside_wide):
+    fitness, logs = long_beside_wide
+    tracemalloc.start()
+    total = fitness.fillna(1).sum(["generation", "individual"])
+    spread = fitness.isel(run=0, individual=slice(500)).fillna(1).std("individual")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 80e6  # one run's rectangle is 320 MB, and 80 MB of 500 individuals
+    expected = [log.fitness.sum(["generation", "individual"]) for log in logs.values()]
+    np.testing.assert_allclose(total, np.add(expected, 20_000 * 2_000 - 20_000), 1e-12)
+    own = logs["ES"].fitness[0, :, 0]
+    np.testing.assert_allclose(spread.sel(algorithm="ES"), (1 - own) * np.sqrt(499) / 500)
+
+
+def test_a_reduction_is_refused_unless_its_copies_fit(long_beside_wide, monkeypatch):
+    monkeypatch.setattr("evostats.memory.free_memory", lambda: 100e6)
+    filled = long_beside_wide[0].isel(individual=slice(500)).fillna(1)
+    with pytest.raises(MemoryError, match="Select a part first"):
+        filled.std(["generation", "individual"])
+
+
+def test_coarsen_and_quantile_work_on_whole_runs(long_beside_wide, monkeypatch):
+    fitness, logs = long_beside_wide
+    calls, read, loop = [], Box.read, np.apply_along_axis
+
+    def looped(function, axis, rows, *others):
+        calls.extend(range(rows.size // rows.shape[axis]))
+        return loop(function, axis, rows, *others)
+
+    monkeypatch.setattr(Box, "read", lambda *args: calls.append(1) or read(*args))
+    monkeypatch.setattr(np, "apply_along_axis", looped)
+    coarse, median = fitness.coarsen(generation=10).min(), fitness.quantile(0.5, "individual")
+    assert len(calls) < 200
+    for name, log in logs.items():
+        for found, expected in (
+            (coarse, log.fitness.coarsen(generation=10).min()),
+            (median, log.fitness.median("individual")),
+        ):
+            own = found.sel(algorithm=name)[tuple(map(slice, expected.shape))]
+            np.testing.assert_allclose(own, expected)
