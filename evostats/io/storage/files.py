@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from xarray.backends.locks import SerializableLock
 
 from evostats.io.storage import ragged, version_1
+from evostats.io.storage.checksums import naming_damage, require_checksum
 from evostats.io.storage.device import sync
 from evostats.io.storage.netcdf import write_netcdf
 from evostats.io.storage.storable import NOTE, decode, decode_values, encode
@@ -151,17 +152,8 @@ def open_stored(
     With chunks, it is backed by Dask.
     """
     path = path.resolve()
-    # Under its default lock, xarray shares an open file by its path, even once that was replaced.
-    options: dict[str, Any] = {"engine": "h5netcdf", "lock": SerializableLock()}
-    source: Any = path
-    if path.is_dir():
-        from evostats.io.storage.zarr_folder import whole_store
-
-        source, options = whole_store(path), {"engine": "zarr", "consolidated": False}
-    try:
-        stored = xr.open_dataset(source, cache=False, decode_timedelta=None, **options)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path} is damaged, or is neither netCDF-4 nor Zarr: {error}") from error
+    with naming_damage(path):
+        stored = _opened(path)
     with stored:
         version, marks = stored.attrs.pop(_VERSION, 1), stored.attrs.pop(_MARKS, "{}")
         if version > FORMAT_VERSION:
@@ -170,13 +162,28 @@ def open_stored(
                 f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade evostats"
             )
         on_disk = on_disk or chunks is not None or not is_loaded(stored.nbytes)
-        try:
+        with naming_damage(path):
             whole = ragged.together(stored, (lambda v: _on_disk(v, path)) if on_disk else None)
-        except ValueError as error:
-            raise ValueError(f"{path} is damaged: {error}") from error
         lengths = None if chunks is None else chunk_lengths(whole, chunks)
         log = decode(whole, lambda variable: _values(variable, path, on_disk, lengths))
     return version_1.upgraded(log) if version == 1 else with_marks(log, json.loads(marks))
+
+
+def _opened(path: Path) -> xr.Dataset:
+    options: dict[str, Any] = {"cache": False, "decode_timedelta": None}
+    if path.is_dir():
+        from evostats.io.storage.zarr_folder import whole_store
+
+        source: Any = whole_store(path)
+        return xr.open_dataset(source, engine="zarr", consolidated=False, **options)
+    # Under its default lock, xarray shares an open file by its path, even once that was replaced.
+    store = xr.backends.H5NetCDFStore.open(str(path), lock=SerializableLock())
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(store.close)
+        stored = xr.open_dataset(store, **options)
+        require_checksum(stored, store.ds)
+        on_failure.pop_all()
+    return stored
 
 
 def chunk_lengths(log: xr.Dataset, chunks: str | Mapping[str, int]) -> dict[Hashable, int]:
@@ -211,12 +218,13 @@ class _OnDisk:
     def __getitem__(self, key: tuple[slice, ...]) -> NDArray[Any]:
         if _stamp(self.path) != self.stamp:
             raise OSError(f"{self.path} was replaced after this log was opened. Read it again.")
-        return decode_values(self.variable[key])
+        with naming_damage(self.path):
+            return decode_values(self.variable[key])
 
 
 def _on_disk(variable: xr.Variable, path: Path) -> _OnDisk:
-    corner = decode_values(variable[(slice(1),) * variable.ndim])
-    return _OnDisk(variable, path, _stamp(path), variable.shape, variable.ndim, corner.dtype)
+    dtype = decode_values(xr.Variable("none", np.empty(0, variable.dtype), variable.attrs)).dtype
+    return _OnDisk(variable, path, _stamp(path), variable.shape, variable.ndim, dtype)
 
 
 def _values(
@@ -229,7 +237,8 @@ def _values(
     is_plain = variable.dtype.kind in "biuf" or NOTE in variable.attrs
     is_label = isinstance(variable, xr.IndexVariable) or not variable.ndim or not variable.size
     if is_label or not (on_disk and is_plain):
-        return decode_values(variable)
+        with naming_damage(path):
+            return decode_values(variable)
     source = _on_disk(variable, path)
     if lengths is None:
         return as_array(Box(source, grain=_CHUNK_CELLS if path.is_dir() else 1))

@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
+from xarray.backends.common import ArrayWriter
 
 from evostats.io.storage import ragged
+from evostats.io.storage.checksums import add_checksum, with_fletcher32
 from evostats.ragged.parts import Part
 
 # HDF5 may read its own bookkeeping back, which comes in pieces below this size.
@@ -23,25 +25,26 @@ _BOOKKEEPING_BYTES = 2**16 + 1
 
 def write_netcdf(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> None:
     """Write a dataset, chunk by chunk if it is backed by Dask, and then the ragged `parts`."""
+    import h5netcdf
+
     with _ForgivingFile(path, "w+") as file:
         try:
-            if any(variable.chunks for variable in stored.variables.values()):
-                _write_chunks(stored, file)
-            else:
-                stored.to_netcdf(file, engine="h5netcdf")
-            if parts:
-                _write_ragged(parts, file)
+            # From version 1.10 on, HDF5 also checks its index of the chunks.
+            with h5netcdf.File(file, "w", libver=("v110", "v110")) as dataset:
+                _write_regular(with_fletcher32(stored), dataset, file)
+                file.raise_failure()
+                _write_ragged(parts, dataset, file)
+                add_checksum(stored, dataset)
         finally:
             file.raise_failure()
 
 
-def _write_ragged(parts: Mapping[str, Part], file: "_ForgivingFile") -> None:
-    import h5netcdf
-
+def _write_ragged(parts: Mapping[str, Part], dataset: Any, file: "_ForgivingFile") -> None:
     def create(name: str, dtype: np.dtype[Any]) -> Callable[[NDArray[Any]], None]:
         dim = f"{name}_index"
         dataset.dimensions[dim] = None
-        variable = dataset.create_variable(name, (dim,), dtype, chunks=(ragged.CHUNK // 16,))
+        chunks = (ragged.CHUNK // 16,)
+        variable = dataset.create_variable(name, (dim,), dtype, chunks=chunks, fletcher32=True)
 
         def append(values: NDArray[Any]) -> None:
             start = variable.shape[0]
@@ -51,23 +54,26 @@ def _write_ragged(parts: Mapping[str, Part], file: "_ForgivingFile") -> None:
 
         return append
 
-    file.raise_failure()
-    with h5netcdf.File(file, "r+") as dataset:
-        ragged.write(parts, create)
+    ragged.write(parts, create)
 
 
-def _write_chunks(stored: xr.Dataset, file: "_ForgivingFile") -> None:
-    """Write from this process, since an open file cannot be sent to a cluster's workers."""
+def _write_regular(stored: xr.Dataset, dataset: Any, file: "_ForgivingFile") -> None:
+    store = xr.backends.H5NetCDFStore(dataset, mode="w")
+    if not any(variable.chunks for variable in stored.variables.values()):
+        stored.dump_to_store(store)
+        return
     import dask
     from dask.base import get_scheduler
 
-    scheduler, local = get_scheduler(), stored.copy()
+    # Write from this process, since an open file cannot be sent to a cluster's workers.
+    scheduler, local, writer = get_scheduler(), stored.copy(), ArrayWriter()
     for variable in local.variables.values():
         if variable.chunks:
             array = variable.data if scheduler is None else _fetched(variable.data, scheduler)
             variable.data = array.map_blocks(file.unless_failed, meta=array._meta)
     with dask.config.set(scheduler="threads"):
-        local.to_netcdf(file, engine="h5netcdf")
+        local.dump_to_store(store, writer=writer)
+        writer.sync()
 
 
 def _fetched(array: Any, scheduler: Callable[..., Any]) -> Any:

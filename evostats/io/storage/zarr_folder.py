@@ -12,9 +12,11 @@ import numpy as np
 import xarray as xr
 import zarr
 from numpy.typing import NDArray
+from zarr.codecs import Crc32cCodec, ZstdCodec
 from zarr.storage import LocalStore
 
 from evostats.io.storage import ragged
+from evostats.io.storage.checksums import crc32_of, own_attributes
 from evostats.log.names import listing
 from evostats.ragged.parts import Part
 
@@ -22,25 +24,28 @@ from evostats.ragged.parts import Part
 _FILES = "_nc_evostats_files"
 _HEADER = "zarr.json"
 _REMEDY = "Copy the folder again, or save the log again."
+_CODECS = (ZstdCodec(level=1), Crc32cCodec())
 
 
 def write_zarr(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> None:
-    """Write a dataset, the ragged `parts`, and last of all the size of each file."""
+    """Write a dataset, the ragged `parts`, and last of all the list of files."""
 
     def create(name: str, dtype: np.dtype[Any]) -> Callable[[NDArray[Any]], Any]:
         group, dims = zarr.open_group(path, mode="r+"), [f"{name}_index"]
         chunks = (4 * ragged.CHUNK,)
         array = group.create_array(
-            name, shape=(0,), dtype=dtype, chunks=chunks, dimension_names=dims
+            name, shape=(0,), dtype=dtype, chunks=chunks, dimension_names=dims, compressors=_CODECS
         )
         return array.append
 
     unlisted = stored.assign_attrs({_FILES: None})
+    for variable in unlisted.variables.values():
+        variable.encoding["compressors"] = _CODECS
     unlisted.to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
     ragged.write(parts, create)
-    files = (file for file in sorted(path.glob("*/**/*")) if file.is_file())
-    sizes = {file.relative_to(path).as_posix(): file.stat().st_size for file in files}
-    zarr.open_group(path, mode="r+").attrs[_FILES] = sizes
+    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    listed = {file.relative_to(path).as_posix(): _measure(file) for file in files}
+    zarr.open_group(path, mode="r+").attrs[_FILES] = listed
 
 
 def whole_store(path: Path) -> LocalStore:
@@ -50,7 +55,7 @@ def whole_store(path: Path) -> LocalStore:
         raise ValueError(f"{path} is incomplete: its saving did not end. Save the log again.")
     if faulty := [name for name, size in sizes.items() if not _is_whole(path / name, size)]:
         raise ValueError(
-            f"{path} is incomplete: {len(faulty)} of its files are missing or changed in size, "
+            f"{path} is incomplete: {len(faulty)} of its files are missing or changed, "
             f"such as {listing(faulty[:3])}. {_REMEDY}"
         )
     store = _ListedStore(path, read_only=True)
@@ -73,9 +78,21 @@ def _listed(path: Path) -> dict[str, int] | None:
     return sizes
 
 
-def _is_whole(file: Path, size: int) -> bool:
-    # A header changes in size when another program edits an attribute.
-    return file.is_file() and (file.name == _HEADER or file.stat().st_size == size)
+def _measure(file: Path) -> int:
+    """Return a chunk's size, and the checksum of a header without what other programs may edit."""
+    if file.name != _HEADER:
+        return file.stat().st_size
+    header = json.loads(file.read_bytes())
+    # Consolidating the metadata, as other programs may, adds an entry.
+    header |= {"attributes": own_attributes(header["attributes"]), "consolidated_metadata": None}
+    return crc32_of(header)
+
+
+def _is_whole(file: Path, measure: int) -> bool:
+    try:
+        return _measure(file) == measure
+    except (FileNotFoundError, NotADirectoryError, KeyError, ValueError):
+        return False
 
 
 class _ListedStore(LocalStore):
