@@ -22,6 +22,7 @@ from evostats.measures.diversity import diversity
 from evostats.measures.rows import floats, labelled, spanning
 from evostats.measures.scores import mean_fitness
 from evostats.measures.values import values_of
+from evostats.memory import require_memory
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.copies import first_alike, later_copies, without_runs
@@ -45,6 +46,8 @@ SPEARMAN_RHO = built_in(replace(SPEARMAN_ANGLE, name="spearman_rho", family="cor
 
 _SATURATED = 0.9
 _DRAWN_RUNS, _DRAWN_GENERATIONS = 5, 50
+# Two curves and the costs, their copies with gaps, and masks.
+_BYTES_PER_GENERATION = 64
 
 
 def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> xr.Dataset:
@@ -109,6 +112,12 @@ def spearman_angle(log: Log, threshold: float = 5, *, by: str | None = None) -> 
     name = fitness_name(dataset) or "distance"
     spread, loss = (curve.compute() for curve in _search_curves(dataset, name))
     sizes = {dim: n for dim, n in (spread.sizes | loss.sizes).items() if dim != "generation"}
+    require_memory(
+        spread.sizes | loss.sizes,
+        _BYTES_PER_GENERATION,
+        "spearman_angle holds each run at the length of the longest. Select fewer runs, or thin "
+        "the generations, as with log.isel(generation=slice(None, None, 10)).",
+    )
     # Runs are sorted into groups by their numbers, which then fetch their curves. How an
     # algorithm searches is no matter of performance, so its cost is not checked.
     costless = dataset.drop_vars([c for c in COORDINATES if c not in dataset.dims], errors="ignore")

@@ -11,11 +11,14 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.names import as_dataset, counts_records
 from evostats.measures.distance import SHIFT
+from evostats.memory import require_memory
 from evostats.present.outcomes import samples_of
 from evostats.present.wording import count, format_label, format_number, series, slice_name
 
 _MOST_IN_FULL = 6
 _ALPHA = 0.05
+# The curves, and the copies that sorting them into groups and carrying them on make.
+_BYTES_PER_GENERATION = 48
 _METRICS = {
     "hamming": "distances are in genes (Hamming)",
     "euclidean": "distances are Euclidean",
@@ -66,6 +69,12 @@ class _Course:
 
 def movement(values: xr.DataArray) -> str:
     """Say how far the populations moved and how fast, in at most five sentences."""
+    require_memory(
+        values.sizes,
+        _BYTES_PER_GENERATION,
+        "The sentences on drift hold each run at the length of the longest. Select fewer runs, or "
+        "thin the generations, as with drift.isel(generation=slice(None, None, 10)).",
+    )
     courses, empty = _courses(values.sortby("generation"))
     if not courses:
         return "No run has two generations with a drift."
