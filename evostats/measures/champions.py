@@ -1,5 +1,7 @@
 """A variable's value for the fittest individual so far, such as its test error."""
 
+import functools
+
 import numpy as np
 import xarray as xr
 
@@ -24,19 +26,20 @@ def of_champions(log: xr.Dataset, values: Values) -> xr.Variable:
     sizes = {dim: fitness.variable.sizes.get(dim, 1) for dim in _WITHIN_RUN}
     parts = [
         values.whole(),
-        fitness.sign(purpose) * fitness.whole(),
+        fitness.whole(),
         xr.Variable((), 0.0) if violation is None else violation,
     ]
     # Each generation's champion comes first, so that no run's populations are all held at once.
     inputs = [(spanning(part, sizes), ("individual",)) for part in parts]
-    each = over_rows(_of_populations, inputs, [{}] * 3)
+    each = over_rows(functools.partial(_of_populations, fitness.sign(purpose)), inputs, [{}] * 3)
     inputs = [(part, ("generation",)) for part in each]
     (curve,) = over_rows(_so_far, inputs, [{"generation": sizes["generation"]}])
     return curve if "generation" in values.variable.dims else curve.squeeze("generation")
 
 
-def _of_populations(*parts: Array) -> tuple[Array, ...]:
-    values, losses, violations = map(floats, parts)
+def _of_populations(sign: float, *parts: Array) -> tuple[Array, ...]:
+    values, fitness, violations = map(floats, parts)
+    losses = fitness if sign > 0 else -fitness
     return tuple(kernels.curves.champions(values, losses, violations, False)[:, :, 0])
 
 
