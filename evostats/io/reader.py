@@ -214,10 +214,7 @@ def _whole_logs(sources: Sequence[Source], options: Options) -> xr.Dataset:
             answer("it is in that format", **dict.fromkeys(surplus)),
             answer("it is a plain table", format="csv"),
         )
-    logs = [
-        _whole_log(source, options, alone=not sources[1:])
-        for source in track(sources, "Reading files")
-    ]
+    logs = [_whole_log(source, options) for source in track(sources, "Reading files")]
     try:
         _require_same_settings(logs, sources)
         log = gathering.joined(logs, sources) if logs[1:] or sources[0].fields else logs[0]
@@ -260,13 +257,15 @@ def _is_name(title: Mapping[str, str]) -> bool:
     return 0 < len(" ".join(title.values()).split()) <= 2
 
 
-def _whole_log(source: Source, options: Options, alone: bool) -> xr.Dataset:
+def _whole_log(source: Source, options: Options) -> xr.Dataset:
     # Of a log that stays on disk, only the part that is asked for will be loaded.
     on_disk = bool(options.select or options.variables) or options.chunks is not None
     if source.format == "store":
-        select = options.select if alone else {}
         log = read_store(
-            source.path, on_disk=on_disk, select=select, skip_damaged=options.skip_damaged
+            source.path,
+            on_disk=options.chunks is not None,
+            for_part=on_disk,
+            skip_damaged=options.skip_damaged,
         )
     elif source.format in FORMATS:
         log = FORMATS[source.format].read(source.path, sense=options.sense)

@@ -22,25 +22,32 @@ def loaded(log: xr.Dataset, room: int | None = None) -> xr.Dataset | None:
     if not any(is_ragged(each) or _is_read_only(each) for each in log.variables.values()):
         return log
     plain, left = verified(log), int(0.8 * free_memory()) if room is None else room
-    parts: dict[Any, Part] = {}
-    for name, variable in plain.variables.items():
-        if not is_ragged(variable):
-            continue
-        tiles = []
-        for tile, (block,) in aligned_blocks([variable.data.part]):
-            block = trimmed(block).copy()
-            if (left := left - block.nbytes) < 0:
-                return None
-            tiles.append((tile, Box(block, shape_of(tile))))
-        parts[name] = from_tiles(tiles)
-    rectangle = sum(
-        plain.variables[name].size * part.dtype.itemsize for name, part in parts.items()
-    )
-    data = sum(box.values.nbytes for part in parts.values() for box in boxes_of(part))
-    form = filled if stays_padded(rectangle, data) else as_array
-    copies = {name: plain.variables[name].copy(data=form(parts.pop(name))) for name in list(parts)}
+    ragged = {name: each for name, each in plain.variables.items() if is_ragged(each)}
+    parts: Any = {name: each.data.part for name, each in ragged.items()}
+    rectangle = sum(each.size * each.dtype.itemsize for each in ragged.values())
+    form = filled
+    if rectangle > left or not stays_padded(rectangle, 0):  # its padding decides
+        if (parts := _trimmed_copies(parts, left)) is None:
+            return None
+        data = sum(box.values.nbytes for part in parts.values() for box in boxes_of(part))
+        form = filled if stays_padded(rectangle, data) else as_array
+    copies = {name: each.copy(data=form(parts.pop(name))) for name, each in ragged.items()}
     copies |= {name: each.copy() for name, each in plain.variables.items() if _is_read_only(each)}
     return with_marks(plain.assign(copies), marks_of(log))
+
+
+def _trimmed_copies(parts: dict[Any, Part], room: int) -> dict[Any, Part] | None:
+    """Read parts without their padding, unless they take more bytes than `room`."""
+    copies = {}
+    for name, part in parts.items():
+        tiles = []
+        for tile, (block,) in aligned_blocks([part]):
+            block = trimmed(block).copy()
+            if (room := room - block.nbytes) < 0:
+                return None
+            tiles.append((tile, Box(block, shape_of(tile))))
+        copies[name] = from_tiles(tiles)
+    return copies
 
 
 def _is_read_only(variable: xr.Variable) -> bool:

@@ -34,7 +34,7 @@ class Split(Part):
         starts = np.arange(0, min(rows * width, last + width), width)
         positions = np.minimum(starts[:, None] + np.arange(min(columns, last + 1)), last)
         require_room((*block.shape[:axis], positions.size, *block.shape[axis + 1 :]), self.dtype)
-        return block.take(positions, axis)
+        return np.asarray(block.take(positions, axis))
 
     def tiles(self, window: Window, whole: frozenset[int], cells: int) -> Iterator[Window]:
         """Cut where the source does. A row that it cuts through stands alone."""

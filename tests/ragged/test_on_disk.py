@@ -1,11 +1,11 @@
 """Stores and saved logs: at the size of their data, left on disk, and read in parts."""
 
 import pickle
-import shutil
 import sys
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import evostats
 from evostats import memory
@@ -78,16 +78,58 @@ def test_a_part_is_read_without_dask(saved, form, monkeypatch):
     assert part.fitness.count() == saved[1].fitness.sel(select).count()
 
 
-def test_runs_that_are_not_selected_are_not_read(saved, tmp_path):
-    store = shutil.copytree(saved[0] / "log.store", tmp_path / "store")
-    for file in store.glob("*.arrows"):
-        if arrow.header_of(file).factors["algorithm"] == "ES":
-            file.write_bytes(file.read_bytes()[:-100])
-    with pytest.raises(ValueError, match="damaged"):
-        evostats.read(store)
-    assert evostats.read(store, select={"algorithm": "GA"}).fitness.count() == 12 * (3 + 2 + 3)
-    with pytest.raises(ValueError, match="no algorithm 'DE' to select, only"):
-        evostats.read(store, select={"algorithm": "DE"})
+@pytest.fixture(scope="module")
+def with_a_gap(tmp_path_factory):
+    """Each algorithm has its own setting, and DE lacks seed 1. A run's fitness is its seed."""
+    folder = tmp_path_factory.mktemp("gap")
+    recorder = evostats.Recorder("min", folder / "log.store")
+    for size, (algorithm, own) in enumerate({"DE": {"F": 0.6}, "GA": {"pc": 0.9}}.items(), 1):
+        for seed in {"DE": [0, 2, 3], "GA": [0, 1, 2, 3]}[algorithm]:
+            run = recorder.run(algorithm=algorithm, seed=seed, instance=seed // 2, run=seed, **own)
+            run.record([seed] * size, np.ones((size, 2), int), evaluations=size)
+    log = recorder.to_dataset()
+    for form in FORMS[1:]:
+        log.evo.save(folder / f"log.{form}")
+    return folder, log
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_part_is_that_selection_of_the_whole(with_a_gap, form):
+    folder, whole = with_a_gap
+    for select in ({"algorithm": ["DE"]}, {"algorithm": "GA", "run": [1]}):
+        part = evostats.read(folder / f"log.{form}", select=select)
+        xr.testing.assert_identical(part, whole.sel(select))
+    with pytest.raises(ValueError, match="no algorithm 'ES' to select, only"):
+        evostats.read(folder / f"log.{form}", select={"algorithm": "ES"})
+
+
+@pytest.mark.parametrize(
+    ("form", "select", "seeds"),
+    [
+        ("store", {"seed": [2]}, [[2], [2]]),
+        ("zarr", {"seed": "2"}, [[2], [2]]),
+        ("nc", {"seed": [3, 1]}, [[3, np.nan], [3, 1]]),
+        ("store", {"run_id": [1]}, [[np.nan], [1]]),
+        ("store", {"instance": 1}, [[2, 3], [2, 3]]),
+        ("nc", {"algorithm": ["DE"], "instance": [1, 0], "seed": [0]}, [[0]]),
+    ],
+)
+@pytest.mark.parametrize("how", ["loaded", "ragged", "dask"])
+def test_runs_are_selected_by_their_labels(with_a_gap, request, form, select, seeds, how):
+    if how == "ragged":
+        request.getfixturevalue("ragged")
+    chunks = "auto" if how == "dask" else None
+    part = evostats.read(with_a_gap[0] / f"log.{form}", select=select, chunks=chunks)
+    assert list(part.data_vars) == list(with_a_gap[1].data_vars)
+    assert (part.fitness.dims, part.genome.dtype) == (with_a_gap[1].fitness.dims, np.uint8)
+    np.testing.assert_array_equal(part.seed, seeds)
+    np.testing.assert_array_equal(part.evo.best().squeeze("generation"), seeds)
+    np.testing.assert_array_equal(part.alive.any(["generation", "individual"]), ~np.isnan(seeds))
+
+
+def test_a_seed_that_no_run_has_is_refused(with_a_gap):
+    with pytest.raises(ValueError, match="no seed 9 to select, only"):
+        evostats.read(with_a_gap[0] / "log.store", select={"seed": [9]})
 
 
 def test_a_store_on_disk_notices_a_run_that_was_replaced(tmp_path, ragged, too_large):

@@ -1,11 +1,11 @@
 """Reading a store, while its runs may still be written."""
 
 import contextlib
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import xarray as xr
 
@@ -22,12 +22,10 @@ from evostats.io.recording.folder import (
 )
 from evostats.io.recording.records import Header, Recording, Status, to_log
 from evostats.io.recording.seals import Seal
-from evostats.io.selection import matching
-from evostats.log.runs import label_key
 from evostats.memory import free_memory, is_loaded
 from evostats.tracking import track
 
-_STATUS_NAME = re.compile(r"(.+)-(\d+)" + re.escape(STATUS))
+_STATUS_NAME = re.compile(r"([^.].*)-(\d+)" + re.escape(STATUS))
 # A run that is replaced while it is read looks damaged, until its files are listed again.
 _TRIES = 3
 # Of a store that stays on disk, the narrowest columns are loaded, up to so many bytes.
@@ -35,22 +33,22 @@ _KEPT_BYTES = 2**28
 
 
 def read_store(
-    folder: Path,
-    *,
-    skip_damaged: bool = False,
-    on_disk: bool = False,
-    select: Mapping[str, Any] = {},
+    folder: Path, *, skip_damaged: bool = False, on_disk: bool = False, for_part: bool = False
 ) -> xr.Dataset:
     """Read every generation that was written whole. A large store stays `on_disk` unasked.
 
-    The runs whose factors `select` does not want are not read.
+    With `for_part`, most of the log will be dropped, so only a small one is loaded.
     """
-    size = 0
-    for file in streams_in(folder):
+    # A status that is listed first cannot be newer than the list of streams.
+    statuses = [name for name in os.listdir(folder) if name.endswith(STATUS)]
+    streams, size = list(streams_in(folder)), 0
+    for file in streams:
         with contextlib.suppress(OSError):  # replaced meanwhile
             size += file.stat().st_size
-    kept = 1.0 if is_loaded(size) else min(_KEPT_BYTES, free_memory() // 4) / size
-    recordings, damaged = read_runs(folder, 0 if on_disk else kept, select)
+    kept = 0.0 if on_disk else 1.0
+    if not on_disk and size and (for_part or not is_loaded(size)):
+        kept = min(min(_KEPT_BYTES, free_memory() // 4) / size, 1)
+    recordings, damaged = read_runs(folder, streams, statuses, kept)
     if not damaged:
         return to_log(recordings)
     if not (skip_damaged and recordings):
@@ -61,7 +59,7 @@ def read_store(
 
 
 def read_runs(
-    folder: Path, kept: float, select: Mapping[str, Any]
+    folder: Path, streams: list[Path], statuses: list[str], kept: float
 ) -> tuple[list[Recording], list[tuple[str, DamageError]]]:
     """Return the runs that have records, and a description of each damaged one with its fault.
 
@@ -69,43 +67,22 @@ def read_runs(
     """
     parts: dict[str, list[Part]] = defaultdict(list)
     damaged = []
-    statuses = [_STATUS_NAME.fullmatch(file.name) for file in folder.glob(f"[!.]*{STATUS}")]
-    for file in streams_in(folder):
+    for file in streams:
         if named := parse(file):
             parts[named[0]].append(named[1])
         else:
             damaged.append(("an unknown run", DamageError(file, "was not named by a Recorder")))
     # A status may be all that is left of a run.
-    attempts = dict(sorted((match[1], int(match[2])) for match in statuses if match))
+    matches = filter(None, map(_STATUS_NAME.fullmatch, statuses))
+    attempts = dict(sorted((match[1], int(match[2])) for match in matches))
     recordings = []
-    for name in track(
-        sorted({*parts, *attempts} - _unwanted(folder, parts, select)), "Reading runs"
-    ):
+    for name in track(sorted({*parts, *attempts}), "Reading runs"):
         files = RunFiles(folder, name)
         try:
             recordings.append(_settled(files, parts[name], attempts.get(name, 0), kept))
         except DamageError as error:
             damaged.append((_description(files), error))
     return _without_replaced([run for run in recordings if run]), damaged
-
-
-def _unwanted(folder: Path, parts: Mapping[str, list[Part]], select: Mapping[str, Any]) -> set[str]:
-    """Name the runs whose headers show that they are not selected."""
-    if not select:
-        return set()
-    headers = {name: header_of(RunFiles(folder, name).stream(max(parts[name]))) for name in parts}
-    known = {name: header.factors for name, header in headers.items() if header}
-    # Version 1 spells some labels otherwise, which shows only among all runs.
-    if any(header and header.version == 1 for header in headers.values()):
-        return set()
-    unwanted = set()
-    for dim in {dim for factors in known.values() for dim in factors} & set(select):
-        keys = {name: label_key(factors.get(dim, "")) for name, factors in known.items()}
-        labels = {keys[name]: factors.get(dim, "") for name, factors in known.items()}
-        wanted = {list(labels)[i] for i in matching(labels.values(), select[dim], dim)}
-        unwanted |= {name for name, key in keys.items() if key not in wanted}
-    # A combination that nobody ran is an empty part of the whole log.
-    return unwanted if len(unwanted) < len(known) else set()
 
 
 def _settled(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> Recording | None:
@@ -119,19 +96,22 @@ def _settled(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> R
 def _read_run(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> Recording | None:
     """Read one run. Its streams name its attempt, and `attempt` stands in where none can."""
     parts = parts_in_use(files, parts)
-    header = header_of(files.stream(parts[0])) if parts else None
+    streams, header = list(map(files.stream, parts)), None
+    if parts and parts[0].turn <= attempt == 0:  # the first attempt, so its header can wait
+        attempt = parts[0].turn
+    elif parts:
+        header = header_of(streams[0])
     # The status comes first, so that a run still going never seems to have finished early.
     status_file = files.status(header.attempt if header else attempt)
     note = read_note(status_file)
     status = Status(note.get("finished"), note.get("values", {}))
     seals = _seals(status_file, note.get("seals", {}))
-    if absent := sorted(set(seals) - {files.stream(part).name for part in parts}):
+    if absent := sorted(set(seals) - {file.name for file in streams}):
         raise DamageError(files.folder / absent[0], "is missing")
     if parts and parts[0].first:
         raise DamageError(files.stream(parts[0]), "lacks the file with the records before its own")
     rows = []
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
-        file = files.stream(part)
+    for file, part, following in zip(streams, parts, [*parts[1:], None], strict=False):
         with _size_of(file) as size:
             if seal := seals.get(file.name):
                 seal.require(file, size)
