@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -109,7 +109,7 @@ def _padded(variable: xr.Variable, exists: xr.Variable, name: str) -> xr.Variabl
     """Pad as every log is: a genome and its mask with zeros, text with "", all else with NaN."""
     if name not in ("genome", "alive") and variable.dtype.kind != "U":
         numbers = variable.astype(float) if variable.dtype.kind in "biu" else variable
-        return numbers.where(exists)
-    padded = variable.where(exists, np.zeros((), variable.dtype))
+        return cast(xr.Variable, numbers.where(exists))
+    padded: xr.Variable = variable.where(exists, np.zeros((), variable.dtype))
     padded.attrs = variable.attrs | ({"padding": "zeros"} if name == "genome" else {})
     return padded

@@ -153,7 +153,7 @@ def _require_counting(file: Path, generations: list[Column]) -> None:
     for column in generations:
         numbers = column[:] if last is None else np.append(last, column[:])
         steps, last = numbers[1:] - numbers[:-1], numbers[-1]
-        if ((steps != 0) & (steps != 1)).any():
+        if np.count_nonzero(steps) != np.count_nonzero(steps == 1):
             raise DamageError(file, "is damaged in its count of generations")
 
 
@@ -214,13 +214,15 @@ def _rows(piece: _Piece, messages: Messages, about: dict[str, Any], kept: float)
         columns: dict[str, Column] = {**arrays, "generation": arrays["generation"]}
     except (pa.ArrowException, ValueError, LookupError) as error:
         raise DamageError(piece.file, "is damaged in its records") from error
-    room = kept * sum(array.nbytes for array in arrays.values())
-    for name, array in sorted(arrays.items(), key=lambda item: item[1].nbytes):
+    sizes = {name: array.nbytes for name, array in arrays.items()}
+    room, on_disk = kept * sum(sizes.values()), []
+    for name in sorted(sizes, key=sizes.__getitem__):
+        array = arrays[name]
         if about["version"] == 1 and name == "genome" and array.dtype.kind == "U":
             columns[name] = rejoined(array)
         elif name in shared:
             columns[name] = without_repeats(array)
         elif (room := room - array.nbytes) < 0 and array.dtype.kind != "U":
             columns[name] = _OnDisk(piece, name, array.shape, array.dtype)
-    on_disk = tuple(name for name, column in columns.items() if isinstance(column, _OnDisk))
-    return Rows(columns, shared, genes, about.get("sense_checked", False), on_disk)
+            on_disk.append(name)
+    return Rows(columns, shared, genes, about.get("sense_checked", False), tuple(on_disk))

@@ -124,6 +124,11 @@ def _stretches(column: Column) -> Iterator[tuple[int, NDArray[Any]]]:
 
 def changes(column: Column) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Return the rows at which a column takes a new value, then its length; and those values."""
+    if isinstance(column, np.ndarray):
+        is_new = np.ones(len(column) + 1, bool)
+        np.not_equal(column[1:], column[:-1], out=is_new[1:-1])
+        (starts,) = is_new.nonzero()
+        return starts, column[starts[:-1]]
     rows: list[Any] = []
     values, last = [], None
     for start, stretch in _stretches(column):

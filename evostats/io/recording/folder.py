@@ -117,7 +117,8 @@ def write_note(file: Path, note: dict[str, Any], *, synced: bool) -> None:
 def read_note(file: Path) -> dict[str, Any]:
     """Read a JSON file. One that is absent says nothing."""
     try:
-        return dict(json.loads(file.read_bytes()))
+        with open(file, "rb", buffering=0) as opened:
+            return dict(json.loads(opened.read().decode()))
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError) as error:

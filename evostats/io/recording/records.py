@@ -180,7 +180,8 @@ def _in_order(runs: Sequence[Recording]) -> Iterable[Recording]:
     """Keep cells in the order they began. Within one, seeds decide, not which worker was first."""
     cells = defaultdict(list)
     for run in runs:
-        cells[frozenset(map(label_key, run.header.factors.items()))].append(run)
+        factors = run.header.factors
+        cells[frozenset(zip(factors, map(label_key, factors.values()), strict=True))].append(run)
     for cell in cells.values():
         yield from sorted(
             cell, key=lambda run: [natural_key(run.header.labels.get(n, "")) for n in IDENTITIES]
@@ -189,6 +190,8 @@ def _in_order(runs: Sequence[Recording]) -> Iterable[Recording]:
 
 def _joined(rows: Sequence[Rows], genes: list[str]) -> dict[str, Column]:
     """Put a run's records end to end. Large ones are not copied, and those on disk not loaded."""
+    if len(rows) == 1 and not genes and set(map(type, rows[0].columns.values())) == {np.ndarray}:
+        return dict(rows[0].columns)
     joined: dict[str, Column] = {}
     for name in dict.fromkeys(name for part in rows for name in part.columns):
         columns: list[Any] = [part.columns.get(name) for part in rows]
@@ -220,7 +223,7 @@ def _by_generation(
     columns = _joined(rows, genes)
     starts, generations = changes(columns.pop("generation"))
     sizes = starts[1:] - starts[:-1]
-    shape = (len(sizes), int(sizes[0])) if (sizes == sizes[0]).all() else None
+    shape = (len(sizes), int(sizes[0])) if not np.count_nonzero(sizes - sizes[0]) else None
     values: dict[str, Any] = {}
     for name, column in columns.items():
         if name not in individual:

@@ -33,7 +33,7 @@ def sealed(file: Path) -> Seal:
 
 def _checksum(file: Path, size: int) -> int:
     crc32 = 0
-    with open(file, "rb") as opened:
-        for start in range(0, size, _BLOCK):
-            crc32 = zlib.crc32(opened.read(min(_BLOCK, size - start)), crc32)
+    with open(file, "rb", buffering=0) as opened:
+        while block := opened.read(min(_BLOCK, size)):
+            crc32, size = zlib.crc32(block, crc32), size - len(block)
     return crc32

@@ -41,7 +41,8 @@ def write_zarr(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> Non
     unlisted = stored.assign_attrs({_FILES: None})
     for variable in unlisted.variables.values():
         variable.encoding["compressors"] = _CODECS
-    unlisted.to_zarr(path, mode="w-", zarr_format=3, consolidated=False)
+    # Looking for empty chunks takes longer than compressing them.
+    unlisted.to_zarr(path, mode="w-", zarr_format=3, consolidated=False, write_empty_chunks=True)
     ragged.write(parts, create)
     files = (file for file in sorted(path.rglob("*")) if file.is_file())
     listed = {file.relative_to(path).as_posix(): _measure(file) for file in files}
