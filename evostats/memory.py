@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 # Below so many bytes, asking the system would take longer than the allocation.
-_TRIFLE = 2**20
+_TRIFLE = 2**22
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # In each version of control groups: the limit, the usage, and the entries for cached files.
 _VERSION_2 = ("memory.max", "memory.current", ("active_file", "inactive_file"))

@@ -36,7 +36,16 @@ def marked(
     log: xr.Dataset, names: Iterable[Hashable] | None = None, *, witness: bool = True
 ) -> xr.Dataset:
     """Mark the variables that have a sense, or only these, as the numbers that it holds for."""
-    log, witnesses = log.copy(), {}
+    log = log.copy()
+    witnesses = mark_in_place(log, names)
+    return log.assign_coords(witnesses) if witness and witnesses else log
+
+
+def mark_in_place(
+    log: xr.Dataset, names: Iterable[Hashable] | None = None
+) -> dict[str, xr.Variable]:
+    """Mark the variables of the caller's own copy, and return the witnesses for it to assign."""
+    witnesses = {}
     for name in log.variables if names is None else names:
         variable = log.variables[name]
         if "sense" not in variable.attrs or name in log.xindexes:
@@ -44,11 +53,10 @@ def marked(
         variable.attrs[_STATED] = f"{variable.attrs['sense']} {name}"
         variable.attrs[_WATCHED] = 1
         variable.encoding[_MARK] = True
-        if witness:
-            witnesses[f"{name}{_WITNESS}"] = _twin(variable)
+        witnesses[f"{name}{_WITNESS}"] = _twin(variable)
     if witnesses and "violation" in log.data_vars:
         witnesses[_VIOLATION_WITNESS] = _twin(log.variables["violation"])
-    return log.assign_coords(witnesses) if witnesses else log
+    return witnesses
 
 
 def _twin(variable: xr.Variable) -> xr.Variable:

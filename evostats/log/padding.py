@@ -11,7 +11,7 @@ from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.clock import cost_attributes
 from evostats.log.genome import with_kind
 from evostats.log.lineage import lineage_names
-from evostats.log.marks import marked, verified
+from evostats.log.marks import mark_in_place, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
 from evostats.log.nested import nested_arrays
 from evostats.log.roles import fitness_name
@@ -53,7 +53,11 @@ def finish(log: xr.Dataset, sense: Sense | None = None) -> xr.Dataset:
         if log["alive"].all() and not needed:
             log = log.drop_vars("alive")
     if "genome" in log:
-        log = log.assign(genome=with_kind(log.variables["genome"]))
+        genome = with_kind(log.variables["genome"])
+        if genome.dtype == log.variables["genome"].dtype:
+            log.variables["genome"].attrs = genome.attrs  # set_coords has made a copy
+        else:
+            log = log.assign(genome=genome)
         log.variables["genome"].attrs.pop("padding", None)
         if "alive" in log and not log["alive"].all():
             log.variables["genome"].attrs["padding"] = "zeros"
@@ -77,9 +81,13 @@ def traced(log: xr.Dataset) -> xr.Dataset:
         log.variables[name].attrs.update(costs)
     if "alive" in log:
         log.variables["alive"].attrs = with_axes_noted(log.variables["alive"]).attrs
+    coords = {}
     if (last := last_generations(log)) is not None:
         if "last_generation" in log.coords:  # it knows of generations that a selection dropped
             known = log.variables["last_generation"]
             last = known.set_dims({**known.sizes, **last.sizes}).transpose(*last.dims, ...).copy()
-        log = log.assign_coords(last_generation=last)
-    return marked(log)
+        coords["last_generation"] = last
+    coords |= mark_in_place(log)
+    # As assign_coords, which takes twice as long since it aligns the log with itself.
+    log = log.drop_vars(coords, errors="ignore").merge(coords, join="override", compat="override")
+    return log.set_coords(coords)
