@@ -13,9 +13,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from evostats.log.names import AXES, require_choice
+from evostats.log.names import AXES, RESERVED, require_choice
 from evostats.log.padding import finish
-from evostats.log.sense import with_sense
+from evostats.log.sense import stating
 from evostats.memory import require_bytes
 from evostats.parameters import require_count
 
@@ -85,13 +85,18 @@ def as_attribute(value: Any) -> str | float:
 
 def reserve(dtype: DTypeLike, **sizes: int) -> NDArray[Any]:
     """Return zeros of these sizes, or refuse at once a log that cannot fit in memory."""
+    require_room(np.dtype(dtype).itemsize, **sizes)
+    return np.zeros(tuple(map(int, sizes.values())), dtype)
+
+
+def require_room(bytes_per_cell: int, **sizes: int) -> None:
+    """Count an array towards the running simulator's log, and refuse a log that cannot fit."""
     sizes = {dim: int(size) for dim, size in sizes.items()}
     # Zeros take memory only as the runs fill them in, so the system has not yet counted any.
     reserved = _RESERVED.get([])
-    reserved.append(math.prod(sizes.values()) * np.dtype(dtype).itemsize)
+    reserved.append(math.prod(sizes.values()) * bytes_per_cell)
     shape = " x ".join(f"{size:,} {dim}" for dim, size in sizes.items())
     require_bytes(sum(reserved), f"The log ({shape})", "Ask for fewer runs or generations.")
-    return np.zeros(tuple(sizes.values()), dtype)
 
 
 def build_log(
@@ -121,10 +126,10 @@ def build_log(
             variables[name] = xr.as_variable(values)
     sizes = {dim: size for values in variables.values() for dim, size in values.sizes.items()}
     # Given all at once, since xarray aligns the whole log anew for each later addition.
-    coords: dict[str, Any] = {d: np.arange(sizes[d]) for d in (*AXES, "gene") if d in sizes}
+    coords: dict[str, Any] = {d: np.arange(sizes[d]) for d in (*AXES, *RESERVED) if d in sizes}
     if evaluations is not None:
         per_run = np.full((sizes["run"], sizes["generation"]), evaluations, float)
         coords["evaluations"] = (AXES[:2], per_run)
     coords["finished"] = ("run", np.ones(sizes["run"], bool))
-    log = finish(xr.Dataset(variables, {k: v for k, v in coords.items() if k not in variables}))
-    return log if sense is None else with_sense(log, sense)
+    log = xr.Dataset(variables, {k: v for k, v in coords.items() if k not in variables})
+    return finish(log if sense is None else stating(log, sense, confirmed=True))

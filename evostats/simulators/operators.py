@@ -38,6 +38,8 @@ def roulette(rng: Uniform, fitness: NDArray[Any], count: int) -> NDArray[np.intp
     shares = np.divide(fitness, top, out=np.ones(fitness.shape), where=top > 0)
     wheels = shares.reshape(-1, size).cumsum(-1)
     spins = rng.random((*batch, count)).reshape(len(wheels), count) * wheels[:, -1:]
+    if len(wheels) == 1:
+        return np.reshape(wheels[0, :-1].searchsorted(spins, side="right"), (*batch, count))
     # One bisection for all wheels at once, where np.searchsorted would need a call for each.
     first = size * np.arange(len(wheels))[:, None]
     picks, span = first.repeat(count, 1), size

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from evostats.log.lineage import NO_PARENT
 from evostats.log.names import AXES
-from evostats.simulators.logs import reserve
+from evostats.simulators.logs import require_room
 
 # An operator's code is 1 for a mutation, plus 2 for a crossover. A founder has none.
 _OPERATORS = np.array(["copy", "mutation", "crossover", "both", ""])
@@ -21,7 +21,7 @@ def lineage(
     if alive is not None:
         ids, parents = np.where(alive, ids, np.nan), np.where(alive[..., None], parents, np.nan)
         codes = np.where(alive, codes, FOUNDED)
-    names = _OPERATORS.take(codes)
+    names = _OPERATORS[codes]
     return {"individual_id": ids, "parent_id": ((*AXES, "parent"), parents), "operator": names}
 
 
@@ -30,8 +30,8 @@ class Generations:
 
     def __init__(self, most_parents: int, **sizes: int) -> None:
         # The room for all of it is asked for once, since asking takes time.
-        shape = reserve(f"V{4 * (1 + most_parents) + 1 + _OPERATORS.itemsize}", **sizes).shape
-        self._ids = np.full(shape, np.arange(shape[1] * shape[2]).reshape(shape[1:]), np.int32)
+        require_room(4 * (1 + most_parents) + 1 + _OPERATORS.itemsize, **sizes)
+        shape = tuple(map(int, sizes.values()))
         self._parents = np.full((*shape, most_parents), NO_PARENT, np.int32)
         self._codes = np.full(shape, FOUNDED, np.uint8)
 
@@ -46,7 +46,7 @@ class Generations:
     ) -> None:
         """Note the first children of a generation, by their parents' places in the one before."""
         children = run, generation, slice(mothers.shape[-1])
-        first = self._ids[0, generation - 1, 0]
+        first = (generation - 1) * self._codes.shape[-1]
         self._parents[(*children, 0)] = first + mothers
         if fathers is not None:
             self._parents[(*children, 1)] = np.where(crossed, first + fathers, NO_PARENT)
@@ -54,4 +54,6 @@ class Generations:
 
     def variables(self) -> dict[str, Any]:
         """Return the variables of the lineage, for `build_log`."""
-        return lineage(self._ids, self._parents, self._codes)
+        shape = self._codes.shape
+        ids = np.full(shape, np.arange(shape[1] * shape[2]).reshape(shape[1:]), np.int32)
+        return lineage(ids, self._parents, self._codes)

@@ -37,6 +37,8 @@ class Streams:
         """Return uniform numbers from [0, 1)."""
         count, held = math.prod(size[1:]), self._ahead.shape[1]
         if count > held:  # drawing ahead spares a Python call per run and request
+            # Letting go of the old block first lets the new one take its memory.
+            self._ahead = self._ahead.copy()
             ahead = np.empty((len(self._generators), max(count, _BLOCK)))
             ahead[:, :held] = self._ahead
             for generator, row in zip(self._generators, ahead[:, held:], strict=True):

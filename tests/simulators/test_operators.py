@@ -21,6 +21,16 @@ def test_each_wheel_is_its_own_at_any_scale():
     assert picks.tolist() == [[0, 1], [1, 2], [0, 2]]
 
 
+@pytest.mark.parametrize("size", [1, 2, 7, 64])
+def test_a_wheel_picks_the_same_alone_and_among_others(size):
+    rng = np.random.default_rng(size)
+    fitness = rng.integers(0, 3, (20, size)).astype(float)
+    spins = [0, 0.25, 0.5, LAST, *rng.random(30)]
+    together = operators.roulette(Scripted(*spins * 20), fitness, len(spins))
+    alone = [operators.roulette(Scripted(*spins), row, len(spins)) for row in fitness]
+    np.testing.assert_array_equal(alone, together)
+
+
 def test_roulette_frequencies_are_proportional_to_fitness():
     fitness = np.array([[1.0, 2, 3, 4], [8, 4, 2, 1]])
     picks = operators.roulette(np.random.default_rng(0), fitness, 50_000)

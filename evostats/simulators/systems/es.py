@@ -11,7 +11,7 @@ from evostats.log.lineage import NO_PARENT
 from evostats.log.names import require_choice
 from evostats.parameters import require_count, require_number, require_positive
 from evostats.simulators import pedigree
-from evostats.simulators.logs import reserve, simulator
+from evostats.simulators.logs import require_room, reserve, simulator
 from evostats.simulators.operators import gather, integers
 from evostats.simulators.problems import Objective, ProblemName, Reals, resolve_problem
 from evostats.simulators.streams import Streams
@@ -154,7 +154,7 @@ def _lineage(places: NDArray[Any], mothers: NDArray[Any] | None, offspring: int)
     ids, is_founder = births % (generations * size), births // size % generations == 0
     populations, before = ids.reshape(-1, size).astype(np.int32), births // size - 1
     if mothers is None:
-        reserve(np.int32, run=runs, generation=generations, individual=size, parent=size)
+        require_room(4, run=runs, generation=generations, individual=size, parent=size)
         parents, code = populations[before], pedigree.CROSSOVER + pedigree.MUTATION
     else:
         parents, code = populations[before, mothers.flat[births]][..., None], pedigree.MUTATION

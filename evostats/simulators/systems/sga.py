@@ -97,6 +97,7 @@ def sga(
         bred = operators.breed(rng, parents, crossover, mutation)
         current, crossed, mutated = (each[:, :population] for each in bred)
         pedigree.note(generation + 1, picks[:, :population], picks[:, mates], crossed, mutated)
+    del rng  # the names of the operators can take the memory of the numbers drawn ahead
 
     ones = np.ones(bits, np.uint8)
     solution = (
