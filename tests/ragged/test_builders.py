@@ -142,3 +142,17 @@ def test_coarsen_and_quantile_work_on_whole_runs(long_beside_wide, monkeypatch):
         ):
             own = found.sel(algorithm=name)[tuple(map(slice, expected.shape))]
             np.testing.assert_allclose(own, expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda log: log.evo.spearman_angle(), "spearman_angle holds each run"),
+        (lambda log: log.evo.drift().evo.describe(), "sentences on drift hold each run"),
+    ],
+)
+def test_calls_that_pad_every_run_are_guarded(call, named, monkeypatch):
+    log = record_uneven(None).to_dataset().sel(problem="f1")
+    monkeypatch.setattr("evostats.memory.fits", lambda needed: needed < 10_000)
+    with pytest.raises(MemoryError, match=named):
+        call(log)

@@ -1,5 +1,6 @@
 """Every method gives the same on a ragged log as on its padded copy."""
 
+import functools
 import re
 
 import matplotlib.figure
@@ -15,27 +16,43 @@ from tests.logs import ragged_log
 from tests.ragged.forcing import always_ragged, assert_same
 from tests.test_contract import CALLS
 
+# Each algorithm's runs, generations and individuals lie between these.
+SHAPES = [([5, 5, 3], [8, 12, 9]), ([5, 9, 3], [7, 16, 5]), ([5, 5, 5], [7, 7, 14])]
 
-def uneven_study(seed):
-    """Each algorithm has its own number of runs, generations and individuals."""
-    rng = np.random.default_rng(seed)
-    logs = {}
+
+@functools.cache
+def uneven_twins(seed):
+    """A ragged study and its padded copy. One of its cells is itself ragged."""
+    rng, ragged, padded = np.random.default_rng(seed), {}, {}
+
+    def cell(a, p, runs, generations, size):
+        return ragged_log([seed, a, p], runs=runs, generations=generations, size=size)
+
+    def joined(cells):
+        log = evostats.combine(dict(zip(["f0", "f1"], cells, strict=True)), "problem")
+        return log.assign_coords(max_evaluations=120.0)
+
     for a, name in enumerate(["DE", "ES", "GA"]):
-        runs, generations, size = rng.integers([5, 5, 3], [8, 12, 9]).tolist()
-        cells = {
-            f"f{p}": ragged_log([seed, a, p], runs=runs, generations=generations, size=size)
-            for p in range(2)
-        }
-        logs[name] = evostats.combine(cells, "problem").assign_coords(max_evaluations=120.0)
-    return evostats.combine(logs)
-
-
-@pytest.fixture(scope="module", params=[0])
-def twins(request):
+        shape = rng.integers(*SHAPES[seed]).tolist()
+        cells = [cell(a, p, *shape) for p in range(2)]
+        padded[name] = joined(cells)
+        with always_ragged():
+            ragged[name] = joined([cell(a, 0, *shape) if name == "DE" else cells[0], cells[1]])
     with always_ragged():
-        log = uneven_study(request.param)
+        log = evostats.combine(ragged)
     assert all(is_ragged(log.variables[n]) for n in ("fitness", "genome", "alive", "evaluations"))
-    return log, uneven_study(request.param)
+    return log, evostats.combine(padded)
+
+
+def in_turns(names):
+    """Give each name one of the studies, since all of them for each would take too long."""
+    pairs = [(name, i % len(SHAPES)) for i, name in enumerate(names)]
+    return pytest.mark.parametrize(("name", "twins"), pairs, indirect=["twins"])
+
+
+@pytest.fixture
+def twins(request):
+    return uneven_twins(getattr(request, "param", 0))
 
 
 def agree(call, twins):
@@ -52,11 +69,12 @@ def agree(call, twins):
     return expected
 
 
+@pytest.mark.parametrize("twins", range(len(SHAPES)), indirect=True)
 def test_combine_builds_the_same_log(twins):
     assert_same(*twins)
 
 
-@pytest.mark.parametrize("name", CALLS)
+@in_turns(CALLS)
 def test_every_method(twins, name):
     agree(CALLS[name], twins)
 
@@ -107,7 +125,7 @@ CHAINS = {
 
 
 @pytest.mark.filterwarnings("ignore:Degrees of freedom")
-@pytest.mark.parametrize("name", CHAINS)
+@in_turns(CHAINS)
 def test_chains_of_xarray_and_evostats(twins, name):
     agree(CHAINS[name], twins)
 
@@ -134,7 +152,7 @@ def lines_of(drawn):
     return [line.get_xydata() for panel in np.ravel(drawn) for line in panel.lines]
 
 
-@pytest.mark.parametrize("name", ["convergence", "diversity", "box", "ecdf"])
+@in_turns(["convergence", "diversity", "box", "ecdf"])
 def test_a_figure_draws_the_same(twins, name):
     padded = twins[1].isel(problem=0)
     expected = lines_of(getattr(padded.evo.plot, name)(ax=matplotlib.figure.Figure()))
@@ -148,6 +166,7 @@ def test_a_figure_draws_the_same(twins, name):
 
 def test_the_report_says_the_same(twins, tmp_path, monkeypatch):
     monkeypatch.setattr(evostats.reporting.sections, "paged", lambda *_: [])
+    monkeypatch.setattr(matplotlib.figure.Figure, "savefig", lambda *_, **__: None)  # only text
 
     def text(log):
         page = log.isel(problem=0, algorithm=[0, 1]).evo.report(tmp_path / "report.html")

@@ -14,6 +14,7 @@ from evostats.io.recording.errors import DamageError
 from evostats.io.recording.labels import from_json
 from evostats.io.recording.messages import PREFIX_LENGTH, Messages
 from evostats.io.recording.records import VERSION, Header, Rows
+from evostats.io.recording.seals import Seal
 from evostats.io.recording.text_genomes import rejoined
 from evostats.memory import require_bytes
 
@@ -104,7 +105,9 @@ def header_of(file: Path) -> Header | None:
         return None
 
 
-def decode(file: Path, size: int, count: int | None, kept: float = 1) -> Stream:
+def decode(
+    file: Path, size: int, count: int | None, kept: float = 1, seal: Seal | None = None
+) -> Stream:
     """Read the first `count` records in a file's first bytes, or all before its torn tail.
 
     The narrowest columns are loaded, up to the share `kept` of all values. Others stay on disk.
@@ -113,6 +116,9 @@ def decode(file: Path, size: int, count: int | None, kept: float = 1) -> Stream:
     head, prefix, offset, length, records = b"", _MARKER, 0, _PIECE_BYTES, 0
     while True:
         data = head + _content(file, offset, min(length, size - offset))
+        if seal:
+            seal.require(file, size, data)
+            seal = None
         messages = Messages(data, None if count is None else count - records)
         if messages.schema is not None and header is None:
             header, about = _about(file, messages.schema)

@@ -85,7 +85,7 @@ class Messages:
         return offset if 0 <= offset < len(self._data) else None
 
     def columns(self, names: Sequence[str]) -> dict[str, NDArray[Any]]:
-        """Return a copy of some columns of all the records."""
+        """Return a copy of some columns, named in the schema's order, of all the records."""
         import pyarrow as pa
 
         # Arrow's own pool claims a gigabyte of addresses, which counts under a job's limit.
@@ -95,7 +95,7 @@ class Messages:
             table.validate(full=True)
             table = table if len(names) == table.num_columns else table.select(names)
             batch = table.combine_chunks(pool).to_batches()[0]
-            for name, column in zip(table.column_names, batch.columns, strict=True):
+            for name, column in zip(names, batch.columns, strict=True):
                 values = _from_arrow(column)
                 if isinstance(group, _Alike):
                     offset, shape = (

@@ -112,10 +112,9 @@ def _read_run(files: RunFiles, parts: list[Part], attempt: int, kept: float) -> 
         raise DamageError(files.stream(parts[0]), "lacks the file with the records before its own")
     rows = []
     for file, part, following in zip(streams, parts, [*parts[1:], None], strict=False):
+        count, seal = following.first - part.first if following else None, seals.get(file.name)
         with _size_of(file) as size:
-            if seal := seals.get(file.name):
-                seal.require(file, size)
-            stream = decode(file, size, following.first - part.first if following else None, kept)
+            stream = decode(file, size, count, kept, seal)
         if seals and (seal is None or size > seal.size):
             status = Status()  # a copy went on after the end
         elif stream.is_torn and status.finished:

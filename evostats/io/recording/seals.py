@@ -16,11 +16,16 @@ class Seal(NamedTuple):
     size: int
     crc32: int
 
-    def require(self, file: Path, size: int) -> None:
-        """Refuse a file of this size unless it begins with the bytes that were sealed."""
+    def require(self, file: Path, size: int, start: bytes) -> None:
+        """Refuse a file of this size unless it begins with the bytes that were sealed.
+
+        A small file is not read again, since `start` holds its first bytes.
+        """
         if size < self.size:
             raise DamageError(file, f"is damaged: it has {size} of its {self.size} bytes")
-        if _checksum(file, self.size) != self.crc32:
+        is_read = len(start) >= self.size
+        crc32 = zlib.crc32(start[: self.size]) if is_read else _checksum(file, self.size)
+        if crc32 != self.crc32:
             raise DamageError(file, "is damaged: its checksum is wrong")
 
 
