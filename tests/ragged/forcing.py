@@ -16,6 +16,8 @@ def always_ragged(tile=200):
         patch.setattr(building, "FREE_CELLS", 4)
         patch.setattr(array, "SMALL_CELLS", 0)
         patch.setattr(walk, "TILE_CELLS", tile)
+        # On such small tiles threads only wait for each other. The tests of large logs use them.
+        patch.setattr(walk, "thread_map", lambda function, tiles: list(map(function, tiles)))
         yield
 
 
