@@ -18,7 +18,7 @@ from evostats.present.wording import count, format_label, format_number, series,
 _MOST_IN_FULL = 6
 _ALPHA = 0.05
 # The curves, and the copies that sorting them into groups and carrying them on make.
-_BYTES_PER_GENERATION = 48
+_BYTES_PER_GENERATION = 80
 _METRICS = {
     "hamming": "distances are in genes (Hamming)",
     "euclidean": "distances are Euclidean",
