@@ -243,10 +243,15 @@ def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
                 drawn = drawn_gaps(deal, *sorted(n[row, [pairs.a[pair], pairs.b[pair]]].tolist()))
                 cell = row, pair
                 pvalue[cell] = at_least_as_drawn(pvalue[cell], abs(difference[cell]), drawn)
-        # Joint ranks can put a group first that loses to the other when the two meet alone.
-        overlap = overlap_of(values, pairs.a, pairs.b)
-        own = np.where((overlap.larger - 0.5) * difference > 0, overlap.c_squared_pvalue(), 1)
-        verdicts = pairs.of_verdicts(np.maximum(pvalue, own), n)
+        # Only a slice with a finding has a verdict to confirm.
+        confirmed, found = pvalue.copy(), (pairs.adjusted(pvalue) <= pairs.alpha).any(axis=1)
+        if found.any():
+            overlap = overlap_of(values[found], pairs.a, pairs.b)
+            # Joint ranks can put a group first that loses to the other when the two meet alone.
+            agree = (overlap.larger - 0.5) * difference[found] > 0
+            own = np.where(agree, overlap.c_squared_pvalue(), 1)
+            confirmed[found] = np.maximum(pvalue[found], own)
+        verdicts = pairs.of_verdicts(confirmed, n)
     smallest = smallest_joint_pvalues(pairs, n, n.sum(axis=1)[:, None])
     return _dunn_columns(by, pairs, n, mean_rank, z, pairs.verdicts(pvalue, smallest, n) | verdicts)
 

@@ -171,7 +171,9 @@ def over_problems():
         "SciPy with axis, statsmodels",
         lambda: log.evo.compare(**by),
         compare,
-        lambda ours, peer: close(ours.pvalue_adjusted.transpose("algorithm", ...)[1:], peer[0]),
+        lambda ours, peer: close(
+            ours.textbook_verdict.transpose("algorithm", ...)[1:] != "=", peer[0] <= 0.05
+        ),
     )
     means = values[:3, :, 0, 0]
     yield Case(
@@ -230,6 +232,7 @@ def cases():
     yield from rank_tests(
         "the same, 5% NaN", np.where(rng.random(values.shape) < 0.05, np.nan, values), (20, 300, 20)
     )
+    yield from rank_tests("the same, groups differ", values + np.arange(8)[:, None, None] / 5)
     yield from rank_tests("the same, 7 distinct values", values.round().clip(-3, 3))
     yield from rank_tests(
         "the same, float32, slices last", values.astype("f4"), order=("run", "algorithm", "problem")
