@@ -18,7 +18,7 @@ from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
 from evostats.samples.errors import origin_of
-from evostats.samples.estimates import require_runs, resolve_runs, shared_problems
+from evostats.samples.estimates import orders, require_runs, resolve_runs, shared_problems
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 from evostats.samples.splitting import split_by
@@ -151,13 +151,14 @@ def aggregate(
         n = (~np.isnan(scores)).sum(axis=(-3, -1))
         columns = {"estimate": found[0], "low": found[1], "high": found[2], "n": n}
         if statistic != "improvement" and scale == "log":
+            columns["low"], columns["high"] = found[1:].clip(0, 1)
             columns["beyond_bounds"] = (scores == 0).sum(axis=(-3, -1)) / np.maximum(n, 1)
         variables = {name: ((samples.group,), array) for name, array in columns.items()}
         return samples.result(
             variables | {"left_out": (("problem",), ~shared)}, consumed=1, **records
         )
 
-    return without_records(judged(samples, result_of), "significance_level")
+    return without_records(judged(samples, result_of, orders), "significance_level")
 
 
 def scoring(
@@ -200,7 +201,8 @@ def _location(
     if statistic == "iqm":
         order = np.argsort(runs[known], kind="stable")
         ordered, weights = runs[known][order], np.repeat(1 / (len(n) * n), n)[order]
-        cut = (len(ordered) // 4) / len(ordered)  # whole runs, as in SciPy's trim_mean
+        # Runs of one weight are cut whole, as in SciPy's trim_mean.
+        cut = (len(ordered) // 4) / len(ordered) if n.min() == n.max() else 0.25
         estimate = kernels.benchmarks.trimmed_mean(ordered, weights, cut)
     else:
         centre = np.median if statistic == "median" else np.mean

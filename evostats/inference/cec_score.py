@@ -16,7 +16,7 @@ from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
 from evostats.samples.errors import SOLVED, origin_of, require_known, stated_optimum
-from evostats.samples.estimates import require_runs, resolve_runs, shared_problems
+from evostats.samples.estimates import orders, require_runs, resolve_runs, shared_problems
 from evostats.samples.functions import dimensions_of
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
@@ -129,7 +129,7 @@ def cec_score(
             **records,
         )
 
-    return without_records(judged(samples, result_of), "significance_level")
+    return without_records(judged(samples, result_of, orders), "significance_level")
 
 
 def _ranks(values: Array) -> Array:
@@ -139,15 +139,18 @@ def _ranks(values: Array) -> Array:
 
 
 def _weights(samples: Samples, log: xr.Dataset) -> Array:
-    """Weigh each problem by its dimension. Where there is only one, the weight cancels."""
+    """Weigh each problem by its dimension. Where the log states none, all weigh the same."""
     dimensions = dimensions_of(log)
-    if dimensions is None or len(sizes := np.unique(dimensions.values)) == 1:
+    if dimensions is None:
         return np.ones(samples.n.shape)
+    sizes = np.unique(dimensions.values)
     if not set(sizes) <= set(_WEIGHTS_OF_2017):
         raise ValueError(
             f"CEC 2017 has weights for 10, 30, 50 and 100 dimensions, and the log has "
-            f"{listing(sizes)}. Score one dimension at a time."
+            f"{listing(sizes)}. Select those, or use aggregate() or friedman()."
         )
+    if len(sizes) == 1:  # the weight cancels
+        return np.ones(samples.n.shape)
     weights = dimensions.copy(data=np.vectorize(_WEIGHTS_OF_2017.get)(dimensions.values))
     return np.asarray(np.fmax.reduce(samples.like_values(weights), axis=-1))
 

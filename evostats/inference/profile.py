@@ -1,6 +1,7 @@
 """Performance, data and score profiles: the share of a suite that each group masters."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -12,12 +13,13 @@ from evostats.log.names import Log, as_dataset, require_choice, require_generati
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.aocc import ERROR_BOUNDS
 from evostats.measures.budgets import fixed_target
+from evostats.measures.copies import labels_of_best
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
 from evostats.samples.errors import one_target, require_known
-from evostats.samples.estimates import require_runs, resolve_runs, shared_problems
+from evostats.samples.estimates import orders, require_runs, resolve_runs, shared_problems
 from evostats.samples.functions import dimensions_of
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
@@ -37,6 +39,10 @@ PROFILE = built_in(
         over_problems=True,
     )
 )
+
+
+# Stands for the running time of a cut run that is supposed to go on to the end, and fail.
+_FAILS_AT_THE_END = -np.inf
 
 
 class _Plan(NamedTuple):
@@ -135,7 +141,7 @@ def profile(
         }
         return samples.result(variables, consumed=1, coords={along: (along, points)}, **records)
 
-    return without_records(judged(plan.samples, result_of), "significance_level")
+    return without_records(judged(plan.samples, result_of, orders), "significance_level")
 
 
 def _shares(positions: Array, points: Array) -> Array:
@@ -172,15 +178,27 @@ def _performance_plan(
         samples, spent = _running_times(log, var, goal, options)
         words = f"the expected running time to {words}"
 
+    longest = np.fmax.reduce(spent, axis=(-2, -1), keepdims=True)
+
     def ratios(each: Samples) -> Array:
         hits = np.isfinite(each.values).sum(axis=-1)
-        total = np.nansum(np.where(np.isinf(each.values), spent, each.values), axis=-1)
+        failures = np.where(each.values == _FAILS_AT_THE_END, longest, spent)
+        total = np.nansum(np.where(np.isinf(each.values), failures, each.values), axis=-1)
         costs = np.where(hits > 0, total / np.maximum(hits, 1), np.inf)
         least = costs.min(axis=-1, keepdims=True)
         found = costs / np.where(np.isfinite(least), least, 1)
         return np.where(each.n > 0, found, np.nan)[..., None]
 
-    return _Plan(samples, ratios, f"a problem's cost is {words}")
+    return _Plan(_doubting_cheap_failures(samples), ratios, f"a problem's cost is {words}")
+
+
+def _doubting_cheap_failures(samples: Samples) -> Samples:
+    """Doubt cut runs the other way too: a failure that is cut short lowers its group's cost."""
+    if not samples.role.is_runtime:
+        return samples
+    failing = np.full(samples.values.shape, _FAILS_AT_THE_END)
+    doubts = [replace(x, cause="lost", best=failing) for x in samples.doubts if x.cause == "cut"]
+    return replace(samples, doubts=(*samples.doubts, *doubts))
 
 
 def _data_plan(
@@ -233,6 +251,7 @@ def _running_times(
         raise ValueError("This profile counts evaluations, so leave out score= and generation=.")
     require_generations(log, "A profile of running times")
     times = fixed_target(log, xr.DataArray(goal), var).drop_vars("target").compute()
+    times = times.assign_coords(labels_of_best(log, var, "profile"))
     budget = options.get("budget")
     if budget is not None and not waives_costs(budget):
         if not isinstance(budget, xr.DataArray) and (np.ndim(budget) or not budget > 0):

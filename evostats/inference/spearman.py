@@ -18,6 +18,7 @@ from evostats.kernels.blocks import Array, map_blocks
 from evostats.log.alive import alive
 from evostats.log.names import COORDINATES, Log, as_dataset
 from evostats.log.roles import default_by, fitness_name, role_of, words_for
+from evostats.measures.copies import first_alike, later_copies
 from evostats.measures.diversity import diversity
 from evostats.measures.rows import floats, labelled, spanning
 from evostats.measures.scores import mean_fitness
@@ -25,7 +26,7 @@ from evostats.measures.values import values_of
 from evostats.memory import require_memory
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
-from evostats.samples.copies import first_alike, later_copies, without_runs
+from evostats.samples.copies import without_runs
 from evostats.samples.layout import Samples
 from evostats.samples.resolve import resolve
 

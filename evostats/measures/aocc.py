@@ -9,11 +9,13 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_generations
-from evostats.log.roles import default_by, optimum_when_asked, unstated_optimum
-from evostats.measures.budgets import checked_clock, on_clock, points_along
+from evostats.log.roles import default_by, optimum_when_asked
+from evostats.measures.budgets import checked_clock, on_clock, points_along, spent_on
+from evostats.measures.copies import curve_labels
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, labelled, over_rows
-from evostats.measures.scores import chosen_values, score_curve, spent_by
+from evostats.measures.scores import chosen_values, score_curve
+from evostats.measures.values import missing_optimum
 
 ERROR_BOUNDS = (1e-8, 1e2)
 
@@ -29,7 +31,8 @@ def aocc(
 
     The best error so far scores 1 at the lower bound and 0 at the upper one, on a log scale. The
     area is the mean of that score over the evaluations from 0 to `budget`. A run scores 0 before
-    the evaluation of its first record, and keeps its best after its last.
+    the evaluation of its first record, and keeps its best after its last. A record counts from its
+    evaluation on, and the first also for the evaluation that made it.
 
     Parameters
     ----------
@@ -47,7 +50,8 @@ def aocc(
     -------
     DataArray
         One value per run; higher is better. It keeps what each run spent within the budget, so that
-        tests refuse unequal costs as they do for the log.
+        tests refuse unequal costs as they do for the log. Where runs are copies of one another, the
+        coordinate ``repeated_curve`` tells the tests so.
 
     Examples
     --------
@@ -62,17 +66,17 @@ def aocc(
     role, sign = values.role, values.sign("aocc")
     require_generations(dataset, "aocc")
     if (optimum := optimum_when_asked(dataset, role)) is None:
-        raise unstated_optimum(role, "aocc measures errors, so it needs 'optimum'.")
+        raise missing_optimum(role, "aocc measures errors, so it needs 'optimum'.")
     curve = score_curve(dataset, values, "best")
     require_improving_curves(dataset, role, curve)
     inputs = on_clock(dataset, curve, "aocc")
-    spent = over_rows(_spent, inputs)[0].compute()
+    spent = spent_on(dataset, curve, "aocc").compute()
     horizon = _horizon(dataset, spent, budget)
     function = functools.partial(_areas, sign, low, high)
     area, solved = over_rows(function, [*inputs, (optimum, ()), (horizon, ())], [{}, {}])
     # A run that has reached the lower bound could gain nothing from the rest of the budget.
     had = spent.where(spent.isnull() | ((solved.compute() != 1) & (spent < horizon)), horizon)
-    coords = {"evaluations": had}
+    coords = {"evaluations": had, **curve_labels(dataset, curve)}
     if "max_evaluations" in dataset.variables:
         stated = dataset.variables["max_evaluations"].astype(float)
         coords["max_evaluations"] = stated.where(~(stated > horizon), horizon)
@@ -103,10 +107,6 @@ def _horizon(log: xr.Dataset, spent: xr.Variable, budget: Any) -> xr.Variable:
     most = had.max([dim for dim in had.dims if dim in ("run", group)])
     horizon: xr.Variable = most.where(most > 0)
     return horizon
-
-
-def _spent(clock: Array, values: Array) -> Array:
-    return spent_by(kernels.curves.last_known(floats(values)), floats(clock)).astype(float)
 
 
 def _areas(

@@ -11,15 +11,17 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require
-from evostats.log.roles import CARRIED_SCORES, Score
+from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
+from evostats.measures.copies import copied_runs
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ert_interval
 from evostats.measures.scores import (
+    carried_on,
     chosen_values,
+    generation_scores,
     score_curve,
     spent_by,
-    spent_in_all,
     violation_curves,
 )
 from evostats.results.kinds import Kind, built_in
@@ -60,10 +62,11 @@ def fixed_budget(
     values = chosen_values(dataset, var, "fixed_budget")
     role, chosen = values.role, score or values.role.score
     grid, labels, single = points_along(dataset, "budget", budgets)
-    curve = score_curve(dataset, values, chosen)
+    logged = generation_scores(dataset, values, chosen)
+    curve = carried_on(dataset, values, chosen, logged)
     carry = chosen in CARRIED_SCORES or "generation" not in curve.dims
     found = at_budgets(dataset, curve, grid, carry=carry, purpose="fixed_budget")
-    coords = {"budget": labels, "evaluations": spent_in_all(dataset)}
+    coords = {"budget": labels, "evaluations": spent_on(dataset, logged, "fixed_budget")}
     for key, least in violation_curves(dataset, values, chosen).items():
         coords[key] = at_budgets(dataset, least, grid, carry=carry, purpose="fixed_budget")
     name = "fixed_budget" if role.is_fitness else role.name
@@ -99,7 +102,8 @@ def fixed_target(log: Log, targets: Any, var: str | None = None) -> xr.DataArray
     array([[20., 40., inf]])
     """
     dataset = as_dataset(log)
-    goals, labels, single = points_along(dataset, "target", targets)
+    role = chosen_values(dataset, var, "fixed_target").role
+    goals, labels, single = targets_along(dataset, role, targets)
     times, spent = hitting_times(dataset, var, goals, "fixed_target")
     coords = {"target": labels, "evaluations": spent}
     result = labelled(dataset, times, "fixed_target", {"sense": "min"}, **coords)
@@ -119,7 +123,8 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     targets, var
         As for :func:`fixed_target`.
     interval : bool, default False
-        Add ``ert_low`` and ``ert_high``, a 95% interval, from 10 runs.
+        Add ``ert_low`` and ``ert_high``, a 95% interval, from 10 runs. Copies of other runs are
+        then left out, as in a test.
 
     Returns
     -------
@@ -134,10 +139,15 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     1200.0
     """
     dataset = as_dataset(log)
-    goals, labels, single = points_along(dataset, "target", targets)
+    role = chosen_values(dataset, var, "ert").role
+    goals, labels, single = targets_along(dataset, role, targets)
     times, spent = (
         spanning(each, {"run": 1}) for each in hitting_times(dataset, var, goals, "ert")
     )
+    records: dict[str, Any] = {"measure": ERT.name}
+    if interval and (copies := copied_runs(dataset, var, "ert")) is not None:
+        times, spent = times.where(~copies), spent.where(~copies)
+        records["copied_runs"] = copies.sum("run")
     hit, n = times < np.inf, times.notnull().sum("run")
     hits = hit.sum("run")
     total = times.where(hit, spent).sum("run")
@@ -145,7 +155,6 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     rate = hits / n.where(n > 0)
     expected.attrs, rate.attrs = {"sense": "min"}, {"sense": "max"}
     variables = {"ert": expected, "success_rate": rate, "n": n}
-    records = {"measure": ERT.name}
     if interval:
         allowed = dataset.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
         runs = [
@@ -154,7 +163,7 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
         variables["ert_low"], variables["ert_high"] = over_rows(ert_interval, runs, [{}, {}])
         records["definition"] = f"with 95% intervals, from {LEAST_RUNS} runs"
     result = labelled_set(dataset, variables, records, target=labels)
-    result["target"].attrs["sense"] = chosen_values(dataset, var, "ert").role.sense
+    result["target"].attrs["sense"] = role.sense
     return result.squeeze("target") if single else result
 
 
@@ -215,6 +224,15 @@ def on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr
     return [(spanning(each, {"generation": 1}), ("generation",)) for each in (clock, curve)]
 
 
+def spent_on(log: xr.Dataset, curve: xr.Variable, purpose: str) -> xr.Variable:
+    """Return each run's evaluations at its last value, which ``where`` may have moved forward."""
+    return over_rows(_spent, on_clock(log, curve, purpose))[0]
+
+
+def _spent(clock: Array, values: Array) -> Array:
+    return spent_by(kernels.curves.last_known(floats(values)), floats(clock)).astype(float)
+
+
 def checked_clock(values: Array, clock: Array) -> Array:
     """Refuse evaluations that fall, or that some runs lack."""
     clock = floats(clock)
@@ -226,6 +244,33 @@ def checked_clock(values: Array, clock: Array) -> Array:
             "Supply their evaluations, or leave them out with .sel or .drop_sel."
         )
     return clock
+
+
+def targets_along(log: xr.Dataset, role: Role, targets: Any) -> tuple[xr.Variable, Array, bool]:
+    """Lay out targets, unless they come from an ``optimum`` that arithmetic has left behind."""
+    if "optimum" not in role.attrs or "optimum" not in log.variables:
+        return points_along(log, "target", targets)
+    is_stale = role.lost_optimum or (log.variables["optimum"].fillna(0) != 0).any()
+    if not is_stale:
+        return points_along(log, "target", targets)
+    listed = targets if isinstance(targets, list | tuple) else [targets]
+    if any(_comes_from_optimum(log, target) for target in listed):
+        remedy = "Pass the target as a number on the new scale."
+        if not role.lost_optimum:
+            remedy = "Pass the error as a number, or call with_sense, which sets the optimum to 0."
+        raise ValueError(
+            f"The target was built from the log's 'optimum', which is that of {role.name!r} "
+            f"before its numbers changed. {remedy}"
+        )
+    return points_along(log.drop_vars("optimum"), "target", targets)
+
+
+def _comes_from_optimum(log: xr.Dataset, target: Any) -> bool:
+    """Tell such a target from one that another variable gave, which keeps that variable's name."""
+    if not isinstance(target, xr.DataArray):
+        return False
+    of_another = target.name in log.variables or is_known_quantity(target.name)
+    return target.name == "optimum" or ("optimum" in target.coords and not of_another)
 
 
 def points_along(log: xr.Dataset, dim: str, points: Any) -> tuple[xr.Variable, Array, bool]:

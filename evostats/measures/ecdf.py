@@ -10,11 +10,13 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import Log, as_dataset
-from evostats.log.roles import optimum_when_asked, unstated_optimum
-from evostats.measures.budgets import hitting_times, points_along
+from evostats.log.roles import optimum_when_asked
+from evostats.measures.budgets import hitting_times, targets_along
+from evostats.measures.copies import copied_runs
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
+from evostats.measures.values import missing_optimum
 from evostats.results.kinds import Kind, built_in
 
 ECDF = built_in(Kind("ecdf", "Share of targets reached", "ecdf"))
@@ -51,7 +53,8 @@ def ecdf(
         ``max_evaluations``, else at its longest run. Groups whose longest runs differ by over 10%
         then get no area, since stopping early at the optimum would lower it.
     interval : bool, default False
-        Add ``ecdf_low`` and ``ecdf_high``, a 95% interval at each budget, from 10 runs.
+        Add ``ecdf_low`` and ``ecdf_high``, a 95% interval at each budget, from 10 runs. Copies
+        of other runs are then left out, as in a test.
     restarts : bool, default False
         Simulate restarts, as COCO does: a run that misses a target goes on with random runs of its
         group until one reaches it. The curve then passes the runs' ends, so it needs `budget`.
@@ -77,22 +80,24 @@ def ecdf(
     if restarts and (interval or budget is None):
         raise ValueError("restarts=True needs a budget= at which to end, and has no interval.")
     dataset = as_dataset(log)
+    role = chosen_values(dataset, var, "ecdf").role
     if targets is None:
-        role = chosen_values(dataset, var, "ecdf").role
         sign, optimum = role.sign("ecdf"), optimum_when_asked(dataset, role)
         if optimum is None:
-            raise unstated_optimum(role, "ecdf without targets needs 'optimum'.")
+            raise missing_optimum(role, "ecdf without targets needs 'optimum'.")
         goals = optimum + sign * xr.Variable("target", np.logspace(2, -8, 51))
     else:
-        goals = points_along(dataset, "target", targets)[0]
+        goals = targets_along(dataset, role, targets)[0]
     times, spent = hitting_times(dataset, var, goals, "ecdf")
     longest = spanning(spent, {"run": 1}).compute().fillna(0).max("run")
     horizon = _horizon(dataset, longest) if budget is None else xr.Variable((), float(budget))
     last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), 1)
     steps = np.arange(np.log10(last) * _POINTS_PER_DECADE)
     grid = np.unique(np.append(np.round(10 ** (steps / _POINTS_PER_DECADE)).clip(max=last), last))
-    runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
     records = {"measure": ECDF.name, "at_evaluations": horizon}
+    if interval and (copies := copied_runs(dataset, var, "ecdf")) is not None:
+        times, records["copied_runs"] = times.where(~copies), copies.sum("run")
+    runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
     if restarts:
         inputs = [runs, (horizon, ()), (spanning(spent, {"run": 1}), ("run",))]
         function = functools.partial(_restarted_distribution, grid, seed)

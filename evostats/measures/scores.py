@@ -149,7 +149,11 @@ def chosen_values(log: xr.Dataset, var: str | None, purpose: str) -> Values:
 
 def score_curve(log: xr.Dataset, values: Values, score: str) -> xr.Variable:
     """Score each generation of each run."""
-    curve = generation_scores(log, values, score)
+    return carried_on(log, values, score, generation_scores(log, values, score))
+
+
+def carried_on(log: xr.Dataset, values: Values, score: str, curve: xr.Variable) -> xr.Variable:
+    """Turn `generation_scores` into the best so far, where that is the score."""
     if score != "best_so_far" or "generation" not in curve.dims:
         return curve
     require_improving_curves(log, values.role, curve)

@@ -156,6 +156,16 @@ def _worst_where(infeasible: xr.Variable, fitness: xr.Variable, signs: xr.Variab
     return worst.transpose(*fitness.dims)
 
 
+def missing_optimum(role: Role, problem: str) -> ValueError:
+    """Word the error for a lacking optimum. That of changed numbers need not be 0."""
+    if not role.lost_optimum:
+        return unstated_optimum(role, problem)
+    return ValueError(
+        f"{problem} Its numbers have changed, so use the log as it was; or call with_sense, and "
+        "then state the best value on the new scale with assign_coords(optimum=...)."
+    )
+
+
 def errors_of(
     log: xr.Dataset, role: Role, values: xr.Variable, purpose: str, slack: float = 0
 ) -> xr.Variable:
@@ -163,8 +173,8 @@ def errors_of(
     optimum = optimum_when_asked(log, role)
     problem = f"{purpose} measures from the optimum of {role.name!r}, which the log does not state"
     if role.lost_optimum and "optimum" in log.variables:
-        raise unstated_optimum(role, f"{problem}.")
-    refusal = unstated_optimum(role, f"{problem}; it is not 0, since some values are better.")
+        raise missing_optimum(role, f"{problem}.")
+    refusal = missing_optimum(role, f"{problem}; it is not 0, since some values are better.")
     errors: xr.Variable = xr.apply_ufunc(
         functools.partial(_errors, role.sign(purpose), str(refusal), slack),
         values,

@@ -6,42 +6,17 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.measures.copies import (
+    REPEATED_CURVE,
+    curves_at,
+    first_alike,
+    has_equal_runs,
+    later_copies,
+    later_labels,
+)
+from evostats.measures.rows import spanning
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
-
-# Independent runs do not share a curve of three values, unless values recur as on a discrete
-# problem. There it takes many uneven steps, each in the same generation.
-_LEAST_VALUES, _LEAST_DISCRETE_STEPS = 3, 8
-
-
-def first_alike(curves: Array, beside: Array | None = None) -> Array:
-    """Give each of ``(run, generation)`` the number of the first with the same curves."""
-    runs = curves if beside is None else np.concatenate([curves, beside], axis=1)
-    firsts: dict[bytes, int] = {}
-    plain = np.where(np.isnan(runs), np.nan, runs)  # NaN has several spellings in bytes
-    return np.array([firsts.setdefault(run.tobytes(), i) for i, run in enumerate(plain)])
-
-
-def later_copies(curves: Array, firsts: Array) -> Array:
-    """Mark the runs that repeat an earlier one, where that cannot be chance."""
-    runs = np.arange(len(firsts))
-    repeated = np.unique(firsts[firsts != runs])
-    if not len(repeated):
-        return np.zeros(len(runs), bool)
-    courses = {run: curves[run][~np.isnan(curves[run])] for run in np.unique(firsts)}
-    values = np.concatenate([np.unique(course) for course in courses.values()])
-    discrete = len(np.unique(values)) < len(values)
-    proven = np.zeros(len(runs), bool)
-    for run in repeated:
-        steps = np.diff(courses[run][np.isfinite(courses[run])])
-        steps = steps[steps != 0]
-        if discrete:
-            proven[run] = len(steps) >= _LEAST_DISCRETE_STEPS and not np.allclose(
-                steps, steps[0], atol=0
-            )
-        else:
-            proven[run] = len(np.unique(courses[run])) >= _LEAST_VALUES
-    return np.asarray((firsts != runs) & proven[firsts])
 
 
 def with_copies(samples: Samples, course: Course) -> Samples:
@@ -50,17 +25,14 @@ def with_copies(samples: Samples, course: Course) -> Samples:
     Such a group keeps its runs, since a deterministic baseline would give them again. Only where
     its own generations are compared does it count as one run.
     """
-    ends = course.ends
-    if ends.first is None or ends.last is None or "run" not in ends.score.dims:
+    if "run" not in course.ends.score.dims:
         return samples
-    # Runs with the same course have the same sum of their first and last value.
-    with np.errstate(invalid="ignore", over="ignore"):
-        sums = samples.regrouping(np.pi * ends.first + ends.last).transpose(..., "run")
-    ordered = np.sort(sums.values, axis=-1)
-    suspects = (ordered[..., 1:] == ordered[..., :-1]).any(axis=-1)
-    if not suspects.any():
+    found = (
+        _by_labels(samples, course) if course.ends.first is None else _by_curves(samples, course)
+    )
+    if found is None:
         return samples
-    later, alike = _compare_runs(samples, course, sums, suspects)
+    later, alike = found
     if not later.any():
         return samples
     if samples.is_repeated:
@@ -74,24 +46,36 @@ def with_copies(samples: Samples, course: Course) -> Samples:
     return without_runs(samples, samples.lay_out(later & ~whole))
 
 
-def _compare_runs(
-    samples: Samples, course: Course, sums: xr.Variable, suspects: Array
-) -> tuple[xr.Variable, xr.Variable]:
+def _by_labels(samples: Samples, course: Course) -> tuple[xr.Variable, xr.Variable] | None:
+    """Do as `_by_curves` for a measure that has noted its copies before it dropped the curves."""
+    if REPEATED_CURVE not in course.log.coords:
+        return None
+    scores = course.ends.score
+    labels = spanning(course.log.variables[REPEATED_CURVE], scores.sizes).where(scores.notnull())
+    later = later_labels(samples.regrouping(labels.compute()))
+    runs = samples.regrouping(scores).notnull().sum("run")
+    return later, (later.sum("run") == runs - 1) & (runs > 1)
+
+
+def _by_curves(samples: Samples, course: Course) -> tuple[xr.Variable, xr.Variable] | None:
     """Mark the later copies, and the groups whose runs all have one course."""
+    first, last = course.ends.first, course.ends.last
+    assert first is not None
+    assert last is not None
+    # Runs with the same course have the same sum of their first and last value.
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = samples.regrouping(np.pi * first + last).transpose(..., "run")
+    suspects = has_equal_runs(sums.values)
+    if not suspects.any():
+        return None
     curves = samples.regrouping(course.generation_scores)
     clock = course.clock
     clock = samples.regrouping(clock) if clock is not None and "run" in clock.dims else None
     later, alike = np.zeros(sums.shape, bool), np.zeros(suspects.shape, bool)
     for index in map(tuple, np.argwhere(suspects)):
         at, ran = dict(zip(sums.dims, index, strict=False)), ~np.isnan(sums.values[index])
-        runs, clocks = (
-            None
-            if x is None
-            else x.isel(at, missing_dims="ignore").transpose("run", ...).values[ran]
-            for x in (curves, clock)
-        )
-        assert runs is not None
-        firsts = first_alike(runs, clocks)
+        runs = curves_at(curves, at)[ran]
+        firsts = first_alike(runs, None if clock is None else curves_at(clock, at)[ran])
         later[index][ran], alike[index] = later_copies(runs, firsts), not firsts.any()
     return xr.Variable(sums.dims, later), xr.Variable(sums.dims[:-1], alike)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -11,6 +11,8 @@ from evostats.kernels.blocks import Array
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.results.findings import standings
 from evostats.samples.layout import Samples
+
+Claims: TypeAlias = Callable[[xr.Dataset], xr.Variable]
 
 
 @dataclass(frozen=True)
@@ -35,21 +37,26 @@ class Doubt:
         return list(np.flatnonzero(in_slices.reshape(-1, in_slices.shape[-1]).any(axis=0)))
 
 
-def judged(samples: Samples, test: Callable[[Samples], xr.Dataset]) -> xr.Dataset:
+def judged(
+    samples: Samples, test: Callable[[Samples], xr.Dataset], claims_of: Claims = standings
+) -> xr.Dataset:
     """Run a test, and refuse its result if a doubt could overturn it."""
     result = test(samples)
-    for doubt, group, _ in overturned(samples, test, result):
+    for doubt, group, _ in overturned(samples, test, result, claims_of):
         raise doubt.refusal(group)
     return result
 
 
 def overturned(
-    samples: Samples, test: Callable[[Samples], xr.Dataset], result: xr.Dataset
+    samples: Samples,
+    test: Callable[[Samples], xr.Dataset],
+    result: xr.Dataset,
+    claims_of: Claims = standings,
 ) -> Iterator[tuple[Doubt, int, xr.Variable]]:
     """Yield each doubt and group that could change a result, and the slices in which it could."""
     if not samples.doubts:
         return
-    before = standings(result)
+    before = claims_of(result)
     for doubt in samples.doubts:
         for group in doubt.groups():
             for extreme, side in _suppositions(doubt, samples, "a" in before.dims):
@@ -62,7 +69,7 @@ def overturned(
                     )
                 if not at_stake.any():
                     continue
-                after = standings(test(_supposing(samples, doubt, group, extreme)))
+                after = claims_of(test(_supposing(samples, doubt, group, extreme)))
                 after = _of_group(after, side, group)
                 changed = at_stake & (after > claims if "a" in before.dims else after != claims)
                 if changed.any():

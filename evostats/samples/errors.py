@@ -7,8 +7,9 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import listing
-from evostats.log.roles import Role, optimum_when_asked, unstated_optimum
-from evostats.measures.budgets import points_along
+from evostats.log.roles import Role, optimum_when_asked
+from evostats.measures.budgets import targets_along
+from evostats.measures.values import missing_optimum
 from evostats.samples.layout import Samples
 
 # The error at which COCO and the CEC competitions count a problem as solved.
@@ -19,7 +20,7 @@ def stated_optimum(log: xr.Dataset, role: Role, purpose: str) -> xr.Variable:
     """Return the optimum, or say how to state it."""
     optimum = optimum_when_asked(log, role)
     if optimum is None:
-        raise unstated_optimum(role, f"{purpose} needs the 'optimum' of {role.name!r}.")
+        raise missing_optimum(role, f"{purpose} needs the 'optimum' of {role.name!r}.")
     return optimum.compute().astype(float)
 
 
@@ -47,7 +48,7 @@ def one_target(
         error = precision or role.precision or SOLVED
         optimum = stated_optimum(log, role, "Without target=, success")
         return optimum + sign * error, f"an error of {error:g} or less"
-    goals, labels, _ = points_along(log, "target", target)
+    goals, labels, _ = targets_along(log, role, target)
     if len(labels) > 1:
         raise ValueError(f"This takes one target, got {listing(labels)}. For several, use ert().")
     label = labels[0] if isinstance(labels[0], str) else f"{labels[0]:.12g}"

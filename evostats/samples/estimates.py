@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import listing, require_choice
+from evostats.results.findings import standings
 from evostats.results.kinds import Kind, calls_for
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions
@@ -47,3 +48,21 @@ def shared_problems(samples: Samples) -> Array:
             f"{listing(samples.labels(samples.group)[lacking])}."
         )
     return shared
+
+
+def orders(result: xr.Dataset) -> xr.Variable:
+    """Return the `standings` of each order that a reader takes from a result, along ``claim``.
+
+    Estimates are read in order even where their intervals overlap, and a profile at both its ends.
+    """
+    readings = [result]
+    if "estimate" in result.data_vars:
+        readings.append(result.assign(low=result["low"] * np.nan, high=result["high"] * np.nan))
+    elif "ratio" in result.dims:
+        readings += [result.isel(ratio=[0]), result.isel(ratio=[-1])]
+    claims = [standings(reading) for reading in readings]
+    # A tie is a claim too, which a cut run could turn into a lead. Overlapping intervals are none.
+    first = 1 if "estimate" in result.data_vars else 0
+    claims[first:] = [claim.where(claim != 0, -0.5) for claim in claims[first:]]
+    joined: xr.Variable = xr.Variable.concat(claims, "claim")
+    return joined

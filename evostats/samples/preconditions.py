@@ -38,6 +38,8 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
             refusal = functools.partial(_cheaper_group, samples, moment, costs, cheaper)
             dearer = functools.partial(_dearer_groups, samples, costs, used, cheaper)
             doubts.append(Doubt("cheaper", cheaper, refusal, dearer, best))
+    if samples.kind.family == "profile":  # it counts late hits too, and what failures cost
+        rivals = np.fmax.reduce(costs.most, axis=-1)[..., None, None]
     cut = costs.cut & ~costs.solved & ~(costs.spent >= rivals)
     if cut.any():
         refusal = functools.partial(_cut_short, samples, moment, costs, cut)

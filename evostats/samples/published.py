@@ -16,6 +16,7 @@ from evostats.log.refusals import UnequalCostError
 from evostats.log.roles import ALL_RUNS, USUAL_GROUPS, role_of
 from evostats.measures.rows import spanning
 from evostats.measures.scores import chosen_values
+from evostats.measures.values import missing_optimum
 from evostats.samples.doubts import Doubt
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
@@ -73,14 +74,14 @@ def with_published(
     def laid_out(variable: xr.Variable) -> Array:
         return np.asarray(spanning(variable, sizes).transpose(*sizes).values, float)
 
+    unknown = xr.Variable((), np.nan)
+    spread = _spread(table, role.name) if with_spread else (unknown, unknown)
     means = _in_frame_of(samples, table, role.name, laid_out)
     costs = next(
         (table.variables[x] for x in ("max_evaluations", "evaluations") if x in table), None
     )
     if costs is not None and not waives_costs(budget):
         _require_equal_costs(samples, np.where(np.isnan(means), np.nan, laid_out(costs)), rivals)
-    unknown = xr.Variable((), np.nan)
-    spread = _spread(table, role.name) if with_spread else (unknown, unknown)
     parts = (*spread, _rounding(table[role.name], (own,)))
     of_runs = np.full(samples.n.shape, np.nan)
     known = [np.where(np.isnan(means), np.nan, laid_out(part)) for part in parts]
@@ -176,8 +177,13 @@ def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) 
         raise ValueError(
             f"The log has the sense {samples.role.sense!r}, and the published table {sense!r}."
         )
+    for role, whose in ((samples.role, "log"), (role_of(table, name), "published table")):
+        if role.lost_optimum:
+            raise missing_optimum(role, f"published= needs the 'optimum' of the {whose}.")
     means, ours = laid_out(table.variables[name]), samples.role.optimum
     theirs = laid_out(table.variables.get("optimum", xr.Variable((), np.nan)))
+    if table[name].attrs.get("optimum") == "zero":
+        theirs = np.zeros(means.shape)
     origin = np.zeros(means.shape)
     if ours is not None:
         optima = np.where(np.isnan(samples.values), np.nan, samples.like_values(ours))
@@ -188,8 +194,11 @@ def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) 
             "The log's optimum is not 0, so the published means may be errors or values. State "
             "their own: table.assign_coords(optimum=0.0) for errors, or optimum=log.optimum."
         )
-    if ours is None and (np.nan_to_num(theirs) != 0).any():
-        raise ValueError("The published table has an 'optimum', so state the log's too.")
+    if ours is None and not np.isnan(theirs).all():
+        raise ValueError(
+            "The published table has an 'optimum', so state the log's too, with "
+            "log.assign_coords(optimum=...). Without it, errors cannot be told from values."
+        )
     gaps = means - np.nan_to_num(theirs)
     gaps = np.where(np.abs(gaps) < samples.records.get("precision", 0), 0, gaps)
     return np.asarray(sign * gaps if errors else origin + gaps)

@@ -27,6 +27,33 @@ def log():
     return suite(RUNS).assign_coords(labels).to_dataset()
 
 
+def test_errors_are_not_set_against_a_log_that_has_lost_its_optimum(log):
+    log, table = log.assign_coords(optimum=1.0), table_of(optimum=0.0)
+    logarithms = log.assign(fitness=np.log10(log.fitness - log.optimum))
+    for call in (evostats.compare, evostats.friedman):
+        with pytest.raises(ValueError, match=r"'optimum' of the log.*numbers have changed"):
+            call(logarithms, published=table)
+    negated = log.assign(fitness=-log.fitness).evo.with_sense("max")
+    theirs = table.assign(fitness=-table.fitness).evo.with_sense("max").assign_coords(optimum=0.0)
+    with pytest.raises(ValueError, match="state the log's too"):
+        negated.evo.compare(published=theirs)
+    found = negated.assign_coords(optimum=-1.0).evo.compare(published=theirs)
+    np.testing.assert_allclose(found.pvalue, log.evo.compare(published=table).pvalue)
+
+
+def test_a_table_of_values_less_their_optimum_is_one_of_errors(log):
+    log, values = log.assign_coords(optimum=1.0), table_of(optimum=1.0)
+    errors = values.assign(fitness=values.fitness - values.optimum)
+    found = log.evo.compare(published=errors)["mean"].sel(algorithm="SHADE")
+    np.testing.assert_allclose(found, MEANS)
+
+
+def test_means_near_a_large_optimum_are_printed_apart(log):
+    log = log.assign(fitness=log.fitness / 100 + 1000).evo.with_sense("min")
+    text = log.evo.compare(published=table_of([1000.11, 1000.15, 1000.36])).evo.table("markdown")
+    assert "1,000.11 " in text
+
+
 def test_welch_equals_scipy_whatever_the_order_of_the_problems(log):
     result = log.evo.compare(published=table_of().isel(problem=[2, 0, 1]))
     own = RUNS[0].mean(axis=1), RUNS[0].std(axis=1, ddof=1), 25

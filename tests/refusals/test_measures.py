@@ -42,7 +42,7 @@ SOME_OPTIMA = FINALS.assign_coords(optimum=("run", [0, 0.1, np.nan, 0.3, 0.4]))
     ),
     Refusal(
         lambda: DOUBLED.evo.ecdf(),
-        "numbers have changed, so call with_sense, and then ... assign_coords(optimum=0.0)",
+        "numbers have changed ... call with_sense, and then ... assign_coords(optimum=...)",
         lambda: DOUBLED.evo.with_sense("min").assign_coords(optimum=1.0).evo.ecdf().ecdf.max() > 0,
     ),
     Refusal(

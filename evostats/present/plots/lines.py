@@ -89,6 +89,9 @@ def draw_curves(
     if named is not None:
         label_columns(ax, named)
     rows = fit_axis(ax, rows, **yaxis)(rows)
+    if len(x) == 1 and len(names) > 1:
+        _draw_bars(ax, x[0], rows[..., 0], styles)
+        return
     position = ax.xaxis.get_transform().transform(x)
     for i, (style, (middle, *band)) in enumerate(zip(styles, rows, strict=True)):
         kept = thinned(position, middle[None], buckets)
@@ -100,6 +103,27 @@ def draw_curves(
             looks: dict[str, Any] = {"alpha": 0.2 if len(styles) <= 5 else 0.1, "linewidth": 0}
             looks["step"] = "post" if steps else None
             ax.fill_between(x[kept], band[0][kept], band[1][kept], color=style.colour, **looks)
+
+
+def _draw_bars(ax: "Axes", x: float, rows: Array, styles: list[Style]) -> None:
+    """Draw curves of one point side by side, with bars, since bands would have no width."""
+    from matplotlib.transforms import offset_copy
+
+    ax.update_datalim([(x, y) for y in rows[np.isfinite(rows)]])
+    ax.autoscale_view()
+    for i, (style, (middle, low, high)) in enumerate(zip(styles, rows, strict=True)):
+        points = 9 * (i - (len(styles) - 1) / 2)
+        beside = offset_copy(ax.transData, ax.get_figure(root=True), x=points, units="points")
+        ax.plot([x], [middle], transform=beside, **style.line())
+        ax.plot(
+            [x, x],
+            [low, high],
+            transform=beside,
+            color=style.colour,
+            alpha=0.3,
+            linewidth=6,
+            solid_capstyle="butt",
+        )
 
 
 def _marks(position: Array, values: Array, offset: float) -> list[int]:

@@ -91,7 +91,7 @@ def scores(part: xr.Dataset) -> str:
     """List the groups' scores in a competition, best first."""
     rows = [row for row in rows_of(part, record(part, "by"), "score", "rank") if row[2] > 0]
     words = [
-        f"{format_number(score, 6)}{_for_group(part, label)} (rank {rank:g})"
+        f"{format_number(score, 6 if score % 0.5 else 10)}{_for_group(part, label)} (rank {rank:g})"
         for label, score, rank in sorted(rows, key=lambda row: row[2])
     ]
     return f"The score is {series(words, _MOST_NAMED)}. This is no test." if words else _NO_DATA

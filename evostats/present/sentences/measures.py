@@ -93,10 +93,12 @@ def _ert(part: xr.Dataset) -> str:
     interval = ""
     if {"ert_low", "ert_high"} <= {*part} and part["ert_low"].notnull():
         interval = f" (95% interval {' to '.join(_numbers(part, 'ert_low', 'ert_high'))})"
+    copies = record(part, "copied_runs")
+    left_out = f", without {count(copies, 'run')} copied from others" if copies else ""
     return (
         f"The expected running time is {_numbers(part, 'ert')[0]} evaluations{interval}; "
         f"the {target} was "
-        f"reached in {round(rate * runs)} of {count(runs, 'run')}."
+        f"reached in {round(rate * runs)} of {count(runs, 'run')}{left_out}."
     )
 
 

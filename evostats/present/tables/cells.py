@@ -29,6 +29,7 @@ from evostats.present.wording import (
 from evostats.results.records import has_record, record
 
 _MOST_ROWS, _MOST_ON_ONE_LINE = 20_000, 4
+_MOST_ADDED_DIGITS = 6
 _HEADINGS = {
     "pvalue": "p",
     "pvalue_adjusted": "adjusted p",
@@ -121,6 +122,8 @@ def _text(name: Hashable, value: Any, digits: int, alpha: float | None) -> str:
         return str(value)
     if value == np.inf and (name in ("ert", "fixed_target") or str(name).endswith("_from")):
         return "never"
+    if name in ("score", *_SIGNED_RANKS) and value > 0 and float(value) % 1 == 0.5:
+        return f"{value:,.1f}"  # a count in which ties are halves
     text = format_number(value, digits).replace("inf", "∞")
     return _MINUS + text[1:] if text.startswith("-") else text
 
@@ -240,7 +243,9 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
         header.append("evaluations")
         for stub, budget in zip(stubs, frame["evaluations"].iloc[::width], strict=True):
             stub.append(Cell(format_number(budget)))
-    medians = [_text("", x, digits, None) for x in frame[centre]]
+    centres = frame[centre].to_numpy(float).reshape(-1, width)
+    needed = [_digits_to_tell_apart(row, digits) for row in centres]
+    medians = [_text("", x, n, None) for row, n in zip(centres, needed, strict=True) for x in row]
     spreads = [
         "" if np.isnan(x) else f"({_text('', x, min(digits, 2), None)})" for x in frame[spread]
     ]
@@ -275,6 +280,15 @@ def _comparison(table: Tabulated, digits: int) -> Sheet:
         note += f" {_DAGGER}: some runs stopped short."
     names = [format_label(g) if by == "algorithm" else slice_name({by: g}) for g in groups]
     return Sheet(header + names, rows, len(header), note, footer)
+
+
+def _digits_to_tell_apart(row: Any, digits: int) -> int:
+    """Add digits where values share a large offset, such as their problem's optimum."""
+    values = row[np.isfinite(row)]
+    if not len(values) or np.ptp(values) > np.abs(values).max() / 2:
+        return digits
+    choices = range(digits, digits + _MOST_ADDED_DIGITS + 1)
+    return max(choices, key=lambda n: len({format_number(value, n) for value in values}))
 
 
 def _totals(
