@@ -12,6 +12,7 @@ from evostats.measures.lineage.selection import selection
 from evostats.present.plots import Plots
 from evostats.present.run_groups import grouped
 from evostats.present.sentences.causes import causes
+from evostats.present.sentences.lineage_extent import with_extents
 from evostats.present.slices import slices
 from evostats.present.wording import slice_name
 from evostats.reporting.parts import Figure, Part, Text
@@ -44,7 +45,7 @@ def what_drove_it(study: Study) -> list[Part]:
     if not results:
         return [Text(f"Not shown: {reason}", "caveat")]
     merged = xr.merge(map(without_records, results.values()), compat="override", join="exact")
-    merged = grouped(merged.reset_coords("logged_births").as_numpy(), outcome.by)
+    merged = grouped(with_extents(merged.reset_coords("logged_births").as_numpy()), outcome.by)
     merged = merged if "run" in merged.dims else merged.expand_dims("run")
     dims = [dim for dim in factors(merged) if dim != "operator" or operators not in results]
     groups = math.prod(merged.sizes[dim] for dim in dims)

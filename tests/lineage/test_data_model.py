@@ -119,7 +119,7 @@ def test_unlogged_failures_give_no_success_rate(log):
         log.evo.operators().champion_share.assign_coords(credit.coords)
     )
     for result in (credit, costly.evo.selection(), costly.evo.neutrality()):
-        assert "only 14% of the evaluations are logged births" in result.evo.describe()
+        assert "may hold only 14% of the births" in result.evo.describe()
 
 
 @pytest.mark.parametrize("name", CALLS)

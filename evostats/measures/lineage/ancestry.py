@@ -66,7 +66,7 @@ def ancestry(
     """
     require_choice("of", of, ("champion", "population"))
     study = study_of(log, "ancestry", trait=True, var=var, operators=True)
-    runs = study.each_run(functools.partial(_ancestors, study.sign(), of))
+    runs = study.each_run(functools.partial(_ancestors, study.sign(), of), whole_lines=True)
     counts = runs.numbers(lambda own: len(own["born"]) or np.nan)
     study.require_known(counts, "an individual with a value")
     most, width = int(counts.max()), study.inputs["parents"][0].sizes["parent"]
@@ -76,7 +76,7 @@ def ancestry(
     variables |= {name: runs.numbers(operator.itemgetter(name)) for name in _OF_RUNS}
     places = runs.arrays(operator.itemgetter("parent_place"), ancestor=most, parent=width)
     return study.result(
-        ANCESTRY, variables, {"of": of}, ancestor=np.arange(most), parent_place=places
+        ANCESTRY, runs, variables, {"of": of}, ancestor=np.arange(most), parent_place=places
     )
 
 

@@ -25,7 +25,8 @@ def effective_size(log: Log, over: Literal["generation"] | None = None) -> xr.Da
     log : Dataset
         A log with ids and parents.
     over : {"generation"}, optional
-        Give each run's harmonic mean, the only average that predicts the loss of diversity.
+        Give each run's harmonic mean, the only average that predicts the loss of diversity. It
+        is over the steps that are not NaN.
 
     Returns
     -------
@@ -46,7 +47,10 @@ def effective_size(log: Log, over: Literal["generation"] | None = None) -> xr.Da
     runs = study.each_run(_sizes)
     sizes = runs.numbers(harmonic_mean) if over else runs.curves(np.asarray)
     study.require_known(sizes, f"populations of two or more, and {POPULATIONS}")
-    return study.single(sizes, "effective_size")
+    # Summaries and their captions know only the arithmetic mean.
+    averages = "a mean over runs is arithmetic" if over else "a mean of it is arithmetic"
+    measure = f"harmonic over generations; {averages}" if over else averages
+    return study.single(runs, sizes, "effective_size", measure=measure)
 
 
 def harmonic_mean(sizes: Array, axis: int = -1) -> Array:

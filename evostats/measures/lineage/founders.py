@@ -52,7 +52,7 @@ def founders(log: Log, *, generation: Literal["each"] | None = None) -> xr.Datas
     """
     require_choice("generation", generation, (None, "each"))
     study = study_of(log, "founders")
-    runs = study.each_run(_in_each_generation if generation else _at_the_end)
+    runs = study.each_run(_in_each_generation if generation else _at_the_end, whole_lines=True)
     counts = runs.numbers(lambda own: len(own["ids"]) or np.nan)
     study.require_known(counts, FOUNDERS)
     most = int(counts.max())
@@ -61,7 +61,7 @@ def founders(log: Log, *, generation: Literal["each"] | None = None) -> xr.Datas
     gather = runs.curves if generation else runs.numbers
     variables |= {name: gather(operator.itemgetter(name)) for name in _TOTALS}
     ids = runs.arrays(operator.itemgetter("ids"), founder=most)
-    return study.result(FOUNDER_SHARES, variables, founder=np.arange(most), founder_id=ids)
+    return study.result(FOUNDER_SHARES, runs, variables, founder=np.arange(most), founder_id=ids)
 
 
 def _with_totals(pedigree: Pedigree, share: Array, unknown: Any) -> dict[str, Array]:

@@ -34,7 +34,7 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     -------
     DataArray
         Per run. It is infinite where the line died out or had not taken over by the end, and NaN
-        where unknown parents leave it open.
+        where unknown parents or gaps leave it open.
 
     References
     ----------
@@ -50,9 +50,10 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     array([2.])
     """
     study = study_of(log, "takeover_time", trait=True, var=var)
-    times = study.each_run(functools.partial(_takeover, study.sign())).numbers(float)
+    runs = study.each_run(functools.partial(_takeover, study.sign()), whole_lines=True)
+    times = runs.numbers(float)
     study.require_known(times, f"{FOUNDERS}, and {POPULATIONS}")
-    return study.single(times, "takeover_time")
+    return study.single(runs, times, "takeover_time")
 
 
 def coalescence(log: Log) -> xr.Dataset:
@@ -71,7 +72,7 @@ def coalescence(log: Log) -> xr.Dataset:
         ``time``, per run: the first generation in which all descend from one founder; infinite if
         none does. ``depth``, per run and generation: how many generations earlier all members'
         lines were last in one individual; infinite if they go back to different founders. Either
-        is NaN where unknown parents leave it open.
+        is NaN where unknown parents or gaps leave it open.
 
     Examples
     --------
@@ -83,10 +84,10 @@ def coalescence(log: Log) -> xr.Dataset:
     (array([1.]), array([[inf,  1.,  2.]]))
     """
     study = study_of(log, "coalescence")
-    runs = study.each_run(_coalescence)
+    runs = study.each_run(_coalescence, whole_lines=True)
     time, depth = runs.numbers(operator.itemgetter(0)), runs.curves(operator.itemgetter(1))
-    study.require_known(depth, POPULATIONS)
-    return study.result(COALESCENCE, {"time": time, "depth": depth})
+    study.require_descent(depth, POPULATIONS)
+    return study.result(COALESCENCE, runs, {"time": time, "depth": depth})
 
 
 def roots_of(pedigree: Pedigree) -> Array:
@@ -99,7 +100,8 @@ def _first_generation(pedigree: Pedigree, certain: Array, possible: Array) -> fl
     if not possible.any():
         return np.inf
     first = possible.argmax()
-    return float(pedigree.generations[first]) if certain[first] else np.nan
+    is_known = certain[first] and not pedigree.gaps[first]
+    return float(pedigree.generations[first]) if is_known else np.nan
 
 
 def _takeover(sign: float, pedigree: Pedigree) -> float:
@@ -131,7 +133,11 @@ def _coalescence(pedigree: Pedigree) -> tuple[float, Array]:
     apart = lowest < np.maximum.reduceat(np.where(founded, roots, -1), starts[:-1])
     depth = np.where(apart, np.inf, np.nan)
     joined = ancestors >= 0
-    depth[joined] = generations[joined] - generations[pedigree.generation_of(ancestors[joined])]
+    met = pedigree.generation_of(ancestors[joined])
+    # Lines that meet beside a gap may have met within it.
+    after = np.minimum(met + 1, np.flatnonzero(joined))
+    is_open = pedigree.gaps[met] | pedigree.gaps[after]
+    depth[joined] = np.where(is_open, np.nan, generations[joined] - generations[met])
     size = pedigree.totals(members)
     certain = joined & (pedigree.totals(founded) == size)
     return _first_generation(pedigree, certain, (size > 0) & ~apart), depth

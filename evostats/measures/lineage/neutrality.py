@@ -23,6 +23,8 @@ _NAMES = ("statistic", "pvalue", "drift_from", "converged_from", "traced")
 _COARSE, _DRAWS = 0.03, 1999
 # By so many standard errors selection must have fallen, at the best of all possible moments.
 _CLEAR_FALL = 3.0
+# Where less of a run comes from the generation before, the log holds births and no populations.
+_LEAST_TRACED = 0.5
 
 
 def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.Dataset:
@@ -48,12 +50,13 @@ def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.D
 
         - ``statistic``: z, positive where the better left more. It is NaN, and ``pvalue`` is 1,
           where all members were always equal, or all left the same.
-        - ``pvalue`` and ``significant``.
+        - ``pvalue`` and ``significant``. Where few members carry the sum, the p-value is from 1,999
+          permutations, and is never below 0.0005, or 0.001 if two-sided. Read that as "at most".
         - ``drift_from``: the generation from which a significant selection has clearly fallen and
           no longer shows; infinite if it never does. This is an estimate, and no test.
         - ``converged_from``: the generation from which all members are equal, else infinite.
         - ``traced``: the share of the members that come from the generation before. The test
-          sees only those.
+          sees only those. Below one half it gives no verdict, and the other numbers are NaN.
 
     Examples
     --------
@@ -74,6 +77,7 @@ def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.D
     order = ("statistic", "pvalue", "significant", *_NAMES[2:])
     return study.result(
         NEUTRALITY,
+        runs,
         {name: variables[name] for name in order},
         {"significance_level": alpha},
         logged_births=runs.numbers(operator.itemgetter("logged_births")),
@@ -90,6 +94,8 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
     if descendants <= 0:
         return found
     found["traced"] = max(1 - untraced.sum() / descendants, 0.0)
+    if found["traced"] < _LEAST_TRACED:
+        return found
     ranked = ~np.isnan(pedigree.values)
     sizes = pedigree.totals(ranked).astype(int)
     if not ((sizes > 1) & (pedigree.totals(left) > 0)).any():

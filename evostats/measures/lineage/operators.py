@@ -56,8 +56,9 @@ def operators(
         - ``champion_share``: its share of the gains along the champion's main line, which goes
           back through the better parents. It is NaN if that line meets an unknown parent.
 
-        Where the ``evaluations`` show that failures were not logged, ``success_rate`` and ``gain``
-        would flatter, and are NaN. The coordinate ``logged_births`` gives the logged share.
+        Where the ``evaluations``, masked values or gaps in the generations show that over 10% of
+        the births may not be logged, ``success_rate`` and ``gain`` would flatter, and are NaN. The
+        coordinate ``logged_births`` gives the least share that is logged.
 
     Examples
     --------
@@ -88,7 +89,7 @@ def operators(
         name: gather(functools.partial(table, name), operator=len(names)) for name in _IF_UNUSED
     }
     logged = runs.numbers(lambda own: own.logged_births)
-    return study.result(OPERATORS, variables, operator=np.array(names), logged_births=logged)
+    return study.result(OPERATORS, runs, variables, operator=np.array(names), logged_births=logged)
 
 
 def _credit(sign: float, by_generation: bool, pedigree: Pedigree) -> _Credit:

@@ -104,13 +104,51 @@ class Pedigree:
         rows: Array = start + np.flatnonzero(self.members[start:])
         return rows
 
-    def logged_births(self) -> float:
-        """Return the share of the evaluations after the first generation that logged a birth."""
+    @functools.cached_property
+    def gaps(self) -> Array:
+        """Which generations follow some that the log lacks.
+
+        Labels that jump may also be times of birth. They are taken as such where every parent is
+        known, and either the ids leave no number out or no survivor could hide a birth.
+        """
+        jumps = np.diff(self.generations, prepend=self.generations[0]) > 1
+        if not jumps.any() or (self.sources[self.starts[1] :] == kernels.pedigrees.UNKNOWN).any():
+            return jumps
+        ids = self.column("ids")[self.is_birth]
+        are_counted = ids.dtype.kind in "iuf" and np.ptp(ids) + 1 == len(ids)
+        return np.zeros_like(jumps) if are_counted or self.is_birth.all() else jumps
+
+    @property
+    def is_thinned(self) -> bool:
+        """Whether only every n-th generation is logged."""
+        steps = np.diff(self.generations)
+        if not self.gaps.any():
+            return False
+        return bool(2 * np.count_nonzero(self.gaps[1:] & (steps == np.median(steps))) > len(steps))
+
+    def evaluations(self) -> Array:
+        """Return what the run had spent by each of its generations, NaN where not logged."""
         if "evaluations" not in self.boxes:
-            return np.nan
-        first, last = self.boxes["evaluations"][self.positions[[0, -1]]]
-        born = np.count_nonzero(self.is_birth[self.starts[1] :])
-        return float(min(born / (last - first), 1)) if last > first else np.nan
+            return np.full(len(self.positions), np.nan)
+        return self.boxes["evaluations"][self.positions].astype(float)
+
+    def logged_births(self) -> float:
+        """Return the least share of the births after the first generation that have a value.
+
+        Masked values, further evaluations and gaps each show births that the log lacks. It is NaN
+        where there are no evaluations, and nothing else shows a lack.
+        """
+        later = slice(self.starts[1], None)
+        born = np.count_nonzero(self.is_birth[later])
+        valued = np.count_nonzero(self.is_birth[later] & ~np.isnan(self.values[later]))
+        first, last = self.evaluations()[[0, -1]]
+        if last > first:
+            return float(valued / max(born, last - first))
+        share = valued / born if born else 1.0
+        if self.gaps.any():
+            steps = np.where(self.gaps[1:], np.diff(self.generations), 1)
+            share *= len(steps) / steps.sum()
+        return float(share) if share < 1 else np.nan
 
 
 def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:

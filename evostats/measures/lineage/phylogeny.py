@@ -36,8 +36,10 @@ def phylogeny(log: Log) -> xr.Dataset:
 
         - ``diversity``: the members and their ancestors, less one.
         - ``mean_pairwise_distance``: the branches between two members that share a founder.
-        - ``sackin``: the branchings above each member, summed. The common ancestor of all always
-          counts as one. Higher means less balanced.
+        - ``sackin``: the branchings above each member, summed. The common ancestor of all counts
+          as one for every member, whether or not it branches, and also for itself if it is still
+          a member. So a lone individual has 1, and a living parent with two children 3. Higher
+          means less balanced.
 
     Examples
     --------
@@ -48,10 +50,10 @@ def phylogeny(log: Log) -> xr.Dataset:
     array([5.  , 3.33, 5.  ])
     """
     study = study_of(log, "phylogeny")
-    runs = study.each_run(_shapes)
+    runs = study.each_run(_shapes, whole_lines=True)
     variables = {name: runs.curves(operator.itemgetter(i)) for i, name in enumerate(_NAMES)}
-    study.require_known(variables["sackin"], "members whose parents are known")
-    return study.result(PHYLOGENY, variables)
+    study.require_descent(variables["sackin"], "members whose parents are known")
+    return study.result(PHYLOGENY, runs, variables)
 
 
 def first_parents(pedigree: Pedigree) -> Array:

@@ -77,7 +77,7 @@ def selection(log: Log, var: str | None = None) -> xr.Dataset:
     variables = {name: runs.curves(operator.itemgetter(name)) for name in _NAMES}
     study.require_known(variables["differential"], f"finite values, and {POPULATIONS}")
     logged = runs.numbers(operator.itemgetter("logged_births"))
-    return study.result(SELECTION, variables, logged_births=logged)
+    return study.result(SELECTION, runs, variables, logged_births=logged)
 
 
 def traced_steps(pedigree: Pedigree, untraced: Array) -> Array:

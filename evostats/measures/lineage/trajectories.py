@@ -14,7 +14,7 @@ from evostats.log.roles import default_by
 from evostats.measures.genotypes import champion
 from evostats.measures.populations import Block, genotype_bytes
 from evostats.measures.rows import labelled_set, spanning
-from evostats.measures.scores import generation_scores
+from evostats.measures.scores import generation_scores, spent_in_all
 from evostats.measures.values import values_of
 from evostats.parameters import require_positive
 from evostats.results.kinds import Kind, built_in
@@ -195,7 +195,17 @@ def trajectories(
     variables = {
         name: xr.Variable(dims, own).squeeze(idle) for name, own in zip(_NAMES, values, strict=True)
     }
-    return labelled_set(found.log, variables, {"measure": TRAJECTORIES.name})
+    costs = {} if over else _costs(found)
+    return labelled_set(found.log, variables, {"measure": TRAJECTORIES.name}, **costs)
+
+
+def _costs(found: Trajectories) -> dict[str, xr.Variable]:
+    """Keep what each run spent, or else its length, so that tests see unequal costs."""
+    if "evaluations" in found.log.variables:
+        return {"evaluations": spent_in_all(found.log).compute()}
+    lengths = found.losses.notnull().sum("generation")
+    lengths = lengths.squeeze([dim for dim in lengths.dims if dim not in found.log.dims])
+    return {"logged": lengths.where(lengths > 0)}
 
 
 def _measures(paths: list[Array], is_best: Array, is_shared: Array) -> list[float]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -22,8 +22,25 @@ from evostats.results.kinds import Kind
 
 _T = TypeVar("_T")
 _WITHIN_RUN = ("generation", "individual")
-# Below this share of the evaluations, the log holds only the offspring that were selected.
+# Below this share of the births, the log holds only the offspring that were selected.
 ALL_BIRTHS = 0.9
+
+
+class Extent(NamedTuple):
+    """Where a run's generations are in the log, their numbers of members, and what it spent."""
+
+    positions: Array
+    sizes: Array
+    evaluations: float
+
+
+def _extent_of(pedigree: Pedigree) -> Extent:
+    sizes = pedigree.totals(pedigree.members)
+    return Extent(pedigree.positions, sizes, np.fmax.reduce(pedigree.evaluations()))
+
+
+def _population_numbers(extent: Extent) -> Array:
+    return np.where(extent.sizes > 0, np.cumsum(extent.sizes > 0) - 1, np.nan)
 
 
 @dataclass(frozen=True)
@@ -32,8 +49,8 @@ class PerRun(Generic[_T]):
 
     sizes: Mapping[Hashable, int]
     found: Mapping[tuple[int, ...], _T]
-    # Where each run's generations are in the log, and how many the log has.
-    positions: Mapping[tuple[int, ...], Array]
+    extents: Mapping[tuple[int, ...], Extent]
+    # How many generations the log has.
     length: int
 
     def numbers(self, part: Callable[[_T], Any]) -> xr.Variable:
@@ -49,7 +66,8 @@ class PerRun(Generic[_T]):
         runs = []
         for place in np.ndindex(*self.sizes.values()):
             array = part(self.found[place]) if place in self.found else None
-            rows = self.positions.get(place) if "generation" in sizes else None
+            is_curve = array is not None and "generation" in sizes
+            rows = self.extents[place].positions if is_curve else None
             runs.append(PlacedRun(place, array, rows))
         layout = layout_of("", runs, shape)
         is_padded = not self.sizes or stays_padded(layout.rectangle_bytes, layout.data_bytes)
@@ -69,8 +87,13 @@ class Study:
     inputs: Mapping[str, tuple[xr.Variable, Dims]]
     role: Role | None
 
-    def each_run(self, function: Callable[[Pedigree], _T]) -> PerRun[_T]:
-        """Check each run's pedigree, and call a function on it. One run at a time is loaded."""
+    def each_run(
+        self, function: Callable[[Pedigree], _T], *, whole_lines: bool = False
+    ) -> PerRun[_T]:
+        """Check each run's pedigree, and call a function on it. One run at a time is loaded.
+
+        A function that follows ``whole_lines`` of descent gets no thinned run.
+        """
         sizes = {
             dim: size
             for variable, core in self.inputs.values()
@@ -79,7 +102,7 @@ class Study:
         }
         shape, labels = tuple(sizes.values()), self.log["generation"].values.astype(float)
         numbers = xr.Variable(tuple(sizes), np.arange(math.prod(shape)).reshape(shape))
-        found, positions = {}, {}
+        found, extents = {}, {}
 
         def on_runs(*arrays: Array) -> Array:
             for *boxes, number in zip(*arrays, strict=True):
@@ -89,15 +112,26 @@ class Study:
                     pedigree = pedigree_of(named)
                 except PedigreeError as error:
                     raise ValueError(f"In {self._run_name(sizes, place)}, {error}") from None
-                if pedigree is not None:
-                    found[place], positions[place] = function(pedigree), pedigree.positions
+                if pedigree is None:
+                    continue
+                if whole_lines and pedigree.is_thinned:
+                    raise self._thinned(self._run_name(sizes, place), pedigree)
+                found[place], extents[place] = function(pedigree), _extent_of(pedigree)
             return np.zeros(len(arrays[0]))
 
         (done,) = over_rows(on_runs, [*self.inputs.values(), (numbers, ())])
         done.compute(scheduler="threads")  # which share the results with this process
         if not found:
             raise ValueError(f"{self.purpose} needs ids, but no run of this log has any.")
-        return PerRun(sizes, dict(sorted(found.items())), positions, len(labels))
+        return PerRun(sizes, dict(sorted(found.items())), extents, len(labels))
+
+    def _thinned(self, run: str, pedigree: Pedigree) -> ValueError:
+        return ValueError(
+            f"{self.purpose} follows lines of descent through every generation, but {run} has only "
+            f"one in {np.median(np.diff(pedigree.generations)):g}. Call it on the whole log, and "
+            "select from the result. If the labels are times and no generation is missing, number "
+            'them: log.assign_coords(generation=range(log.sizes["generation"])).'
+        )
 
     def _run_name(self, dims: Mapping[Hashable, int], place: Sequence[int]) -> str:
         labels = (self.log[dim].values.tolist()[i] for dim, i in zip(dims, place, strict=True))
@@ -111,6 +145,7 @@ class Study:
     def result(
         self,
         kind: Kind,
+        runs: PerRun[Any],
         variables: Mapping[str, xr.Variable],
         records: Mapping[str, Any] = {},
         **coords: Any,
@@ -119,11 +154,43 @@ class Study:
         records = {"measure": kind.name, **records}
         if self.role is not None:
             records |= {"subject": self.role.words(""), "trait_sense": self.role.sense or ""}
+        coords |= self._extent_coords(runs, [*variables.values()])
         return labelled_set(without_lineage(self.log), variables, records, **coords)
 
-    def single(self, values: xr.Variable, name: str) -> xr.DataArray:
+    def single(
+        self, runs: PerRun[Any], values: xr.Variable, name: str, **attrs: str
+    ) -> xr.DataArray:
         """Label a result of one variable."""
-        return labelled(without_lineage(self.log), values, name, {"lineage": name})
+        coords = self._extent_coords(runs, [values])
+        return labelled(
+            without_lineage(self.log), values, name, {"lineage": name, **attrs}, **coords
+        )
+
+    def _extent_coords(
+        self, runs: PerRun[Any], variables: Sequence[xr.Variable]
+    ) -> dict[str, xr.Variable]:
+        """Number the populations of curves, and give values of whole runs what those cost."""
+        extents = PerRun(runs.sizes, runs.extents, runs.extents, runs.length)
+        are_curves = ["generation" in variable.dims for variable in variables]
+        coords = {}
+        if any(are_curves):
+            coords["population_number"] = extents.curves(_population_numbers)
+        if all(are_curves):
+            return coords
+        coords["logged"] = extents.numbers(lambda own: own.sizes.sum())
+        if "evaluations" in self.inputs:
+            # Beside curves, the name is taken by their clock. Tests read the other name only where
+            # a budget is given, if only as unknown.
+            name = "final_evaluations" if any(are_curves) else "evaluations"
+            coords[name] = extents.numbers(lambda own: own.evaluations)
+            if any(are_curves) and "max_evaluations" not in self.log.variables:
+                coords["max_evaluations"] = xr.Variable((), np.nan)
+        return coords
+
+    def require_descent(self, values: xr.Variable, need: str) -> None:
+        """Refuse curves that are known only in the first generation, which needs no parents."""
+        is_longer = values.sizes["generation"] > 1
+        self.require_known(values.isel(generation=slice(1, None)) if is_longer else values, need)
 
     def require_known(self, values: xr.Variable, need: str) -> None:
         """Refuse a log for none of whose runs there is an answer."""

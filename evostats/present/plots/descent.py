@@ -67,7 +67,7 @@ def muller(log: Log, /, *, clades: int = 24, ax: Target = None) -> Drawn:
     runs = study.each_run(functools.partial(clades_of, study.sign() if is_judged else None, clades))
     found = list(runs.found.values())
     numbers = runs.numbers(lambda own: next(i for i, x in enumerate(found) if x is own))
-    canvas = facets(study.single(numbers, "number").to_dataset(), (), ax)
+    canvas = facets(study.single(runs, numbers, "number").to_dataset(), (), ax)
     for panel, part in canvas:
         if part["number"].notnull():
             _draw_clades(panel, found[int(part["number"])])

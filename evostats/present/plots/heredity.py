@@ -19,6 +19,7 @@ from evostats.present.plots.scales import fit_axis
 from evostats.present.plots.style import GREY, INK, Palette, key, styles_of, swatch, with_direction
 from evostats.present.run_groups import grouped
 from evostats.present.sentences.lineage import unlogged_births
+from evostats.present.sentences.lineage_extent import traced_part, with_extents
 from evostats.present.slices import with_dims
 from evostats.present.wording import count
 from evostats.results.kinds import kind_of
@@ -79,6 +80,9 @@ def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Draw
     running = terms.notnull().any("run").isel(generation=slice(None, None, -1))
     curves = moved.mean("run").where(running.cumsum("generation").sortby("generation") > 0)
     what = f"change of the mean {record(result, 'subject')}"
+    note = unlogged_births(result)
+    if steps := traced_part(with_extents(result), "response"):
+        note = f"The sums are over {steps}. {note}".strip()
     return curve_figure(
         xr.Dataset({MIDDLE: curves.assign_coords({"": list(labels.values())})}),
         "generation",
@@ -86,7 +90,7 @@ def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Draw
         ("generation", with_direction(what, record(result, "trait_sense"))),
         ax=ax,
         legend=[swatch(f"line: mean of {count(terms.sizes['run'], 'run')}", "none")],
-        note=unlogged_births(result),
+        note=note,
         scale="linear",
     )
 

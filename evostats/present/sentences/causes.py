@@ -6,6 +6,7 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.measures.lineage.walk import ALL_BIRTHS
 from evostats.present.sentences.lineage import known
+from evostats.present.sentences.lineage_extent import known_in, left_out, traced_part
 from evostats.present.wording import count, format_number, p_equals
 
 # A population has stopped improving once it has made this share of its whole gain.
@@ -16,13 +17,15 @@ def causes(part: xr.Dataset, subject: str, sign: float, alpha: float) -> str:
     """Word the runs of one group, from the variables of the lineage measures that they have."""
     selected = _is_selected(part, alpha)
     texts = [_test(part, alpha)]
+    if not np.isnan(_joint_pvalue(part)):
+        texts[0] += left_out(part, part["pvalue"])
     has_means = "response" in part and not (_lacks_births(part) or np.isnan(_joint_pvalue(part)))
     if has_means:
         texts.append(_shares(part, subject))
     if "champion_share" in part:
         texts.append(_credit(part))
     ending = _ending(part, selected)
-    if selected and not ending and has_means:
+    if selected and not ending and has_means and not traced_part(part, "response"):
         ending = _balance(part, sign)
     return " ".join(filter(None, [*texts, ending]))
 
@@ -49,7 +52,7 @@ def _is_selected(part: xr.Dataset, alpha: float) -> bool:
 def _test(part: xr.Dataset, alpha: float) -> str:
     pvalue = _joint_pvalue(part)
     if np.isnan(pvalue):
-        return "The log has no populations in which to test for selection."
+        return "Too few parents are in the generation before their children to test for selection."
     pvalues, joint = known(part["pvalue"]), p_equals(pvalue, alpha)
     if pvalue <= alpha:
         alone = f", which {(pvalues <= 0.05).sum()} of {count(len(pvalues), 'run')} show alone"
@@ -61,6 +64,11 @@ def _test(part: xr.Dataset, alpha: float) -> str:
         return (
             "The log lacks the offspring that were dropped, so it cannot show what selection did."
         )
+    if (traced := np.median(known(part["traced"].where(part["pvalue"].notnull())))) < ALL_BIRTHS:
+        return (
+            f"Only {traced:.0%} of the parents are in the generation before their children, so the "
+            "log cannot show what selection did."
+        )
     return f"No selection shows: the better left no more offspring than drift allows ({joint})."
 
 
@@ -71,9 +79,12 @@ def _shares(part: xr.Dataset, subject: str) -> str:
         return ""
     terms = np.array([chosen.mean(), passed.mean()])
     terms[abs(terms) < 1e-9 * abs(terms).max()] = 0
+    steps = traced_part(part, "response")
+    runs = known_in(part, part["response"].sum("generation", min_count=1))
+    lead = f"Over {steps}, the" if steps else "The"
     return (
-        f"The choice of parents moved the mean {subject} by {_signed(terms[0])}, and the "
-        f"changes from parent to child by {_signed(terms[1])}."
+        f"{lead} choice of parents moved the mean {subject} by {_signed(terms[0])}, and the "
+        f"changes from parent to child by {_signed(terms[1])}{runs}."
     )
 
 
@@ -86,7 +97,10 @@ def _credit(part: xr.Dataset) -> str:
     if shares.isnull().all() or np.count_nonzero(part["uses"].sum("run")) < 2:
         return ""
     name, share = shares.idxmax().item(), shares.max().item()
-    return f'The operator "{name}" made the largest share of the champions\' gains, {share:.0%}.'
+    runs = known_in(part, part["champion_share"].sel(operator=name))
+    return (
+        f'The operator "{name}" made the largest share of the champions\' gains, {share:.0%}{runs}.'
+    )
 
 
 def _median_moment(moments: Array) -> float:

@@ -13,6 +13,14 @@ from evostats.measures.lineage.effective_size import harmonic_mean
 from evostats.measures.lineage.walk import ALL_BIRTHS
 from evostats.present.outcomes import described
 from evostats.present.run_groups import grouped
+from evostats.present.sentences.lineage_extent import (
+    at_end,
+    end_name,
+    known_in,
+    left_out,
+    traced_part,
+    with_extents,
+)
 from evostats.present.sentences.measures import Lines
 from evostats.present.wording import count, format_label, format_number, p_equals, series
 from evostats.results.kinds import kind_of
@@ -28,7 +36,7 @@ def sentences(result: xr.Dataset, lines: Lines) -> str:
     kind = kind_of(result)
     assert kind is not None
     word, method = _WORDS[kind.name]
-    result = grouped(result)
+    result = grouped(with_extents(result))
     own = [dim for dim in _OWN_DIMS if dim in kind.dims]
     groups = [dim for dim in factors(result) if dim not in own]
     text = lines(result.drop_vars("significant", errors="ignore"), groups, word)
@@ -41,18 +49,20 @@ def sentences(result: xr.Dataset, lines: Lines) -> str:
 
 def effective_sizes(sizes: xr.DataArray, lines: Lines) -> str:
     """Word effective sizes by each run's harmonic mean."""
-    if "generation" in sizes.dims:
-        sizes = sizes.compute().reduce(harmonic_mean, "generation")
 
     def word(part: xr.Dataset) -> str:
-        values = known(part["size"])
+        means = part["size"]
+        if "generation" in means.dims:
+            means = means.reduce(harmonic_mean, "generation")
+        values, steps = known(means), traced_part(part, "size")
         if not len(values):
             return _NO_DATA
-        return f"The effective size is {typical(values)} in {count(len(values), 'run')}."
+        text = f"The effective size is {typical(values)} in {count(len(values), 'run')}"
+        return f"{text}{f', over {steps}' if steps else ''}.{left_out(part, means)}"
 
-    groups = grouped(sizes.to_dataset(name="size"))
+    groups = grouped(with_extents(sizes.as_numpy().to_dataset(name="size")))
     text = lines(groups, factors(groups), word)
-    method = "A run's generations are averaged harmonically, and the runs by their median."
+    method = "A run's traced steps are averaged harmonically, and the runs by their median."
     return ("\n" if "\n" in text else " ").join([text, method])
 
 
@@ -68,8 +78,8 @@ def unlogged_births(result: xr.Dataset) -> str:
         "operators": "Success rates and gains need the failures too",
     }[record(result, "measure")]
     return (
-        f"In {count(len(shares), 'run')}, only {np.median(shares):.0%} of the evaluations are "
-        f"logged births. {consequence}."
+        f"In {count(len(shares), 'run')}, the log may hold only {np.median(shares):.0%} of the "
+        f"births with their values. {consequence}."
     )
 
 
@@ -96,22 +106,26 @@ def known(values: xr.DataArray) -> Array:
 
 
 def _over_generations(values: xr.DataArray, how: str) -> xr.DataArray:
-    """Reduce each run's generations to their "sum", "mean" or "last" value."""
+    """Reduce each run's generations to their "sum" or "mean"."""
     if "generation" not in values.dims:
         return values
     values = values.as_numpy()
     steps = values.notnull().sum("generation")
-    if how == "last":
-        last = values.notnull().cumsum("generation").argmax("generation")
-        return values.isel(generation=last)
     total = values.sum("generation").where(steps > 0)
     return total / steps if how == "mean" else total
 
 
-def _clauses(*clauses: tuple[str, xr.DataArray], form: Callable[[Any], str] | None = None) -> str:
+def _clauses(
+    part: xr.Dataset, *clauses: tuple[str, xr.DataArray], form: Callable[[Any], str] | None = None
+) -> str:
     """Fill in each clause's numbers, and leave out those that no run has."""
-    filled = [(text, known(values)) for text, values in clauses]
-    return series([text.format(typical(values, form)) for text, values in filled if len(values)])
+    return series(
+        [
+            text.format(typical(known(values), form)) + known_in(part, values)
+            for text, values in clauses
+            if values.notnull().any()
+        ]
+    )
 
 
 def _selection(part: xr.Dataset) -> str:
@@ -120,13 +134,16 @@ def _selection(part: xr.Dataset) -> str:
     if not len(response):
         return _NO_DATA
     # Means, since medians would not add up.
-    mean = "On average the" if len(response) > 1 else "The"
+    steps = traced_part(part, "response")
     text = (
-        f"{mean} population's mean changed by {_number(response.mean())}: "
+        f"{f'Over {steps}, the' if steps else 'The'} population's mean changed by "
+        f"{_number(response.mean())}{' on average' if len(response) > 1 else ''}: "
         f"{_number(chosen.mean())} by selection, and {_number(passed.mean())} in transmission."
     )
     intensity = known(_over_generations(part["intensity"], "mean"))
-    return f"{text} The mean intensity was {typical(intensity)}." if len(intensity) else text
+    if len(intensity):
+        text += f" The mean intensity was {typical(intensity)}."
+    return text + left_out(part, _over_generations(part["response"], "sum"))
 
 
 def _neutrality(part: xr.Dataset) -> str:
@@ -149,9 +166,10 @@ def _neutrality(part: xr.Dataset) -> str:
             f"In {found} of {count(len(pvalues), 'run')}, {claim}; drift alone would give about "
             f"{_number(alpha * len(pvalues))}. z is {typical(statistics)}."
         )
+    text += left_out(part, part["pvalue"])
     text += _from_when(part["drift_from"], "selection no longer shows")
     text += _from_when(part["converged_from"], "all members are equal")
-    traced = known(part["traced"])
+    traced = known(part["traced"].where(part["pvalue"].notnull()))
     if np.median(traced) < 0.95:
         text += f" The parents of only {typical(traced, _percent)} were in the generation before."
     return text
@@ -168,7 +186,7 @@ def _from_when(moments: xr.DataArray, what: str) -> str:
 
 def takeover_times(times: xr.DataArray, lines: Lines) -> str:
     """Word how often and when the best founder's line took over."""
-    groups = grouped(times.to_dataset(name="time"))
+    groups = grouped(with_extents(times.to_dataset(name="time")))
     return lines(groups, factors(groups), lambda part: _taken_over("The best", part) or _NO_DATA)
 
 
@@ -177,55 +195,70 @@ def _taken_over(whose: str, part: xr.Dataset) -> str:
     reached = times[np.isfinite(times)]
     text = f"{whose} founder's line took over in {len(reached)} of {count(len(times), 'run')}"
     when = f", at generation {typical(reached)}" if len(reached) else ""
-    return f"{text}{when}." if len(times) else ""
+    return f"{text}{when}.{left_out(part, part['time'])}" if len(times) else ""
 
 
 def _coalescence(part: xr.Dataset) -> str:
-    depths = known(_over_generations(part["depth"], "last"))
-    joined, texts = depths[np.isfinite(depths)], [_taken_over("One", part)]
+    last = at_end(part, "depth")
+    depths, texts = known(last), [_taken_over("One", part)]
+    joined = depths[np.isfinite(depths)]
     if len(joined):
+        lead = (
+            f"In {count(len(joined), 'run')}, the"
+            if part["depth"].sizes.get("run", 1) > 1
+            else "The"
+        )
         texts.append(
-            f"Where the last population has a common ancestor, it lived {typical(joined)} "
-            "generations earlier."
+            f"{lead} members of {end_name(part)} have a common ancestor, "
+            f"who lived {typical(joined)} generations earlier.{left_out(part, last)}"
         )
     return " ".join(texts).strip() or _NO_DATA
 
 
 def _phylogeny(part: xr.Dataset) -> str:
     text = _clauses(
-        ("a diversity of {}", _over_generations(part["diversity"], "last")),
-        (
-            "a mean pairwise distance of {}",
-            _over_generations(part["mean_pairwise_distance"], "last"),
-        ),
-        ("a Sackin index of {}", _over_generations(part["sackin"], "last")),
+        part,
+        ("a diversity of {}", at_end(part, "diversity")),
+        ("a mean pairwise distance of {}", at_end(part, "mean_pairwise_distance")),
+        ("a Sackin index of {}", at_end(part, "sackin")),
     )
-    return f"The last population's tree has {text}." if text else _NO_DATA
+    if text:
+        return f"The tree of {end_name(part)} has {text}."
+    if part["sackin"].notnull().any():
+        return f"The tree of {end_name(part)} is not known, since parents were not logged."
+    return _NO_DATA
 
 
 def _founders(part: xr.Dataset) -> str:
-    largest = part["share"].max("founder") if "founder" in part.dims else part["share"]
-    shares = _clauses(("{}", _over_generations(largest, "last")), form=_percent)
+    largest = at_end(part, "share")
+    largest = largest.max("founder") if "founder" in largest.dims else largest
+    unknown = at_end(part, "unknown")
+    shares = _clauses(part, ("{}", largest.where(largest > 0)), form=_percent)
     if not shares:
-        return _NO_DATA
-    text = f"The largest share of a founder in the last population's genes is {shares}."
+        return _unknown(part).strip() or _NO_DATA
+    least = "at least " if (unknown > 0).any() else ""
+    text = f"The largest share of a founder in the genes of {end_name(part)} is {least}{shares}."
     counts = _clauses(
-        ("{} founders have a share", _over_generations(part["contributing"], "last")),
-        ("their effective number is {}", _over_generations(part["effective_founders"], "last")),
+        part,
+        ("{} founders have a share", at_end(part, "contributing")),
+        ("their effective number is {}", at_end(part, "effective_founders")),
     )
     return f"{text} {counts}." + _unknown(part) if counts else text + _unknown(part)
 
 
 def _unknown(part: xr.Dataset) -> str:
-    unknown = known(_over_generations(part["unknown"], "last"))
+    unknown = known(at_end(part, "unknown"))
     if not unknown.any():
         return ""
-    return f" {typical(unknown, _percent)} of the genes go back to parents that were not logged."
+    shares = typical(unknown[unknown > 0], _percent)
+    runs = f"In {np.count_nonzero(unknown)} of {len(unknown)} runs, " if len(unknown) > 1 else ""
+    return f" {runs}{shares} of the genes go back to parents that were not logged."
 
 
 def _ancestry(part: xr.Dataset) -> str:
     who = "champion" if record(part, "of") == "champion" else "last population"
     text = _clauses(
+        part,
         ("{} individuals", part["ancestors"]),
         ("a main line of {} births", part["steps"]),
         ("{} improvements along it", part["improvements"]),
@@ -238,26 +271,29 @@ def _operators(part: xr.Dataset) -> str:
     part = part if "operator" in part.dims else part.expand_dims("operator")
     uses = _over_generations(part["uses"], "sum")
     successes = _over_generations(part["uses"] * part["success_rate"], "sum")
+    judged = _over_generations(part["uses"].where(part["success_rate"].notnull()), "sum")
+    rates = successes / judged.where(judged > 0)
     shares = _over_generations(part["champion_share"], "sum")
     texts = []
     for i, name in enumerate(part["operator"].values):
         own = uses.isel(operator=i)
         if own.sum() > 0:
             credit = _clauses(
-                (
-                    "beat the better parent in {}",
-                    (successes / uses.where(uses > 0)).isel(operator=i),
-                ),
+                part,
+                ("beat the better parent in {}", rates.isel(operator=i)),
                 ("made {} of the champion's gains", shares.isel(operator=i)),
                 form=_percent,
             )
             made = f'"{format_label(name)}" had {typical(known(own))} uses'
             texts.append(f"{made}, {credit}." if credit else f"{made}.")
-    return " ".join(texts[:12]) or _NO_DATA
+    if len(texts) > 12:
+        texts[12:] = [f"The table has the other {len(texts) - 12}."]
+    return " ".join(texts) or _NO_DATA
 
 
 def _trajectories(part: xr.Dataset) -> str:
     text = _clauses(
+        part,
         ("{} nodes", part["nodes"]),
         ("{} best nodes", part["best_nodes"]),
         ("{} end nodes beside those", part["end_nodes"]),
