@@ -57,10 +57,12 @@ def test_price_terms():
 def test_effective_size():
     histories, log = everything()
     result = log.evo.effective_size()
+    sizes = result.values
     for run, made in enumerate(histories):
         order = list(made.parents)
         for g in range(1, len(made.populations)):
 
+            @functools.cache
             def kinship(a, b, made=made, g=g, order=order):
                 a, b = sorted((a, b), key=order.index)
                 if a == b or made.born[b] < g:
@@ -68,7 +70,7 @@ def test_effective_size():
                 return np.mean([kinship(a, parent) for parent in made.parents[b]])
 
             pairs = itertools.combinations(made.populations[g], 2)
-            close(1 / result[run, g], np.mean([kinship(*pair) for pair in pairs]))
+            close(1 / sizes[run, g], np.mean([kinship(*pair) for pair in pairs]))
     close(1 / log.evo.effective_size(over="generation"), (1 / result).mean("generation"))
 
 

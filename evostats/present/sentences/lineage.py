@@ -57,7 +57,8 @@ def effective_sizes(sizes: xr.DataArray, lines: Lines) -> str:
         values, steps = known(means), traced_part(part, "size")
         if not len(values):
             return _NO_DATA
-        text = f"The effective size is {typical(values)} in {count(len(values), 'run')}"
+        runs = f" in {count(len(values), 'run')}" if "run" in part.coords else ""
+        text = f"The effective size is {typical(values)}{runs}"
         return f"{text}{f', over {steps}' if steps else ''}.{left_out(part, means)}"
 
     groups = grouped(with_extents(sizes.as_numpy().to_dataset(name="size")))
