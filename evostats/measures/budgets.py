@@ -20,6 +20,7 @@ from evostats.measures.scores import (
     carried_on,
     chosen_values,
     generation_scores,
+    last_costs,
     score_curve,
     spent_by,
     violation_curves,
@@ -226,11 +227,7 @@ def on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr
 
 def spent_on(log: xr.Dataset, curve: xr.Variable, purpose: str) -> xr.Variable:
     """Return each run's evaluations at its last value, which ``where`` may have moved forward."""
-    return over_rows(_spent, on_clock(log, curve, purpose))[0]
-
-
-def _spent(clock: Array, values: Array) -> Array:
-    return spent_by(kernels.curves.last_known(floats(values)), floats(clock)).astype(float)
+    return over_rows(last_costs, on_clock(log, curve, purpose))[0]
 
 
 def checked_clock(values: Array, clock: Array) -> Array:

@@ -77,7 +77,9 @@ def best_so_far(log: Log, var: str | None = None) -> xr.DataArray:
     dataset = as_dataset(log)
     values = chosen_values(dataset, var, "best_so_far")
     values.sign("best_so_far")
-    curve = score_curve(dataset, values, "best_so_far")
+    bests = generation_scores(dataset, values, "best_so_far")
+    curve = carried_on(dataset, values, "best_so_far", bests)
+    dataset = _with_own_clocks(dataset, bests)
     attrs = attributes_of_score(values.role, "best_so_far")
     costs = _logged(dataset, values) | _final_evaluations(dataset)
     violations = violation_curves(dataset, values, "best_so_far")
@@ -89,6 +91,28 @@ def attributes_of_score(role: Role, score: str) -> dict[str, Any]:
     if role.is_fitness and score in ("best", "best_so_far"):
         return role.inherited()
     return role.scored(score)
+
+
+def _with_own_clocks(log: xr.Dataset, curve: xr.Variable) -> xr.Dataset:
+    """End each run's evaluations with its values, since ``where`` masks no coordinate."""
+    clock = log.variables.get("evaluations")
+    if clock is None or "generation" not in clock.dims or "generation" not in curve.dims:
+        return log
+    inputs = [(clock, ("generation",)), (curve, ("generation",))]
+    if not curve.chunks and not (over_rows(last_costs, inputs)[0] < spent_in_all(log)).any():
+        return log
+    (own,) = over_rows(_until_last_value, inputs, [{"generation": clock.sizes["generation"]}])
+    return log.assign_coords(evaluations=own)
+
+
+def _until_last_value(clock: Array, values: Array) -> Array:
+    last = kernels.curves.last_known(floats(values))
+    return np.where(np.arange(clock.shape[1]) <= last[:, None], clock, np.nan)
+
+
+def last_costs(clock: Array, values: Array) -> Array:
+    """Return each row's evaluations at its last value."""
+    return spent_by(kernels.curves.last_known(floats(values)), floats(clock)).astype(float)
 
 
 def _final_evaluations(log: xr.Dataset) -> dict[str, xr.Variable]:

@@ -123,3 +123,11 @@ def test_fixed_budget_gives_masked_runs_their_own_cost():
     found = log.where((log.algorithm == 0) | (log.generation < 6)).evo.fixed_budget(120)
     assert found.evaluations.max(["problem", "run"]).values.tolist() == [120, 60]
     assert found.evo.mannwhitney().cost.max("problem").values.tolist() == [120, 60]
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_the_best_so_far_of_masked_runs_keeps_their_cost(lazy):
+    log = falling(4, (2, 3, 20, 12))
+    log = log.where((log.algorithm == 0) | (log.generation < 6))
+    with pytest.raises(UnequalCostError, match="0: 120; 1: 60"):
+        (log.chunk(problem=1) if lazy else log).evo.best_so_far().evo.mannwhitney()
