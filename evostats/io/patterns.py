@@ -90,7 +90,8 @@ def _offer(pattern: str, count: int, total: int) -> Answer:
     labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
     share = f"{count} of the {total}" if count < total else count
     meaning = f"the paths of {share} files name the {labels}"
-    return answer(meaning if labels else f"only {count} files are meant", path=pattern)
+    meaning = meaning if labels else f"only {count} files are meant"
+    return Answer(meaning, {"path": pattern}, explains_paths=True)
 
 
 def _spellings(pieces: Sequence[str | _Blank], names: list[str]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evostats.io.formats.text import text_of
+from evostats.io.run_index import indexed
 from evostats.io.tables.notes import Fields, fields_of, merged, pairs_in
 from evostats.io.tables.vocabulary import labels_in
 
@@ -28,7 +29,7 @@ _ARGUMENT = re.compile(r"--([\w.-]+)[=\s]*((?:(?!--).)*)", re.S)
 
 
 def beside(logs: Sequence[Path]) -> list[Fields]:
-    """Return each log's settings: from folders that not all share, and files of its number."""
+    """Return each log's settings: from its own folders, files of its number, and an index."""
     # Paths stay text here, since there may be many thousands.
     own = list(map(os.path.abspath, logs))
     read = set(own)
@@ -88,8 +89,10 @@ def beside(logs: Sequence[Path]) -> list[Fields]:
     ends = min(own), max(own)  # a folder that holds both holds all
     found = list(map(companions, own))
     claimed = set(itertools.chain(*found))
-    pairs = zip(own, found, strict=True)
-    return [of_folder(os.path.dirname(log)) | _fields(files) for log, files in pairs]
+    return [
+        of_folder(os.path.dirname(log)) | _fields(files) | row
+        for log, files, row in zip(own, found, indexed(own), strict=True)
+    ]
 
 
 def _numbers(name: str) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evostats.io.tables import surplus
 from evostats.io.tables.cut_off import NoRowsError, looks_cut, unended_lines
 from evostats.io.tables.header import (
     Header,
@@ -84,6 +85,8 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         body = rows[header.skip :]
         if all(is_filler(row, header.names) for row in body):
             raise NoRowsError(path)
+        numbered = list(zip(starts, rows, strict=True))
+        surplus.refuse_shifted_columns(path, header, numbered, head, delimiter)
         skip = starts[header.skip] - 1
         plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
@@ -94,7 +97,7 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
                 except pa.ArrowInvalid:
                     continue
                 lines = range(skip + 1, skip + 1 + len(text))
-                titles = _titles(list(zip(starts, rows, strict=True)), header, delimiter)
+                titles = _titles(numbered, header, delimiter)
                 cells = Cells(text, lines, delimiter, header.found, titles)
                 return _tidied(path, header.names, cells, options)
         every = split(itertools.chain(head, file), delimiter)
@@ -206,7 +209,7 @@ def gathered(
                 if is_cut and options.skip_damaged:
                     cut_line = line
                     continue
-                _refuse_row(f"{path}, line {line}", row, header, rows, is_cut)
+                _refuse_row(f"{path}, line {line}", row, header, rows, delimiter, is_cut)
             row = (row + [""] * width)[:width]
         lines.append(line)
         kept.append(row)
@@ -220,11 +223,18 @@ def gathered(
 
 
 def _refuse_row(
-    where: str, row: Row, header: Header, rows: Sequence[tuple[int, Row]], is_cut: bool
+    where: str,
+    row: Row,
+    header: Header,
+    rows: Sequence[tuple[int, Row]],
+    delimiter: str,
+    is_cut: bool,
 ) -> NoReturn:
     width, cause, answers = len(header.names), "Quote cells that hold the delimiter.", []
     if len(row) < width:
         cause = "If it is a note or was cut off, delete it; else add its empty cells."
+    elif surplus.may_have_decimal_commas(row, delimiter):
+        cause += f" {surplus.DECIMAL_COMMAS}"
     first = filled(row)[0]
     if not header.found and is_value(first):
         pairs = [("run", "generation"), ("problem", "run"), ("algorithm", "problem")]

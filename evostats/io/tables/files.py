@@ -98,9 +98,9 @@ def read_tables(
         frame = pd.concat(frames, ignore_index=True)
     lines = [part.lines if isinstance(part, Cells) else None for part in parts]
     cut = [
-        f"{name} (line {part.cut_line} is cut off)"
+        f"{name} (line {line} is cut off)"
         for name, part in zip(names, parts, strict=True)
-        if isinstance(part, Cells) and part.cut_line
+        if (line := part.cut_line if isinstance(part, Cells) else part.attrs.get("cut_line"))
     ]
     provenance = Provenance(names, [len(piece) for piece in pieces], lines, cut)
     name = names[0] + (f" (and {len(names) - 1} more)" if names[1:] else "")
@@ -298,16 +298,19 @@ def _blocks(part: Cells | pd.DataFrame) -> dict[int, notes.Fields]:
 
 
 def _frame(file: File, kind: str, options: Options) -> pd.DataFrame:
-    path = file.path
+    path, cut_line = file.path, None
     if kind == "parquet":
         return flattened(pd.read_parquet(path), file.name)
     if kind == "jsonl" and (frame := json_files.uniform_lines(path, options.encoding)) is not None:
         return frame
     if kind in ("json", "jsonl"):
-        content = json_files.json_content(path, options.encoding)
+        content, cut_line = json_files.json_content(path, options)
     else:
         content = arrays.matlab_content(path) if kind == "mat" else arrays.numpy_content(path)
-    return frame_of(content, options, file.name, path.stem)
+    frame = frame_of(content, options, file.name, path.stem)
+    if cut_line:
+        frame.attrs["cut_line"] = cut_line
+    return frame
 
 
 def flattened(frame: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -40,6 +40,8 @@ class Header:
     names: Row
     skip: int
     found: bool
+    # Whether the rows have one cell more, which is taken to be the first.
+    is_short: bool = False
 
 
 def csv_rows(lines: Iterable[str], delimiter: str, *, strip: bool) -> list[tuple[int, Row]]:
@@ -175,7 +177,8 @@ def find_header(rows: Sequence[Row]) -> Header:
             missing = [""] * (len(headers[best]) == width - 1 > 0)
             if missing and all(not row[-1].strip() for row in body[-3:]):
                 missing = []
-            return Header(missing + [cell.strip() for cell in headers[best]], best + 1, True)
+            names = missing + [cell.strip() for cell in headers[best]]
+            return Header(names, best + 1, True, is_short=bool(missing))
     first = first or 0
     cells = [cell.strip() for cell in rows[first]]
     below = [cell.strip() for cell in body[-1]]

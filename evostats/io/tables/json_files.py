@@ -10,6 +10,8 @@ import pyarrow as pa
 
 from evostats.io.tables.delimited import open_text
 from evostats.io.tables.limits import MOST_NESTING, too_deep
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.vocabulary import LABELS, STATISTICS, role_of
 
 _TOO_DEEP = re.compile(rf'(?:\[\s*|\{{\s*"[^"]*"\s*:\s*){{{MOST_NESTING + 1}}}')
@@ -51,20 +53,26 @@ def _with_start_records(records: list[Any]) -> list[Any]:
     return rows
 
 
-def json_content(path: Path, encoding: str) -> Any:
-    """Return a file's one value, or the list of the values on its lines."""
-    with open_text(path, encoding) as file:
+def json_content(path: Path, options: Options) -> tuple[Any, int | None]:
+    """Return a file's one value or those on its lines, and the line left out as cut off."""
+    with open_text(path, options.encoding) as file:
         text = file.read()
-    decoder, values = json.JSONDecoder(), []
+    decoder, values, cut_line = json.JSONDecoder(), list[Any](), None
     position = len(text) - len(text.lstrip())
     space = re.compile(r"\s*")
     while position < len(text):
         try:
             value, end = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise ValueError(
-                f"{path}, line {error.lineno} is not valid JSON: {error.msg}."
-            ) from error
+            is_cut = bool(values) and "\n" not in text[position:]
+            if is_cut and options.skip_damaged:
+                cut_line = error.lineno
+                break
+            ask(
+                f"{path}, line {error.lineno} is not valid JSON: "
+                f"{error.msg.removesuffix(' at')} at character {error.colno}.",
+                *([answer("the line was cut off", skip_damaged=True)] if is_cut else []),
+            )
         except RecursionError:
             raise too_deep(path) from None
         values.append(value)
@@ -72,5 +80,5 @@ def json_content(path: Path, encoding: str) -> Any:
     content = values[0] if len(values) == 1 else _with_start_records(values)
     if isinstance(content, dict) and set(content) - {"index"} == {"columns", "data"}:
         # pandas' orient="split"
-        return [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
-    return content
+        content = [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
+    return content, cut_line

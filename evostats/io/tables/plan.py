@@ -46,7 +46,7 @@ def prepared(table: Table, options: Options) -> Table:
     table, columns = births.with_births(table, options)
     if not table.has("parent_id"):  # the lists of a table of births belong to its rows
         table, columns = births.with_births(with_header_levels(unfolded(table, options)), options)
-    return roles.with_stated_roles(table, columns)
+    return roles.with_stated_roles(pooling.with_label_texts(table, options), columns)
 
 
 def with_named_roles(table: Table, options: Options) -> Table:
@@ -72,6 +72,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
     pooling.ask_about_notes(table, keys, options)
+    pooling.ask_about_run_labels(table, keys, options)
     summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
     factors.ask_about_doubts(table, keys, doubts, options)
@@ -86,6 +87,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     if "individual" not in keys or "run" not in keys or options.rows:
         keys = dict(rows.with_numbered_rows(table, keys, options))
     pooling.ask_about_rivals(table, keys, options)
+    pooling.ask_about_constant_fitness(table, keys, options)
     placed, ids = slots(keys, len(table.frame))
     if clock is not None:
         runs = groups((k for dim, k in placed.items() if dim not in AXES[1:]), len(table.frame))
@@ -102,6 +104,7 @@ def _of_births(table: Table, options: Options) -> Layout:
     table = births.with_settings(_selected(table, options), options)
     keys = _label_keys(table, _dimensions(table, options), options)
     pooling.ask_about_notes(table, keys, options)
+    pooling.ask_about_run_labels(table, keys, options)
     if options.sense is not None:
         table = with_fitness(table, options)
     roles.require_one_origin(table, options)

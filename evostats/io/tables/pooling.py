@@ -10,15 +10,27 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from evostats.io.tables.keys import Key, Keys, is_constant
-from evostats.io.tables.notes import Fields
+from evostats.io.tables.keys import Key, Keys, is_constant, key_with_gaps
+from evostats.io.tables.notes import Fields, without_stamps
 from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import free_name
 from evostats.io.tables.rows import group_of
 from evostats.io.tables.table import Table
-from evostats.io.tables.vocabulary import LABELS, dimension_of, is_bookkeeping, role_of, words
+from evostats.io.tables.vocabulary import (
+    LABELS,
+    VAGUE_FITNESS,
+    dimension_of,
+    is_bookkeeping,
+    letters,
+    may_be_cost,
+    may_be_objective,
+    may_count_evaluations,
+    role_of,
+    suggests_fitness,
+    words,
+)
 from evostats.log.names import AXES, listing
 
 _FAILURE = re.compile(r"fail|error|crash|abort|kill|cancel|exception|invalid|diverge|timed?_?out")
@@ -83,7 +95,7 @@ def _as_factors(table: Table, names: list[str]) -> list[Answer]:
         columns: dict[str, str] = {}
         for name in sorted(names, key=lambda name: role_of(name) not in LABELS):
             roles = [role_of(name)]
-            if name.startswith(("note", "footer")):
+            if name.startswith(("note", "footer", "sheet")):
                 likely = dimension_of(table.notes[name].dropna().unique().tolist())
                 roles = [likely] if likely else [*spare]
             free = (r for r in roles if r in LABELS and r not in columns and not table.has(r))
@@ -91,6 +103,48 @@ def _as_factors(table: Table, names: list[str]) -> list[Answer]:
         meanings = (f"{n!r} is {f'the {r}' if r in LABELS else 'set'}" for r, n in columns.items())
         answers.append(answer(", ".join(meanings), columns=columns))
     return answers
+
+
+def _without_number(label: object) -> str:
+    """Return the text of a run's label, such as DE for DE_seed1 and F1 for F1_3."""
+    text = str(label)
+    if not re.search(r"(run|seed|trial|rep)[ _#=-]*\d", text, re.IGNORECASE):
+        text = re.sub(r"\d+(\.\d+)?(?=\D*$)", "", without_stamps(text))
+    return without_stamps(re.sub(r"(?i)(run|seed|trial|rep)[ _#=-]*\d+", "", text)).strip(" _-/")
+
+
+def with_label_texts(table: Table, options: Options) -> Table:
+    """Add a column such as ``run_text``, the labels without their numbers, if it is named."""
+    for name in map(str, _stated(options)):
+        if name not in table.frame and (source := name.removesuffix("_text")) in table.frame:
+            key = key_with_gaps(table.frame[source])
+            texts = np.array(list(map(_without_number, key.labels)), object)[key.codes]
+            table = replace(table, frame=table.frame.assign(**{name: texts}))
+    return table
+
+
+def ask_about_run_labels(table: Table, keys: Keys, options: Options) -> None:
+    """Ask where labels such as DE_seed1 and PSO_seed1 split the runs of a group into sets."""
+    if len(table.roles.get("run", ())) != 1 or table.origin("run") in ("path", "headers", "keys"):
+        return
+    (column,), run = table.roles["run"], keys["run"]
+    name = f"{column}_text"
+    if run.labels.dtype.kind != "O" or name in (*options.columns, *_stated(options)):
+        return
+    text = key_with_gaps(list(map(_without_number, run.labels)))
+    likely = dimension_of(text.labels.tolist())
+    # Random ids have nearly as many texts as there are runs.
+    are_sets = 3 * len(text) <= 2 * len(run) or likely in LABELS
+    if not are_sets or is_constant(text.codes[run.codes], group_of(table, keys, *AXES)):
+        return
+    roles = [likely] if likely in LABELS else ["algorithm", "problem"]
+    ask(
+        f"The labels in column {column!r} of {table.name} differ in more than a number: "
+        f"{listing(text.labels, 4)}. Runs that differ in design must not be pooled.",
+        *(answer(f"that text is the {r}", columns={r: name}) for r in roles if not table.has(r)),
+        answer("that text is a setting", columns={"setting": name}),
+        answer("that text means nothing", columns={name: None}),
+    )
 
 
 def ask_about_failures(table: Table, options: Options) -> None:
@@ -136,3 +190,34 @@ def ask_about_rivals(table: Table, keys: Keys, options: Options) -> None:
                 f"Column {rival!r} of {table.name} reaches better values than {names[0]!r}.",
                 *(answer(f"{n!r} is the fitness", columns={"fitness": n}) for n in (rival, *names)),
             )
+
+
+def ask_about_constant_fitness(table: Table, keys: Keys, options: Options) -> None:
+    """Ask where all runs on a problem have one fitness, as if it were the best value known."""
+    role = "fitness" if table.has("fitness") else f"{options.sense}_fitness"
+    names = table.roles.get(role, [])
+    if len(names) != 1 or {role, "fitness"} & {*options.columns} or table.origin(role):
+        return
+    numeric = [name for name in table.unused() if table.frame[name].dtype.kind in "iuf"]
+    own = table.frame[names[0]].to_numpy()
+    if not numeric or own.dtype.kind not in "iuf":
+        return
+    problem = group_of(table, keys, "algorithm", *AXES)
+    if not is_constant(own, problem) or len(problem) == len(group_of(table, keys, *AXES[1:])):
+        return
+
+    def may_be_result(name: str) -> bool:
+        values = table.numbers(name)
+        if name in options.columns or is_bookkeeping(name) or is_constant(values, problem):
+            return False
+        if letters(name) in VAGUE_FITNESS or suggests_fitness(name) or may_be_objective(name):
+            return True
+        is_better = values > own if options.sense == "max" else values < own
+        return may_count_evaluations(name) and not may_be_cost(name) and not is_better.any()
+
+    if results := list(filter(may_be_result, numeric)):
+        ask(
+            f"Column {names[0]!r} of {table.name} is the same in all runs on a problem, as the "
+            f"best known value would be, and {results[0]!r} varies.",
+            *(answer(f"{n!r} is the fitness", columns={"fitness": n}) for n in results + names),
+        )

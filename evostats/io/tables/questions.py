@@ -20,6 +20,8 @@ class Answer:
     meaning: str
     arguments: Mapping[str, Any]
     call: str = ""
+    # Whether it says all that the paths mean, so that earlier patterns no longer count.
+    explains_paths: bool = False
 
     def __str__(self) -> str:
         return f"  If {self.meaning}:\n    {self.call or _keywords(self.arguments)}"
@@ -70,12 +72,12 @@ def tried(
     seen, faults = [options], list[str]()
 
     def working(
-        question: Question, before: Options, meanings: list[str], trials: int
+        question: Question, before: Options, earlier: list[Answer], trials: int
     ) -> Iterator[Answer]:
         limit = len(seen) + trials
         share = max(2, _MOST_CALLS // max(len(question.answers), 1))
         for k, one in enumerate(question.answers):
-            after, path = before.extended(one.arguments), [*meanings, one.meaning]
+            after, path = before.extended(one.arguments), [*earlier, one]
             is_known = repr(after) in map(repr, seen)
             if len(seen) >= limit or is_known or _takes_back(options, before, after):
                 continue
@@ -83,7 +85,7 @@ def tried(
             try:
                 attempt(after)
             except OpenQuestionError as error:
-                faults.append(f"If {path[0]}: {error.question.doubt}")
+                faults.append(f"If {path[0].meaning}: {error.question.doubt}")
                 if len(path) <= _MOST_FOLLOW_UPS:
                     # An unlikely answer must leave trials for those after it.
                     left = limit - len(seen)
@@ -91,15 +93,21 @@ def tried(
                     further = working(error.question, after, path, own)
                     yield from (found for _, found in zip(range(share), further, strict=False))
             except (ValueError, OSError, MemoryError) as error:
-                faults.append(f"If {path[0]}: {error}")
+                faults.append(f"If {path[0].meaning}: {error}")
             else:
-                yield Answer(", and ".join(path), after.given(), _call(function, after))
+                yield Answer(_meaning(path), after.given(), _call(function, after))
 
     found = zip(range(_MOST_CALLS), working(question, options, [], _MOST_TRIALS), strict=False)
     answers = tuple(one for _, one in found)
     if answers or not faults or question.doubt in faults[0]:
         return Question(question.doubt, answers)
     return Question(f"{question.doubt} That is not all. {faults[0]}")
+
+
+def _meaning(answers: list[Answer]) -> str:
+    """Join what several answers mean. A pattern replaces those before it."""
+    replaced = [one for one in answers if one.explains_paths][:-1]
+    return ", and ".join(dict.fromkeys(one.meaning for one in answers if one not in replaced))
 
 
 def _takes_back(given: Options, before: Options, after: Options) -> bool:

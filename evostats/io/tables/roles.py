@@ -210,8 +210,8 @@ def require_one_origin(table: Table, options: Options) -> None:
         if np.nan_to_num(table.numbers(optimum)).any():
             ask(
                 f"Column {errors[0]!r} of {table.name} may be measured from {optimum!r} already.",
-                answer("it is", columns={"optimum": None}),
-                answer("it is not", columns={"optimum": optimum}),
+                answer("the errors are measured from the optimum", columns={"optimum": None}),
+                answer("the optimum is yet to be subtracted", columns={"optimum": optimum}),
             )
 
 

@@ -330,7 +330,11 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     if len(group_of(table, keys)) == len(table.frame):
         ask(
             f"Column {name!r} of {table.name} may number independent runs.",
-            answer("it does", columns={"run": name}),
-            *([] if is_regular else [answer("it is where each ended", columns={role: None})]),
-            answer(f"it is the {role}", columns={role: name}),
+            answer(f"{name!r} numbers runs", columns={"run": name}),
+            *(
+                []
+                if is_regular
+                else [answer(f"{name!r} is where each run ended", columns={role: None})]
+            ),
+            answer(f"{name!r} is the {role}", columns={role: name}),
         )

@@ -33,6 +33,7 @@ from evostats.io.tables.vocabulary import (
     role_of,
     statistic_of,
     suggests_fitness,
+    words,
 )
 from evostats.log.names import AXES, listing
 
@@ -275,10 +276,13 @@ def _the_fitness(table: Table, options: Options, subjects: list[Subject]) -> lis
     dims = [likely_dim] if likely_dim else ["algorithm", "problem"]
     across = [answer(f"they are {dim}s", across=dim) for dim in dims if not table.has(dim)]
     measured = all(is_outcome(subject.name) for subject in subjects) and len(likely) < 2
+    endings = {words(subject.name).rpartition("_")[2] for subject in subjects}
+    is_mixed = any(is_outcome(s.name) for s in subjects) and len(endings) > 1 and not likely_dim
+    few = each[:_MOST_OFFERED]
     ask(
         f"{table.name} has means of {listing(subject.name for subject in subjects)}. "
         "Which is the fitness?",
-        *(each if measured else across + each[:_MOST_OFFERED]),
+        *(each if measured else few + across if is_mixed else across + few),
     )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evostats.io.tables.numbers import MISSING, Notation, parse, text_array
 from evostats.io.tables.questions import Answer, answer, ask
-from evostats.io.tables.vocabulary import dimension_of
+from evostats.io.tables.vocabulary import dimension_of, role_of
 
 # The log's name for each role, and the columns that play it.
 Roles: TypeAlias = Mapping[str, list[str]]
@@ -141,6 +141,7 @@ class Table:
         if parsed.wrong.any():
             rows = np.flatnonzero(np.append(parsed.wrong, False)[codes])
             texts = [str(text) for text in distinct[parsed.wrong]]
+            self._refuse_further_header(column, rows)
             answers = [] if parsed.wrong.all() else self._ways_around(texts, rows)
             remedy = (
                 "Put titles in a column"
@@ -157,6 +158,15 @@ class Table:
                 answer("the decimal mark is a comma", decimal=","),
             )
         return np.append(parsed.values, np.nan)[codes]
+
+    def _refuse_further_header(self, column: str, rows: NDArray[np.intp]) -> None:
+        """Refuse a row of names, below which the columns may stand in another order."""
+        headers = set(self.frame.columns.tolist())
+        for row in rows[~self.frame[column].iloc[rows].astype(str).duplicated()][:_MOST_MARKERS]:
+            names = {c for c in map(str, self.frame.iloc[row]) if c in headers or role_of(c)}
+            if len(names) > 1 and str(self.frame[column].iloc[row]) in names:
+                why = "is part of a header that differs from the first. Give each table its file."
+                self.refuse(row, column, why)
 
     def _ways_around(self, texts: list[str], rows: NDArray[np.intp]) -> list[Answer]:
         """Offer to take words for missing values, or to skip a tally such as 5/2/3 at the end."""

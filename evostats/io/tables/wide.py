@@ -16,6 +16,7 @@ from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     INDEX,
     LABELS,
+    RUN_COUNTS,
     STATISTICS,
     dimension_of,
     is_algorithm,
@@ -24,6 +25,7 @@ from evostats.io.tables.vocabulary import (
     is_problem,
     is_quantity,
     is_setting,
+    letters,
     may_be_cost,
     may_identify_problem,
     role_of,
@@ -105,6 +107,7 @@ def _results(table: Table) -> list[str]:
         for name in table.unused()
         if table.is_numeric(name)
         and name not in table.roles
+        and letters(name) not in RUN_COUNTS
         and table.origins.get(name) != "enclosing record"
         and not (INDEX.fullmatch(words(name)) or _COUNTER.fullmatch(words(name)))
         and not (is_setting(name) and _repeats(table.frame[name]))

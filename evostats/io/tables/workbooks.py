@@ -20,6 +20,7 @@ _NOTES = re.compile(
     r"read_?me|notes?|info|about|legend|description|meta_?data|settings|param(eter)?s"
     r"|config(uration)?"
 )
+_UNNAMED = re.compile(r"(sheet|tabelle|hoja|feuil(le)?|planilha|foglio|blad|arkusz|list)_?\d*")
 _MOST_SETTINGS = 500
 
 
@@ -63,6 +64,9 @@ def sheet_cells(path: Path, sheet: str | int | None, options: Options) -> Cells:
     with _opened(path) as book:
         chosen = book.get_sheet_by_name(_chosen(book, path, sheet), load_merged_cells=has_merges)
         settings = _settings(book, chosen.name)
+    # A name that the caller, the path or the spreadsheet program gave says nothing new.
+    if chosen.name not in (sheet, path.stem) and not _UNNAMED.fullmatch(words(chosen.name)):
+        settings.append(f"sheet={chosen.name}")
     rows = [list(map(_cell, row)) for row in chosen.to_python(skip_empty_area=False)]
     header = find_header(rows[:HEAD])
     # A label that is merged down several rows belongs to each of them.

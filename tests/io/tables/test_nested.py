@@ -276,7 +276,7 @@ def test_final_generations_beside_seeds_and_in_a_table(write, follow):
     np.savez("a.npz", best=FINALS, seeds=[1, 2, 3, 4], iterations=[12, 15, 11, 19])
     assert read("a.npz").fitness.values.tolist() == FINALS
     logs = follow(pd.DataFrame({"best": FINALS, "n_iter": [12, 15, 11, 19]}), "independent runs")
-    ended = logs["it is where each ended, and the rows are runs"]
+    ended = logs["'n_iter' is where each run ended, and the rows are runs"]
     assert ended.fitness.values.tolist() == FINALS
 
 

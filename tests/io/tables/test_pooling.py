@@ -161,7 +161,7 @@ def test_rows_that_failed(follow_text, read_text):
 
 def test_iterations_beside_a_number_of_generations(follow_text, read_text):
     text = "iteration,best,generations\n1,0.4,{0}\n2,0.3,{0}\n3,0.2,{0}\n"
-    log = follow_text(text.format(100), "may number independent runs")["it does"]
+    log = follow_text(text.format(100), "may number independent runs")["'iteration' numbers runs"]
     assert log.fitness.sizes == {"run": 3}
     assert finals(read_text(text.format(3))) == [0.2]
 

@@ -41,8 +41,18 @@ from evostats.io import from_dataframe, read
             "it was saved on Windows as cp1252",
             [1],
         ),
-        ("run,error,optimum\n0,1.5,100\n", "measured from", "it is", [1.5]),
-        ("run,error,optimum\n0,1.5,100\n", "measured from", "it is not", [1.5]),
+        (
+            "run,error,optimum\n0,1.5,100\n",
+            "measured from",
+            "the errors are measured from the optimum",
+            [1.5],
+        ),
+        (
+            "run,error,optimum\n0,1.5,100\n",
+            "measured from",
+            "the optimum is yet to be subtracted",
+            [1.5],
+        ),
         ("problem,fmin,GA,PSO\nf,1,7,8\n", "look like algorithms", "it is the optimum", [7, 8]),
         ("problem,fmin,GA,PSO\nf,1,7,8\n", "look like algorithms", "it is the result", [1]),
         (

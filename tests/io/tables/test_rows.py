@@ -37,11 +37,13 @@ def test_sorted_values_may_be_runs_only_with_the_best_first(follow):
 def test_iterations_that_may_be_runs(follow):
     frame = crossed(algorithm="AB", iteration=range(12))
     logs = follow(frame, "'iteration' of The table may number independent runs")
-    assert logs["it does"].sizes == {"algorithm": 2, "run": 12}
-    assert logs["it is the generation"].sizes["generation"] == 12
+    assert logs["'iteration' numbers runs"].sizes == {"algorithm": 2, "run": 12}
+    assert logs["'iteration' is the generation"].sizes["generation"] == 12
     curves = frame.assign(error=frame.error - frame.iteration)
     assert from_dataframe(curves, sense="min").sizes["generation"] == 12
-    assert follow(crossed(experiment=range(9)), "independent runs")["it does"].sizes == {"run": 9}
+    assert follow(crossed(experiment=range(9)), "independent runs")[
+        "'experiment' numbers runs"
+    ].sizes == {"run": 9}
 
 
 def test_a_column_that_tells_the_rows_apart(follow_text):
@@ -61,7 +63,7 @@ def test_the_generation_at_which_a_run_ended(follow):
     frame["iteration"] = np.random.default_rng(1).permutation(100)[:12]
     assert from_dataframe(frame, sense="min").fitness.dims == ("algorithm", "run")
     logs = follow(frame.drop(columns="run"), "may number independent runs")
-    ended = logs["it is where each ended, and the rows are runs"]
+    ended = logs["'iteration' is where each run ended, and the rows are runs"]
     assert_array_equal(ended.fitness.values.ravel(), frame.error)
 
 

@@ -1,0 +1,116 @@
+"""Files that look like something that they are not."""
+
+import pandas as pd
+import pytest
+
+import evostats
+
+RUNS = [("DE", 1, 1.5), ("DE", 2, 2.5), ("PSO", 1, 7.5), ("PSO", 2, 8.5)]
+APART = [[1.5, 2.5], [7.5, 8.5]]
+
+
+def finals(log):
+    return log.fitness.isel(generation=-1, missing_dims="ignore").squeeze().values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("gen,best\n0,9,51\n1,7,75\n", "3 cells under 2 headers.*decimal commas"),
+        ("gen,best\n1,9,51\n2,7,75\n", "decimal commas"),
+        ("run,gen,best\n1,0,9,51\n1,1,3,25\n2,0,8,75\n", "decimal commas"),
+        ("gen,best,mean\n0,9,51,12,5\n1,7,75,9,5\n", "decimal commas"),
+        ("gen,best\n0,9\n1,8\n2,7,75\n3,7\n", "decimal commas"),
+        ('"algorithm","best"\n"DE",9,51\n"PSO",7,75\n', "decimal commas"),
+        ("gen,best\n1,9.5,0.01\n2,7.5,0.02\n", "Give each column a header"),
+    ],
+)
+def test_a_surplus_cell_shifts_no_column(follow_text, text, cause):
+    assert follow_text(text, cause) == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"gen","best"\n"1",0,9\n"2",1,7\n',
+        '"gen" "best"\n"1" 0 9\n"2" 1 7\n',
+        pd.DataFrame({"gen": [0, 1], "best": [9, 7]}).to_string() + "\n",
+    ],
+)
+def test_clear_row_names_are_read(read_text, text):
+    assert read_text(text).fitness.values.tolist() == [[9, 7]]
+
+
+@pytest.mark.parametrize("label", ["{}_seed{}", "{}-{}", "run{1}_{0}"])
+def test_run_labels_that_name_algorithms(follow_text, label):
+    text = "run,gen,best\n" + "".join(f"{label.format(a, s)},0,{y}\n" for a, s, y in RUNS)
+    logs = follow_text(text, "more than a number")
+    assert finals(logs["that text is the algorithm"]) == APART
+    assert logs["that text is the algorithm"].algorithm.values.tolist() == ["DE", "PSO"]
+    assert logs["that text means nothing"].sizes["run"] == 4
+
+
+@pytest.mark.parametrize("labels", ["DE_1 DE_2 DE_3", "a3f9 77c1 0be2", "job7 job9 job12"])
+def test_run_labels_that_only_identify(read_text, labels):
+    text = "run,best\n" + "".join(f"{label},1.5\n" for label in labels.split())
+    assert read_text(text).sizes["run"] == 3
+
+
+def test_names_of_single_sheets(follow):
+    for k, (algorithm, _, y) in enumerate(RUNS):
+        frame = pd.DataFrame({"gen": [0, 1], "best": [9.5, y]})
+        frame.to_excel(f"run_{k}.xlsx", sheet_name=algorithm, index=False)
+        frame.to_excel(f"trial_{k}.xlsx", sheet_name=f"Sheet{k}", index=False)
+    assert finals(follow("run_*.xlsx", "differ in sheet")["'sheet' is the algorithm"]) == APART
+    assert evostats.read("trial_*.xlsx", sense="min").sizes["run"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "cell"),
+    [
+        ("run_{}.csv", "run", "{}"),
+        ("logs/run_0{}.csv", "file", "run_0{}.csv"),
+        ("run_{}/a.csv", "id", "{}"),
+    ],
+)
+def test_an_index_labels_the_runs(write, follow, name, key, cell):
+    write({"r/" + name.format(k): f"gen,best\n0,{y}\n" for k, (*_, y) in enumerate(RUNS)})
+    rows = [f"{cell.format(k)},{a},{y}\n" for k, (a, _, y) in enumerate(RUNS)]
+    write({"r/runs.csv": f"{key},algorithm,best\n" + "".join(reversed(rows))})
+    log = follow("r/" + name.format("*"), "differ in algorithm")["'algorithm' is the algorithm"]
+    assert finals(log.sel(algorithm=["DE", "PSO"])) == APART
+    write({"r/runs.csv": f"{key},algorithm,best\n" + "".join(rows).replace("PSO", "DE")})
+    assert evostats.read("r/" + name.format("*"), sense="min").sizes["run"] == 4
+
+
+def test_a_best_that_all_runs_share(follow_text, read_text):
+    rows = "".join(f"{a},tsp,{s},{y},1\n" for a, s, y in RUNS)
+    logs = follow_text("algorithm,problem,seed,result,best\n" + rows, "best known value")
+    assert finals(logs["'result' is the fitness"]) == APART
+    assert finals(read_text("algorithm,problem,seed,time,best\n" + rows)) == [[1, 1], [1, 1]]
+
+
+def test_a_second_header_in_another_order(follow_text):
+    text = "algorithm,problem,seed,best\nDE,f1,1,1.5\nproblem,algorithm,seed,best\nf1,PSO,1,7.5\n"
+    assert follow_text(text, "line 3.*header that differs") == {}
+
+
+def test_metrics_are_offered_before_problems(follow_text):
+    rows = "".join(f"{m},5,{y},{y / 7},{y + 1}\n" for m, y in (("Greedy", 2.5), ("Exact", 1.5)))
+    header = "method,runs,objective_mean,objective_gap_mean,users_mean\n"
+    logs = follow_text(header + rows, "Which is the fitness")
+    assert next(iter(logs)) == "'objective_mean' is the fitness"
+    log = evostats.read("log.csv", sense="min", across="problem", columns={"run": "method"})
+    assert "runs" not in log.problem
+
+
+def test_a_cut_json_line(follow_text):
+    text = '{"gen":0,"best":9.5}\n{"gen":1,"best":2.5}\n{"gen":2,"be'
+    (log,) = follow_text(text, r"starting at character 10\.", "a.jsonl").values()
+    assert finals(log) == 2.5
+    assert log.attrs["damaged_runs"] == ["a.jsonl (line 3 is cut off)"]
+
+
+def test_a_narrowed_pattern_is_explained_once(write, follow):
+    write({f"r/run_{k}.csv": f"gen,{a}_best\n0,{y}\n" for k, (a, _, y) in enumerate(RUNS)})
+    assert list(follow("r", "lacks")) == ["the paths of 2 of the 4 files name the run"]
