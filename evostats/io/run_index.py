@@ -27,7 +27,11 @@ _NAMES_FILE = re.compile(
 
 def indexed(logs: Sequence[str]) -> list[Fields]:
     """Return each log's labels and settings from the indexes beside it, or above it."""
-    read, top = set(logs), os.path.dirname(os.path.dirname(os.path.commonprefix(logs)))
+    read, first = set(logs), Path(logs[0])
+    shared = (
+        up for up in first.parents if all(Path(end(logs)).is_relative_to(up) for end in (min, max))
+    )
+    top = str(next(shared, Path(first.anchor)).parent)
     below = defaultdict[str, list[str]](list)
     for log in logs:
         folder = log

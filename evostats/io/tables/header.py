@@ -175,7 +175,8 @@ def find_header(rows: Sequence[Row]) -> Header:
             if joined := _two_levels(rows, best - 1) or _two_levels(rows, best):
                 return joined
             missing = [""] * (len(headers[best]) == width - 1 > 0)
-            if missing and all(not row[-1].strip() for row in body[-3:]):
+            data = [row for row in rows[best + 1 :] if not is_filler(row, headers[best])]
+            if missing and all(not row[-1].strip() for row in data[-3:]):
                 missing = []
             names = missing + [cell.strip() for cell in headers[best]]
             return Header(names, best + 1, True, is_short=bool(missing))

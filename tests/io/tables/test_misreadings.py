@@ -33,11 +33,12 @@ def test_a_surplus_cell_shifts_no_column(follow_text, text, cause):
     "text",
     [
         '"gen","best"\n"1",0,9\n"2",1,7\n',
+        "gen,best\n0,9,\n1,7,\n",
         '"gen" "best"\n"1" 0 9\n"2" 1 7\n',
         pd.DataFrame({"gen": [0, 1], "best": [9, 7]}).to_string() + "\n",
     ],
 )
-def test_clear_row_names_are_read(read_text, text):
+def test_clear_row_names_and_empty_last_cells_are_read(read_text, text):
     assert read_text(text).fitness.values.tolist() == [[9, 7]]
 
 
