@@ -1,4 +1,4 @@
-"""A flipped bit in a saved log is an error that names the file, and never another value."""
+"""A flipped bit in a Zarr or a ragged log is an error that names it, never another value."""
 
 import re
 
@@ -32,8 +32,9 @@ def assert_refused(path, **options):
         evostats.read(path, **options).as_numpy()
 
 
-@pytest.mark.parametrize("is_ragged", [False, True])
-@pytest.mark.parametrize("name", ["log.nc", "log.zarr"])
+@pytest.mark.parametrize(
+    ("name", "is_ragged"), [("log.nc", True), ("log.zarr", True), ("log.zarr", False)]
+)
 def test_a_flipped_value(tmp_path, name, is_ragged):
     log, path = study(), tmp_path / name
     if is_ragged:
@@ -41,7 +42,7 @@ def test_a_flipped_value(tmp_path, name, is_ragged):
             study().evo.save(path)
     else:
         log.evo.save(path)
-        plain = xr.load_dataset(path, **({"consolidated": False} if path.is_dir() else {}))
+        plain = xr.load_dataset(path, consolidated=False)
         np.testing.assert_array_equal(plain.fitness, log.fitness)
     value = log.fitness.values[1, 0, 1, 2].tobytes()
     if path.is_dir():
@@ -53,14 +54,6 @@ def test_a_flipped_value(tmp_path, name, is_ragged):
         flip(path, path.read_bytes().index(value))
     for options in READS:
         assert_refused(path, **options)
-
-
-@pytest.mark.parametrize("content", [b"long name", np.float64(0.123456789).tobytes(), b'"<U9"'])
-def test_a_flipped_label_scalar_or_description_in_netcdf(tmp_path, content):
-    path = tmp_path / "log.nc"
-    study().evo.save(path)
-    flip(path, path.read_bytes().index(content) + 3)
-    assert_refused(path)
 
 
 def test_a_flipped_header_in_zarr(tmp_path):

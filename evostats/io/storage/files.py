@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from xarray.backends.locks import SerializableLock
 
 from evostats.io.storage import ragged, version_1
-from evostats.io.storage.checksums import naming_damage, require_checksum
+from evostats.io.storage.checksums import naming_damage
 from evostats.io.storage.device import sync
 from evostats.io.storage.netcdf import write_netcdf
 from evostats.io.storage.storable import NOTE, decode, decode_values, encode
@@ -177,13 +177,7 @@ def _opened(path: Path) -> xr.Dataset:
         source: Any = whole_store(path)
         return xr.open_dataset(source, engine="zarr", consolidated=False, **options)
     # Under its default lock, xarray shares an open file by its path, even once that was replaced.
-    store = xr.backends.H5NetCDFStore.open(str(path), lock=SerializableLock())
-    with contextlib.ExitStack() as on_failure:
-        on_failure.callback(store.close)
-        stored = xr.open_dataset(store, **options)
-        require_checksum(stored, store.ds)
-        on_failure.pop_all()
-    return stored
+    return xr.open_dataset(path, engine="h5netcdf", lock=SerializableLock(), **options)
 
 
 def chunk_lengths(log: xr.Dataset, chunks: str | Mapping[str, int]) -> dict[Hashable, int]:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from xarray.backends.common import ArrayWriter
 
 from evostats.io.storage import ragged
-from evostats.io.storage.checksums import add_checksum, with_fletcher32
 from evostats.ragged.parts import Part
 
 # HDF5 may read its own bookkeeping back, which comes in pieces below this size.
@@ -29,12 +28,10 @@ def write_netcdf(stored: xr.Dataset, parts: Mapping[str, Part], path: Path) -> N
 
     with _ForgivingFile(path, "w+") as file:
         try:
-            # From version 1.10 on, HDF5 also checks its index of the chunks.
-            with h5netcdf.File(file, "w", libver=("v110", "v110")) as dataset:
-                _write_regular(with_fletcher32(stored), dataset, file)
+            with h5netcdf.File(file, "w") as dataset:
+                _write_regular(stored, dataset, file)
                 file.raise_failure()
                 _write_ragged(parts, dataset, file)
-                add_checksum(stored, dataset)
         finally:
             file.raise_failure()
 
