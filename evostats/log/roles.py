@@ -103,6 +103,11 @@ class Role:
         return self.sense is not None or self.is_fitness or self.is_truth
 
     @property
+    def may_favour_short_runs(self) -> bool:
+        """Whether a cheaper run can have the advantage, as in a lineage's mean gain."""
+        return "lineage" in self.attrs
+
+    @property
     def lost_optimum(self) -> bool:
         """Whether arithmetic has parted its numbers from the log's ``optimum``."""
         return bool(self.attrs.get("optimum") == "unknown")
@@ -216,11 +221,10 @@ def optimum_when_asked(log: xr.Dataset, role: Role) -> xr.Variable | None:
     return log.variables.get("optimum") if own and fitness_name(log) is None else role.optimum
 
 
-def unstated_optimum(role: Role, problem: str) -> ValueError:
+def unstated_optimum(problem: str) -> ValueError:
     """Word the error for an optimum that is needed and not stated."""
-    first = "Its numbers have changed, so call with_sense, and then " if role.lost_optimum else ""
     return ValueError(
-        f"{problem} {first}{'state' if first else 'State'} it with log.assign_coords(optimum=0.0), "
+        f"{problem} State it with log.assign_coords(optimum=0.0), "
         'or optimum=("problem", [...]) for one value per problem.'
     )
 

@@ -142,6 +142,8 @@ def _with_true_optimum(log: xr.Dataset, name: str, statistics: list[str]) -> xr.
     for other in FITNESS_STATISTICS:
         if other in log:
             log.variables[other].attrs["optimum"] = "unknown"
+    if f"std_{name}" in log and not are_errors:
+        log.variables[f"std_{name}"].attrs["optimum"] = "unknown"
     for own in (name, *statistics):
         log.variables[own].attrs.pop("optimum", None)
     return log

@@ -159,7 +159,7 @@ def _worst_where(infeasible: xr.Variable, fitness: xr.Variable, signs: xr.Variab
 def missing_optimum(role: Role, problem: str) -> ValueError:
     """Word the error for a lacking optimum. That of changed numbers need not be 0."""
     if not role.lost_optimum:
-        return unstated_optimum(role, problem)
+        return unstated_optimum(problem)
     return ValueError(
         f"{problem} Its numbers have changed, so use the log as it was; or call with_sense, and "
         "then state the best value on the new scale with assign_coords(optimum=...)."

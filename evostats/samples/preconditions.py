@@ -34,6 +34,10 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
         if (mixed := unknown.any(axis=-1) & ~np.isnan(costs.most).all(axis=-1)).any():
             raise _unequal_costs(samples, moment, costs, tuple(np.argwhere(mixed)[0]))
         cheaper = ~costs.cut & ~costs.solved & (costs.reach * COST_TOLERANCE < rivals)
+        if samples.role.may_favour_short_runs:
+            shorter = (costs.most * COST_TOLERANCE < rivals[..., 0]).any(axis=-1)
+            if shorter.any():
+                raise _unequal_costs(samples, moment, costs, tuple(np.argwhere(shorter)[0]))
         if cheaper.any():
             refusal = functools.partial(_cheaper_group, samples, moment, costs, cheaper)
             dearer = functools.partial(_dearer_groups, samples, costs, used, cheaper)

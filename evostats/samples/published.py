@@ -115,10 +115,11 @@ def _spread(table: xr.Dataset, name: str) -> tuple[xr.Variable, xr.Variable]:
             "The table does not say of how many runs its means are. State it, as in "
             "table.assign(n_runs=30)."
         )
-    if role_of(table, name).lost_optimum:
+    if any(role_of(table, own).lost_optimum for own in (name, f"std_{name}")):
         raise ValueError(
             f"The means in {name!r} were transformed, so 'std_{name}' may no longer be theirs. "
-            "Test them as published; or, if the deviations still hold, call with_sense."
+            "Test them as published; or call with_sense, and then state the deviations anew: "
+            f"table.assign(std_{name}=DEVIATIONS.drop_attrs())."
         )
     std, n = (table.variables[x].compute().astype(float) for x in (f"std_{name}", "n_runs"))
     if (std < 0).any() or (n < 2).any():

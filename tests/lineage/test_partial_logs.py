@@ -99,6 +99,9 @@ def test_values_of_runs_keep_their_cost(has_clock):
     unit = "evaluations" if has_clock else "logged values"
     with pytest.raises(UnequalCostError, match=f"in {unit}: 'short': 12; 'long': 120"):
         log.evo.ancestry().steps.evo.with_sense("max").evo.compare()
+    with pytest.raises(UnequalCostError):
+        log.evo.ancestry().steps.evo.with_sense("min").evo.compare()
+    assert log.evo.ancestry().evo.table()["born"].notna().all()
     for values in (log.evo.coalescence().time, log.evo.effective_size(over="generation")):
         assert f"12 to 120 {unit}" in values.evo.kruskal().evo.describe()
 

@@ -155,6 +155,8 @@ class Study:
         if self.role is not None:
             records |= {"subject": self.role.words(""), "trait_sense": self.role.sense or ""}
         coords |= self._extent_coords(runs, [*variables.values()])
+        for name, variable in variables.items():
+            variable.attrs["lineage"] = name
         return labelled_set(without_lineage(self.log), variables, records, **coords)
 
     def single(

@@ -92,7 +92,10 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
         names = [name for name, values in result.items() if values.dims == ("trial",)]
         return Tabulated(_tidy(result[names], ["trial"]), result, family)
     if not is_test(result):
-        return Tabulated(_tidy(result, outer_dims(result, ())), result, family)
+        frame = _tidy(result, outer_dims(result, ()))
+        if "ancestor" in result.dims and "born" in frame:  # shorter ancestries are padded
+            frame = frame[frame["born"].notna()]
+        return Tabulated(frame, result, family)
     require_one_method(result)
     idle = [name for name in _MARKS if name in result and not result[name].any()]
     result = result.drop_vars(idle)
