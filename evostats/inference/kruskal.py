@@ -98,7 +98,7 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     >>> f"H = {result.statistic:.4f}, p = {result.pvalue:.4f}"
     'H = 11.7459, p = 0.0384'
     """
-    samples = resolve(log, var, KRUSKAL, paired=None, repeated_runs=True, **options)
+    samples = resolve(log, var, KRUSKAL, paired=None, repeated_runs=True, of_one=True, **options)
     if samples.is_repeated:
         procedure = procedure_for(samples.sizes["generation"])
         return run_test(samples, _kruskal_of_generations, procedure=procedure)
@@ -158,7 +158,7 @@ def dunn(
     >>> bool(result.significant.sel(a=1, b=4))
     True
     """
-    samples = resolve(log, var, DUNN, paired=None, repeated_runs=True, **options)
+    samples = resolve(log, var, DUNN, paired=None, repeated_runs=True, of_one=True, **options)
     pairs = pairs_of(samples, adjust, control)
     if samples.is_repeated:
         test = functools.partial(_dunn_of_generations, pairs)

@@ -27,11 +27,13 @@ def choose_groups(
     *,
     compared: bool,
     timed: bool,
+    of_one: bool,
 ) -> tuple[str, ...]:
     """Check ``by``, or find its default.
 
     Without a factor, the groups are the generations. Where nothing is ``compared``, they are so
-    only for one population that is not ``timed``, and otherwise all runs are one group.
+    only for one population that is not ``timed``, and otherwise all runs are one group. A single
+    named algorithm is taken for a log that was not joined, unless the test is also ``of_one``.
     """
     sizes = values.variable.sizes
     allowed = [str(dim) for dim in sizes if dim not in ("run", "individual", over, *RESERVED)]
@@ -49,7 +51,9 @@ def choose_groups(
         one_population = {"generation", "individual"} <= {*sizes} and not several_runs
         return ("generation",) if one_population and not timed else (name_of_all_runs(log, sizes),)
     named = [name for name in USUAL_GROUPS if name in sizes]
-    if "generation" not in sizes or (named and several_runs and "individual" in sizes):
+    if "generation" not in sizes or (
+        named and several_runs and "individual" in sizes and not of_one
+    ):
         others = [name for name in allowed if name not in (*named, "finished")]
         remedy = f", or pass by= one of {listing(others)}" if others else ""
         raise ValueError(

@@ -62,6 +62,7 @@ def resolve(
     single_values: bool = False,
     paired: bool | None = False,
     repeated_runs: bool = False,
+    of_one: bool = False,
     use: Literal["verdict", "estimate", "description", "figure"] = "verdict",
     by: str | Sequence[str] | None = None,
     unit: Unit | None = None,
@@ -89,6 +90,8 @@ def resolve(
         Give the runs their ``strata``: with None, their instances if they have any.
     repeated_runs : bool, default False
         Whether the test allows for groups that are generations of the same runs.
+    of_one : bool, default False
+        Whether it compares them unasked also where the log names a single algorithm.
     use : {"verdict", "estimate", "description", "figure"}, default "verdict"
         Without a verdict, one group will do and no cost is refused. A figure also shows data that
         contradict their sense or optimum. An estimate counts copied runs as a verdict does.
@@ -120,7 +123,9 @@ def resolve(
         raise taken_name(dim)
     _check_blocks(dataset, values, kind, over)
     timed = score is not None or unit == "run" or generation is not None or budget is not None
-    groups = choose_groups(dataset, values, by, over, compared=use == "verdict", timed=timed)
+    groups = choose_groups(
+        dataset, values, by, over, compared=use == "verdict", timed=timed, of_one=of_one
+    )
     if new := [name for name in groups if name not in (*dataset.dims, *dataset.variables)]:
         dataset = dataset.expand_dims({new[0]: [ALL_RUNS]})
         values = values_of(dataset, values.name, kind.name)

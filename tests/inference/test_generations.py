@@ -25,6 +25,11 @@ def test_both_tests_equal_the_anova_type_statistic_on_the_populations_means(shap
         assert result.score == "mean"
 
 
+def test_the_runs_of_one_named_algorithm_compare_their_generations():
+    runs = evostats.simulators.sga(runs=6, generations=5, seed=0)
+    assert evostats.combine({"GA": runs}).evo.kruskal().pvalue.item() == runs.evo.kruskal().pvalue
+
+
 def test_two_generations_get_the_sign_test():
     log = curves([[0, 1]] * 6 + [[1, 0], [1, 1]])
     assert log.evo.kruskal().pvalue == pytest.approx(stats.binomtest(6, 7).pvalue)

@@ -60,6 +60,13 @@ def test_runs_are_paired_by_their_label_and_never_by_position():
     assert by_seed.evo.wilcoxon(over="seed").pvalue.sel(a="A", b="B") == expected
 
 
+def test_a_dimension_of_instances_becomes_their_label_by_stacking():
+    log, values = on_instances(instances=5, repeats=3)
+    apart = suite(values.reshape(2, 5, 3), dims=("algorithm", "instance", "run"))
+    stacked = apart.rename(run="repeat").stack(run=["instance", "repeat"])
+    assert stacked.evo.compare().pvalue[1] == log.evo.compare().pvalue[1]
+
+
 def test_easier_instances_are_no_lead():
     instance = np.array([[0] * 24 + [1] * 6, [0] * 6 + [1] * 24])
     values = 10 * instance + np.random.default_rng(0).normal(size=instance.shape)

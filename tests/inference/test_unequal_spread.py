@@ -37,7 +37,9 @@ def test_a_verdict_takes_the_larger_p_value_and_mann_whitney_keeps_its_own():
     assert cell.verdict_pvalue == pytest.approx(stats.chi2.sf(c_squared(WIDE, NARROW), 1))
     assert cell.significant
     assert cell.a12_low < 0.5
-    assert result.evo.describe().startswith("Only the textbook test puts wide ahead of narrow")
+    claim = f"puts wide ahead of narrow (p = {cell.pvalue.item():.3g}, A12 = 0.78)"
+    assert claim in result.evo.describe()
+    assert claim in results({"narrow": NARROW, "wide": WIDE}).evo.mannwhitney().evo.describe()
     assert result.evo.table()["verdict"].tolist() == ["(+)"]
 
 

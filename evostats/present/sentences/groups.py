@@ -157,10 +157,10 @@ def against_control(part: xr.Dataset) -> str:
         else:
             claim = f"{name} is {'better' if better else 'worse'} than {rival}"
             claim = f"No difference was detected between {name} and {rival}" if equal else claim
-            claim += ", though Mann-Whitney alone marks one" if unconfirmed else ""
             p = p_equals(own["pvalue_adjusted"].item(), record(part, "significance_level"))
             size = f", A12 = {own['a12'].item():.2f}" if effect else ""
             sentences.append(f"{claim} (adjusted {p}{size}).")
+            sentences += ["Mann-Whitney alone would mark one."] if unconfirmed else []
     return " ".join(opening(text, part) for text in sentences) or f"{rival} is the control."
 
 

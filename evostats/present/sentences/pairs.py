@@ -71,9 +71,11 @@ def differences(part: xr.Dataset) -> str:
     beaten: dict[str, list[str]] = {}
     alike, doubtful, untested = [], [], []
     for a, b, cell in pairs:
-        evidence = [adjusted + p_equals(cell["p"], alpha)]
+        pvalue = cell["pvalue_adjusted" if cell["unconfirmed"] else "p"]
+        evidence = [adjusted + p_equals(pvalue, alpha)]
         if "a12" in cell:
-            evidence.append(f"A12 = {1 - cell['a12'] if cell['lead'] < 0 else cell['a12']:.2f}")
+            b_first = cell["lead"] < 0 or cell["unconfirmed"] < 0
+            evidence.append(f"A12 = {1 - cell['a12'] if b_first else cell['a12']:.2f}")
         shown = f" ({', '.join(evidence)})" if full else ""
         if np.isnan(cell["lead"]):
             untested.append(f"{a} against {b}")
