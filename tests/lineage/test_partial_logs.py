@@ -1,5 +1,6 @@
 """A log that lacks births, generations or parents gives a right value, NaN, or an error."""
 
+import numpy as np
 import pytest
 
 import evostats
@@ -114,3 +115,11 @@ def test_sackins_index_of_a_living_ancestor():
 def test_a_summary_of_effective_sizes_names_its_mean():
     summary = evolved(0, 3, 2, 4, 2).evo.effective_size(over="generation").evo.summary()
     assert "a mean over runs is arithmetic" in summary.evo.describe()
+
+
+def test_a_later_start_does_not_date_a_split_that_came_before_it():
+    ids, parents = [[[0, 1], [0, 2], [0, 3], [0, 4]]], [[[-1, -1], [-1, 0], [-1, 2], [-1, 3]]]
+    log = by_ids(ids, parents)
+    assert log.evo.coalescence().depth.values.tolist() == [[np.inf, 1, 2, 3]]
+    with pytest.raises(ValueError, match="coalescence"):
+        log.sel(generation=slice(1, None)).evo.coalescence()

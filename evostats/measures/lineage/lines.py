@@ -137,6 +137,8 @@ def _coalescence(pedigree: Pedigree) -> tuple[float, Array]:
     # Lines that meet beside a gap may have met within it.
     after = np.minimum(met + 1, np.flatnonzero(joined))
     is_open = pedigree.gaps[met] | pedigree.gaps[after]
+    # A child in the first generation parted from its parent at some time before that.
+    is_open |= np.isin(ancestors[joined], pedigree.sources[: starts[1], 0])
     depth[joined] = np.where(is_open, np.nan, generations[joined] - generations[met])
     size = pedigree.totals(members)
     certain = joined & (pedigree.totals(founded) == size)

@@ -98,9 +98,8 @@ def _credit(part: xr.Dataset) -> str:
         return ""
     name, share = shares.idxmax().item(), shares.max().item()
     runs = known_in(part, part["champion_share"].sel(operator=name))
-    return (
-        f'The operator "{name}" made the largest share of the champions\' gains, {share:.0%}{runs}.'
-    )
+    made = f'The operator "{name}" made the largest share of the champions\' gains'
+    return f"{made}, {share:.0%} on average{runs}."
 
 
 def _median_moment(moments: Array) -> float:

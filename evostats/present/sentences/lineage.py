@@ -253,6 +253,7 @@ def _unknown(part: xr.Dataset) -> str:
         return ""
     shares = typical(unknown[unknown > 0], _percent)
     runs = f"In {np.count_nonzero(unknown)} of {len(unknown)} runs, " if len(unknown) > 1 else ""
+    shares = f"a median of {shares}" if len(np.unique(unknown[unknown > 0])) > 1 else shares
     return f" {runs}{shares} of the genes go back to parents that were not logged."
 
 
