@@ -14,6 +14,7 @@ from statsmodels.stats.diagnostic import lilliefors
 from statsmodels.stats.multitest import multipletests
 
 from tests.benchmarks.harness import Case, close
+from tests.inference.oracles import c_squared
 from tests.logs import suite
 
 rng = np.random.default_rng(0)
@@ -117,10 +118,12 @@ def anytime(runs, generations):
     def peer():
         groups = np.arange(2 * runs).reshape(2, runs)
         options = {"vectorized": True, "alternative": "greater", "batch": 50, "rng": 0}
-        return stats.permutation_test(groups, largest, **options).pvalue
+        return stats.permutation_test(groups, largest, **options).null_distribution
 
     def agree(ours, theirs):
-        assert abs(ours.pvalue_adjusted.min() - theirs) < 0.03
+        roots = np.sqrt([c_squared(*both) for both in np.moveaxis(values, -1, 0)])
+        evidence = np.minimum(np.abs(ranks[:runs].sum(axis=0)), roots).max()
+        assert abs(ours.pvalue_adjusted.min() - (theirs >= evidence).mean()) < 0.03
 
     size = f"2 x {runs} runs x {generations:,} generations"
     ours = functools.partial(log.evo.anytime, score="best")
