@@ -79,6 +79,7 @@ def method_line(result: xr.Dataset) -> str:
         head += f", with effects that add on {scale}"
         if scale == "normal scores":
             head += ", and interactions that no other scale explains"
+            head += " (skewed noise or unequal spread can raise a 5% error rate to 7%)"
     if has_record(result, "control"):
         head += f", against {format_label(record(result, 'control'))}"
     parts = [head, _selection(result), _unit(result), when_words(result)]
