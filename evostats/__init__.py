@@ -51,6 +51,7 @@ from evostats.measures.scores import best, best_so_far
 from evostats.measures.summary import summary
 from evostats.present.sentences import describe
 from evostats.present.tables import table
+from evostats.present.tex import Tex
 from evostats.reporting import report
 from evostats.results.kinds import Kind, register_kind
 
@@ -61,6 +62,7 @@ __all__ = [
     "Kind",
     "Plan",
     "Recorder",
+    "Tex",
     "UnequalCostError",
     "UnsafeVerdictError",
     "aggregate",

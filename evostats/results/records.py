@@ -95,3 +95,8 @@ def taken_name(name: str) -> ValueError:
         f"The factor {name!r} has a name that this call's result needs. "
         f'Rename it first: log.rename({name}="{name}_value").'
     )
+
+
+def clock_of(result: Log) -> str:
+    """Name the cost that a result's budgets are counted in."""
+    return str(record(result, "clock", "evaluations"))
