@@ -5,10 +5,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import xarray as xr
+
 from evostats import datasets
 from evostats.cli.inspect import add_reading_options, for_the_shell, reading_options
 from evostats.io import read
 from evostats.io.tables.questions import OpenQuestionError
+from evostats.log.roles import default_variable, role_of
 from evostats.reporting import report
 
 _EXAMPLE = "metaphors"
@@ -33,11 +36,13 @@ def add_parser(commands: Any) -> None:
     add("--dataset", choices=datasets.names(), metavar="NAME", help=f"default: {_EXAMPLE}")
     add("--title", help="the page's heading")
     add = parser.add_argument_group("analysis").add_argument
-    add("--var", help="what runs are judged by; default: fitness, else each metric")
+    add("--var", help="what runs are judged by; default: every variable with a sense")
     add("--by", help="the factor that is compared; default: algorithm")
     add("--control", help="the group that the results table compares with; default: the first")
     add("--budget", type=float, help="compare at this number of evaluations")
     add("--reference", type=_numbers, metavar="X,Y", help="the hypervolume's reference point")
+    add("--published", metavar="FILE", help="a table of rivals' means, deviations and runs")
+    add("--published-as", choices=["errors", "values"], help="what its means are")
     add_reading_options(parser)
 
 
@@ -66,16 +71,45 @@ def write(arguments: argparse.Namespace) -> int:
     chosen = {
         name: getattr(arguments, name) for name in ("var", "by", "budget", "reference", "export")
     }
+    if arguments.published:
+        chosen["published"] = _published(arguments, log)
+    elif arguments.published_as:
+        raise ValueError("--published-as needs --published.")
     page = report(log, arguments.output, control=control, title=arguments.title or title, **chosen)
     print(f"Wrote {page}.")
     return 0
 
 
+def _published(arguments: argparse.Namespace, log: xr.Dataset) -> xr.Dataset:
+    """Read the rivals' table, which is judged as the log is."""
+    as_errors = arguments.published_as == "errors"
+    sense = role_of(log, arguments.var or default_variable(log)).sense
+    table = read(arguments.published, sense=sense)
+    if arguments.published_as is None:
+        return table
+    if "optimum" not in log.coords:
+        raise ValueError("--published-as needs a log that states its optimum.")
+    if as_errors:
+        return table.assign_coords(optimum=0.0)
+    return table.assign_coords(optimum=log["optimum"].reset_coords(drop=True))
+
+
 def _command(arguments: argparse.Namespace) -> list[str]:
     """Repeat the command, with the options that are not for reading."""
     command = ["report"]
-    for name in ("output", "export", "title", "var", "by", "control", "budget", "reference"):
-        value = getattr(arguments, name)
+    for name in (
+        "output",
+        "export",
+        "title",
+        "var",
+        "by",
+        "control",
+        "budget",
+        "reference",
+        "published",
+        "published-as",
+    ):
+        value = getattr(arguments, name.replace("-", "_"))
         if value is not None and value != _OUTPUT:
             text = ",".join(map(str, value)) if isinstance(value, list) else value
             command.append(f"--{name}={text}")

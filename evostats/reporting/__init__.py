@@ -19,6 +19,7 @@ def report(
     control: Any = None,
     budget: float | None = None,
     reference: Any = None,
+    published: Log | None = None,
     title: str | None = None,
     export: str | os.PathLike[str] | None = None,
 ) -> Path:
@@ -34,7 +35,8 @@ def report(
     path : path-like, default "report.html"
         The page. It is replaced only once the new one is whole.
     var : str, optional
-        What runs are judged by: by default ``fitness``, else ``distance``, else each metric.
+        What runs are judged by: by default the fitness and every other variable with a sense,
+        each at an equal share of the significance level.
     by : str, optional
         What is compared, as for :func:`kruskal`. Of a sweep's factors, by default the first.
     control : label, optional
@@ -44,6 +46,8 @@ def report(
     reference : sequence of float, or mapping, optional
         For several objectives, the reference of :func:`hypervolume`. By default a tenth of their
         range beyond the worst of all final fronts, which the page states.
+    published : Dataset, optional
+        A summary table of further rivals, as for :func:`compare`.
     title : str, optional
         The page's heading.
     export : path-like, optional
@@ -70,7 +74,7 @@ def report(
     folder = None if export is None else Path(export).expanduser()
     for needed in (target.parent, folder or target.parent):
         needed.mkdir(parents=True, exist_ok=True)
-    found = study.study_of(log, var, by, control, budget, reference)
+    found = study.study_of(log, var, by, control, budget, reference, published)
     heading = title or str(log.attrs.get("title", "Report on evolutionary runs"))
     page.write(sections.sections_of(found), heading, target, folder)
     return target

@@ -25,6 +25,8 @@ from evostats.samples.published import MEANS
 _WORKS = {
     "Brunner et al., 1997": EFFECTS.citation,
     "Brunner et al., 2002": REPEATED_CITATION,
+    "Clopper and Pearson, 1934": "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence "
+    "or fiducial limits illustrated in the case of the binomial. Biometrika 26, 404-413.",
     "Dunn, 1964": DUNN.citation,
     "Demšar, 2006": "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data "
     "sets. Journal of Machine Learning Research 7, 1-30.",
@@ -61,7 +63,7 @@ _SENTENCES = {
     + _EFFECT,
     "compare": f"In each row of the results table, each group was compared with the control by "
     f"{_RANK_SUM}, adjusted over the whole table (Holm, 1979). {_EFFECT}",
-    WELCH: "The runs being known only by mean, deviation and number, each group was compared with "
+    WELCH: "Some groups being known only by mean, deviation and number, each was compared with "
     "the control by two-sided t-tests for unequal variances (Welch, 1947), adjusted over the whole "
     "table (Holm, 1979).",
     "c_squared": "A group was called better only where the C² test, which allows for unequal "
@@ -88,6 +90,10 @@ _SENTENCES = {
     "counted only where no monotone change of scale explained it.",
     "spearman_angle": "Search behaviour was compared by the angle between the groups' rank "
     "correlations of diversity and mean fitness (Fister et al., 2021).",
+    "success": "Success rates have exact intervals (Clopper and Pearson, 1934), and were compared "
+    "on each problem apart by Fisher's exact test, adjusted over the pairs (Holm, 1979).",
+    "robustness": "To see how robust the finding is, the analysis was repeated under the "
+    "variations that its table lists. They are no further evidence, and were not corrected for.",
     "boxes": "Letters above boxes come from " + _RANK_SUM + ", adjusted within each panel "
     "(Holm, 1979).",
     "convergence": "Where a curve is marked as leading, that is by a max-T permutation test of "

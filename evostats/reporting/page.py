@@ -41,10 +41,10 @@ def _table(part: Table, export: Path | None) -> dict[str, Any]:
         (export / f"{part.name}.csv").write_text(table(part.result, "csv"), "utf-8-sig", newline="")
         latex = table(part.result, "latex", label=f"tab:{part.name}")
         (export / f"{part.name}.tex").write_text(latex, "utf-8")
-    html = table(part.result, "html")
+    html = table(part.result, "html", caption=part.caption)
     if (rows := html.count("<tr>") - 1) > _MOST_ROWS:
         raise ValueError(f"The table has {rows:,} rows. An export holds it.")
-    folded = rows > _FOLDED_ROWS and not part.name.startswith("comparison")
+    folded = rows > _FOLDED_ROWS and part.folds
     return {"table": html, "name": part.name, "rows": rows, "folded": folded}
 
 

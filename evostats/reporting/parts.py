@@ -17,10 +17,12 @@ class Text:
 
 @dataclass(frozen=True)
 class Table:
-    """A result to tabulate, and the name of its files."""
+    """A result to tabulate, and the name of its files. A long one that ``folds`` starts closed."""
 
     name: str
     result: Log
+    caption: str | None = None
+    folds: bool = True
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import xarray as xr
@@ -14,46 +14,79 @@ from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
-from evostats.reporting.comparison import comparison
+from evostats.reporting.comparison import Comparison, comparison
 from evostats.reporting.figures import MOST_GROUPS, PANELS, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.lineage import what_drove_it
 from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
+from evostats.reporting.rates import success_rates
 from evostats.reporting.study import EQUAL_COST, Outcome, Study
 
 
 def sections_of(study: Study) -> list[Section]:
     """Run the tests, and plan the tables and figures."""
-    finding, compared, results = Section("Finding"), Section("Comparison"), []
-    several = len(study.outcomes) > 1
-    for number, outcome in enumerate(study.outcomes, 1):
-        stem = f"-{number}-{re.sub(r'[^A-Za-z0-9]+', '_', outcome.var)[:30]}" if several else ""
-        if outcome.unequal:
-            finding.parts.append(Text(outcome.unequal, "caveat"))
-        for reading, budget in outcome.readings.items():
-            suffix = f"{stem}-equal-cost" if reading == EQUAL_COST else stem
-            found = comparison(outcome, budget, study.control, suffix)
-            heading = ": ".join(filter(None, [words_for(outcome.var) if several else "", reading]))
-            lead: list[Part] = [Text(heading, "heading")] if heading else []
-            details = [Text(text) for text in dict.fromkeys(found.details)]
-            finding.parts.extend([*lead, Text(found.headline, "headline"), *details])
-            compared.parts.extend([*lead, *found.parts])
-            results += found.results
+    readings = dict(_comparisons(study))
+    rates, rated = success_rates(study.outcomes[0])
     behaviour, angles = _behaviour(study)
     sections = [
-        finding,
-        Section("Data", inventory(study)),
-        compared,
+        *_verdicts(study, readings),
+        Section("Success", rates),
         Section("Convergence", _convergence(study)),
         Section("Population behaviour", behaviour),
         Section("What drove the search", what_drove_it(study)),
+        Section("Data", inventory(study)),
     ]
     drawn = {
         part.name for section in sections for part in section.parts if isinstance(part, Figure)
     }
-    sections.append(Section("Methods", methods(study, results + angles, drawn)))
+    results = [result for found in readings.values() for result in found.results]
+    sections.append(Section("Methods", methods(study, results + rated + angles, drawn)))
     return [section for section in sections if section.parts]
+
+
+def _comparisons(study: Study) -> Iterator[tuple[str, Comparison]]:
+    """Yield a heading and a comparison for each outcome, at each of its budgets."""
+    several = len(study.outcomes) > 1
+    words = [words_for(outcome.var) for outcome in study.outcomes]
+    for number, (outcome, name) in enumerate(zip(study.outcomes, words, strict=True), 1):
+        stem = f"-{number}-{re.sub(r'[^A-Za-z0-9]+', '_', outcome.var)[:30]}" if several else ""
+        name = outcome.var if words.count(name) > 1 else name
+        for reading, budget in outcome.readings.items():
+            suffix = f"{stem}-equal-cost" if reading == EQUAL_COST else stem
+            heading = ": ".join(filter(None, [f"By {name}" if several else "", reading]))
+            yield heading, comparison(outcome, budget, study.control, suffix)
+
+
+def _verdicts(study: Study, readings: dict[str, Comparison]) -> tuple[Section, Section]:
+    """Open on every headline, and on the figure of the first. The evidence follows."""
+    first = next(iter(readings.values()))
+    finding: list[Part] = []
+    evidence: list[Part] = []
+    for heading, found in readings.items():
+        title = [Text(heading, "heading")] if heading else []
+        finding += [*title, Text(found.headline, "headline")]
+        finding += [Text(found.robustness, "robustness")] if found.robustness else []
+        shown = [found.figure] if found.figure and found is not first else []
+        details = found.details if len(readings) > 1 else []
+        evidence += [*title, *shown, *details, *found.parts]
+    caveats = [outcome.unequal for outcome in study.outcomes if outcome.unequal] + study.left_out
+    finding += [Text(text, "caveat") for text in dict.fromkeys(caveats)]
+    finding += [first.figure] if first.figure else []
+    finding += first.details if len(readings) == 1 else []
+    return Section("Finding", finding + _remarks(readings)), Section("Comparison", evidence)
+
+
+def _remarks(readings: dict[str, Comparison]) -> list[Part]:
+    """Make each remark once, with the headings that it is about unless that is all of them."""
+    about: dict[str, list[str]] = {}
+    for heading, found in readings.items():
+        for remark in dict.fromkeys(found.remarks):
+            about.setdefault(remark, []).append(heading)
+    return [
+        Text(remark if len(headings) == len(readings) else f"{remark} ({'; '.join(headings)}.)")
+        for remark, headings in about.items()
+    ]
 
 
 def _call(name: str, **options: Any) -> Callable[..., Any]:
@@ -77,7 +110,8 @@ def _convergence(study: Study) -> list[Part]:
         if log.sizes.get("generation", 1) == 1:
             continue
         panels = min(math.prod(outcome.samples.sizes[dim] for dim in outcome.slices), PANELS)
-        draw = _call("convergence", var=outcome.var, by=by, alpha=outcome.alpha / panels)
+        looks = {"alpha": outcome.alpha / panels, "error": outcome.shows_errors}
+        draw = _call("convergence", var=outcome.var, by=by, **looks)
         parts += paged(f"convergence{suffix}", "The course of the runs.", outcome, log, draw)
         known = role.optimum is not None and bool(role.optimum.notnull().all())
         plain = role.is_fitness and role.score == "best_so_far"
@@ -118,7 +152,7 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
         )
     except (ValueError, MemoryError) as error:
         return [*parts, Text(f"No Spearman angle: {error}", "caveat")], []
-    if angles["angle"].size <= 25:
+    if angles["angle"].size <= 9:
         parts.append(Text(findings(angles)))
     if angles["rho"].size <= 30:
         caption = "Diversity against mean fitness. A small angle suggests that two search alike."

@@ -1,7 +1,8 @@
 """Reducing a log, in as few passes as can be, to what a report analyses."""
 
+import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,12 @@ import xarray as xr
 from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney
 from evostats.log.names import Log, as_dataset, listing, require
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
-from evostats.log.roles import fitness_name, outcome_variables
+from evostats.log.roles import (
+    FITNESS_STATISTICS,
+    fitness_name,
+    outcome_variables,
+    role_of,
+)
 from evostats.measures.distance import drift
 from evostats.measures.diversity import diversity
 from evostats.measures.rows import coordinates
@@ -21,7 +27,8 @@ from evostats.measures.scores import (
     mean_fitness,
 )
 from evostats.measures.values import Values, violation_of
-from evostats.present.outcomes import samples_of
+from evostats.present.outcomes import labelled_samples, samples_of
+from evostats.present.plots.inputs import ERRORS, shown_values
 from evostats.present.slices import require_log
 from evostats.reporting.objectives import as_hypervolume
 from evostats.samples import Samples, resolve
@@ -38,6 +45,7 @@ class Outcome:
     ``readings`` maps a heading to the ``budget`` of each comparison, and ``unequal`` says how
     the budgets differed, if they did. ``as_asked`` marks a budget that the caller gave.
     ``alpha`` is its share of the significance level, since all outcomes are one family.
+    ``published`` is a summary table of further rivals.
     """
 
     var: str
@@ -46,7 +54,31 @@ class Outcome:
     readings: dict[str, Any]
     unequal: str
     as_asked: bool
-    alpha: float
+    alpha: float = DEFAULT_ALPHA
+    published: Log | None = None
+
+    def options(self, budget: Any) -> dict[str, Any]:
+        """Return the keywords that make a call read these runs at a budget."""
+        return {"log": self.log, "var": self.var, "by": self.by, "budget": budget}
+
+    @property
+    def judges_runs(self) -> bool:
+        """Whether runs are the unit, and one of them can be better than another."""
+        of_runs = self.samples.records["unit"] == "run" and self.by != "generation"
+        return of_runs and self.samples.sign is not None
+
+    @functools.cached_property
+    def error_at_zero(self) -> xr.DataArray | None:
+        """The error of a value of 0 in each panel, if the optimum is known in all of them."""
+        values = labelled_samples(self.samples)
+        errors = shown_values(self.samples, xr.zeros_like(values), None)
+        first = {dim: 0 for dim in values.dims if dim not in self.samples.slices}
+        return errors.isel(first).reset_coords(drop=True) if errors[ERRORS].all() else None
+
+    @property
+    def shows_errors(self) -> bool:
+        """Whether its tables and figures measure the values from the optimum."""
+        return self.error_at_zero is not None
 
     @property
     def by(self) -> str | None:
@@ -61,22 +93,32 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Study:
-    """The log, its outcomes, and one value per run and generation for its populations."""
+    """The log, its outcomes, and one value per run and generation for its populations.
+
+    ``left_out`` says of which variables with a sense there is no outcome, and why.
+    """
 
     log: xr.Dataset
     outcomes: list[Outcome]
     behaviour: xr.Dataset
     control: Any
     notes: list[str]
+    left_out: list[str]
 
 
 def study_of(
-    log: Log, var: str | None, by: str | None, control: Any, budget: float | None, reference: Any
+    log: Log,
+    var: str | None,
+    by: str | None,
+    control: Any,
+    budget: float | None,
+    reference: Any,
+    published: Log | None = None,
 ) -> Study:
     """Check the arguments, and do all the work that needs whole populations."""
     require_log(log)
     dataset = judged = as_dataset(log)
-    notes = []
+    notes, every_variable = [], var is None
     if "objective" in dataset.dims and var in (None, "fitness", fitness_name(dataset)):
         judged, note = as_hypervolume(dataset, reference)
         var, notes = "hypervolume", [note]
@@ -90,15 +132,43 @@ def study_of(
     behaviour = _behaviour(dataset)
     if not names:
         judged, names = behaviour, ["diversity"]
-    outcomes = [_outcome(judged, name, by, budget, DEFAULT_ALPHA / len(names)) for name in names]
-    if control is not None:
+    outcomes, left_out = [_outcome(judged, name, by, budget) for name in names], []
+    further = _further_variables(dataset, names) if every_variable else []
+    if len(names) + len(further) > _MOST_METRICS:
+        reason = f"With {listing(further)} there would be over {_MOST_METRICS} metrics"
+        further, left_out = [], [f"{reason}, so they are not judged. Choose one with var=."]
+    for name in further:
+        try:
+            outcomes.append(_outcome(dataset, name, by or outcomes[0].by, budget))
+        except ValueError as error:
+            left_out.append(f"Not judged by {name}: {error}")
+    outcomes = [replace(outcome, alpha=DEFAULT_ALPHA / len(outcomes)) for outcome in outcomes]
+    if published is not None:
+        outcomes = _with_rivals(outcomes, as_dataset(published))
+    elif control is not None:
         outcomes[0].samples.position(control)
-    return Study(dataset, outcomes, behaviour, control, notes)
+    return Study(dataset, outcomes, behaviour, control, notes, left_out)
 
 
-def _outcome(
-    log: xr.Dataset, var: str, by: str | None, budget: float | None, alpha: float
-) -> Outcome:
+def _further_variables(log: xr.Dataset, taken: list[str]) -> list[str]:
+    """List the other variables that have a sense. The fitness's statistics are no new metrics."""
+    skipped = {*taken, *FITNESS_STATISTICS, fitness_name(log), "violation"}
+    return [
+        str(name)
+        for name, values in log.items()
+        if name not in skipped
+        and not {"gene", "objective"} & {*values.dims}
+        and role_of(log, str(name)).sense is not None
+    ]
+
+
+def _with_rivals(outcomes: list[Outcome], table: xr.Dataset) -> list[Outcome]:
+    """Give the table to the outcomes that it names; a table of fitness alone, to the first."""
+    named = [outcome.var for outcome in outcomes if outcome.var in table] or [outcomes[0].var]
+    return [replace(x, published=table) if x.var in named else x for x in outcomes]
+
+
+def _outcome(log: xr.Dataset, var: str, by: str | None, budget: float | None) -> Outcome:
     values = chosen_values(log, var, "The report")
     if values.role.is_fitness:
         values.sign("The report")
@@ -118,7 +188,7 @@ def _outcome(
     elif var in log:
         kept = dict.fromkeys([var, f"std_{var}", "n_runs", "alive", "violation", fitness_name(log)])
         log = log[[name for name in kept if name in log]]
-    return Outcome(var, log.compute(), samples, readings, unequal, budget is not None, alpha)
+    return Outcome(var, log.compute(), samples, readings, unequal, budget is not None)
 
 
 def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:

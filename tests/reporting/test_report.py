@@ -31,11 +31,12 @@ def test_a_suite_gets_every_section_and_exports(page, tmp_path):
     text = page(log, export=tmp_path / "paper", title="<i>")
     assert sections(text) == [
         "Finding",
-        "Data",
         "Comparison",
+        "Success",
         "Convergence",
         "Population behaviour",
         "What drove the search",
+        "Data",
         "Methods",
     ]
     assert not of_class(text, "caveat")
