@@ -50,6 +50,6 @@ def ranks_within_rounding(sizes: Array, error: Array) -> tuple[Array, Array]:
     """Rank non-negative rows, so that 0.3 - 0.2 ties with 0.8 - 0.7; also mark the zeros."""
     sizes = kernels.ranks.pooled_rows(sizes)
     if error.any():
-        order = kernels.ranks.sort_order(sizes)
+        order = kernels.ranks.sort_order(sizes).positions
         sizes = kernels.exact.settle_ties(sizes, kernels.ranks.pooled_rows(error), order)
     return kernels.ranks.midranks(sizes)[0], sizes == 0

@@ -25,17 +25,16 @@ class Pairs:
 
     def square(self, forward: Array, backward: Array, diagonal: Array | float = np.nan) -> Array:
         """Spread ``(row, pair, ...)`` over ``(row, a, b, ...)``; ``backward`` is b against a."""
-        rest = forward.shape[2:]
-        own = np.broadcast_to(diagonal, (len(forward), self.groups, *rest))
-        source = np.concatenate(
-            [forward, backward, own, np.full_like(own[:, :1], np.nan, float)], 1
-        )
-        count = len(self.a)
-        index = np.full((self.groups, self.groups), source.shape[1] - 1)
-        index[self.a, self.b], index[self.b, self.a] = np.arange(count), np.arange(count) + count
-        if not self.controls:
-            np.fill_diagonal(index, np.arange(self.groups) + 2 * count)
-        return source.take(index, axis=1)
+        # With the rows after a and b, each pair is filled by one copy.
+        square = np.empty((self.groups, self.groups, len(forward), *forward.shape[2:]))
+        if self.controls:
+            square.fill(np.nan)
+        else:
+            own = np.arange(self.groups)
+            square[own, own] = np.swapaxes(diagonal, 0, 1) if np.ndim(diagonal) else diagonal
+        square[self.a, self.b] = forward.swapaxes(0, 1)
+        square[self.b, self.a] = backward.swapaxes(0, 1)
+        return square.transpose(2, 0, 1, *range(3, square.ndim))
 
     def both(self, marks: Array) -> Array:
         """Mark the ``(row, pair)`` of which both groups have a mark in ``(row, group)``."""

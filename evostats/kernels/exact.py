@@ -3,7 +3,7 @@
 import numpy as np
 
 from evostats.kernels.blocks import Array
-from evostats.kernels.compile import kernel
+from evostats.kernels.compile import kernel, summing_kernel
 
 # More additions than this, about a tenth of a second, are not spent on one p-value.
 _MOST_STEPS = 3e8
@@ -75,40 +75,44 @@ def _subset_pvalue(scores: Array, size: int, observed: int) -> float:
     return min(2 * min(lower, upper) / total, 1.0)
 
 
-@kernel
 def signed_rank_pvalues(ranks: Array, smaller_sum: Array) -> Array:
     """Return the exact p-value for rows of sorted mid-ranks and their smaller signed sum."""
-    pvalues = np.empty(len(ranks))
-    scores, known = np.empty(ranks.shape[1], np.int64), np.empty(0, np.int64)
-    tail = np.ones(1)
-    for row in range(len(ranks)):
-        n = 0
-        for rank in ranks[row]:
-            if rank == rank:
-                scores[n] = int(2 * rank)
-                n += 1
-        own = scores[:n]
-        # Without ties, every row has the same ranks as the one before it.
-        if n != len(known) or (own != known).any():
-            known, tail = own.copy(), _lower_tail(own)
-        pvalues[row] = min(2 * tail[int(2 * smaller_sum[row])], 1.0)
+    known = ~np.isnan(ranks)
+    scores = np.where(known, 2 * ranks, 0).astype(np.int64, order="C")
+    # The sums up to half of all are counted, after zeros that stand for the negative ones.
+    zeros = int(scores.max(initial=0))
+    ways = np.zeros((2, zeros + scores.sum(axis=1).max(initial=0) // 2 + 1))
+    counts = np.empty(len(ranks))
+    _count_subsets(scores, (2 * smaller_sum).astype(np.int64), zeros, ways, counts)
+    pvalues: Array = np.minimum(2 * counts * 0.5 ** known.sum(axis=1), 1)
     return pvalues
 
 
-@kernel
-def _lower_tail(scores: Array) -> Array:
-    """Return the chance that a random subset sums to at most 0, 1, ... up to half of all."""
-    limit = scores.sum() // 2 + 1
-    old, new = np.zeros(limit), np.zeros(limit)
-    old[0], reach = 0.5 ** len(scores), 1
-    for score in scores:
-        step, reach = min(score, limit), min(reach + score, limit)
-        new[:step] = old[:step]
-        kept, shifted = old[step:], new[step:]
-        for total in range(reach - step):
-            shifted[total] = kept[total] + old[total]
-        old, new = new, old
-    return old.cumsum()
+@summing_kernel
+def _count_subsets(scores: Array, most: Array, zeros: int, ways: Array, counts: Array) -> None:
+    """Count the subsets of each row's positive scores that sum to at most so much."""
+    old, new = ways[0], ways[1]
+    for row in range(len(scores)):
+        # Without ties, a row has the same scores as the one before it.
+        differs, total = row == 0, 0
+        for i in range(scores.shape[1]):
+            differs |= scores[row, i] != scores[row - 1, i]
+            total += scores[row, i]
+        if differs:
+            for i in range(len(old)):
+                old[i] = new[i] = i == zeros
+            reach = 0
+            for i in range(scores.shape[1]):
+                score = scores[row, i]
+                reach = reach + score if reach + score < total // 2 else total // 2
+                if score:
+                    for at in range(np.uint64(zeros), np.uint64(zeros + reach + 1)):
+                        new[at] = old[at] + old[at - np.uint64(score)]
+                    old, new = new, old
+        count = 0.0
+        for at in range(np.uint64(zeros), np.uint64(zeros + most[row] + 1)):
+            count += old[at]
+        counts[row] = count
 
 
 @kernel

@@ -63,10 +63,15 @@ def describe(values: Array) -> Array:
     return describe_sorted(np.sort(values, axis=1))
 
 
-@kernel
 def describe_sorted(rows: Array) -> Array:
     """Describe rows that are sorted already, NaN last."""
-    table = np.full((len(rows), 12), np.nan)
+    table = np.full((len(rows), len(SUMMARY)), np.nan)
+    _describe(rows, table)
+    return table
+
+
+@kernel
+def _describe(rows: Array, table: Array) -> None:
     for r in range(len(rows)):
         n = rows.shape[1]
         while n and np.isnan(rows[r, n - 1]):
@@ -75,7 +80,7 @@ def describe_sorted(rows: Array) -> Array:
         if n == 0:
             continue
         row, low, high = rows[r, :n], np.float64(rows[r, 0]), np.float64(rows[r, n - 1])
-        q1, median, q3 = _quartile(row, 1), _quartile(row, 2), _quartile(row, 3)
+        q1, median, q3 = _quantile(row, 0.25), _quantile(row, 0.5), _quantile(row, 0.75)
         origin = median if np.isfinite(median) else 0.0
         mean = _mean_about(row, origin)
         table[r, 1], table[r, 2], table[r, 4], table[r, 5] = mean, median, low, high
@@ -87,7 +92,7 @@ def describe_sorted(rows: Array) -> Array:
             table[r, 3] = 0.0
             continue
         # In units of the range, since fourth powers of errors such as 1e-100 would underflow.
-        span = max(high - low, 1e-300)
+        span = high - low if high - low > 1e-300 else 1e-300
         m2, m3, m4 = _central_moments(row, mean, 1 / span)
         table[r, 3] = m2 * n / (n - 1) * span * span
         if n > 2:
@@ -95,14 +100,13 @@ def describe_sorted(rows: Array) -> Array:
         if n > 3:
             excess = ((n + 1) * (m4 / (m2 * m2) - 3) + 6) * (n - 1) / ((n - 2.0) * (n - 3))
             table[r, 10] = excess * np.sqrt(n / 24)
-    return table
 
 
 @kernel
-def _quartile(row: Array, which: int) -> float:
+def _quantile(row: Array, share: float) -> float:
     """NumPy's ``averaged_inverted_cdf``, without its NaN beside an infinity."""
-    index, rest = divmod(which * len(row), 4)
-    if rest:
+    index = np.int64(share * len(row))
+    if index < share * len(row):
         return float(row[index])
     low, high = np.float64(row[index - 1]), np.float64(row[index])
     return (low + high) / 2 if np.isfinite(low + high) else low / 2 + high / 2

@@ -24,10 +24,15 @@ class Placements(NamedTuple):
 
 def placements(values: Array) -> Placements:
     """Compare all pairs of groups in ``(row, group, member)``. ``total`` is Mann-Whitney's U."""
-    _, groups, members = values.shape
+    rows, groups, members = values.shape
     pooled = pooled_rows(values)
     group_of = np.repeat(np.arange(groups, dtype=np.uint64), members)
-    total, squares, cross, equal, n = _scan(pooled, sort_order(pooled), group_of, groups)
+    sums, n = np.zeros((4, rows, groups, groups)), np.zeros((rows, groups))
+    order = sort_order(pooled)
+    total, squares, cross, equal = sums
+    _scan(pooled, *order, group_of, total, squares, cross, equal, n, np.zeros(groups))
+    if order.distinct.all():
+        return Placements(total, squares, cross, equal, n)
     # A pair's sum of (t_a + t_b)^3 - (t_a + t_b), expanded; cross holds the sums of t_a^2 t_b.
     own = np.diagonal(cross, axis1=1, axis2=2)
     ties = own[:, :, None] + own[:, None, :] + 3 * (cross + cross.swapaxes(1, 2))
@@ -35,45 +40,53 @@ def placements(values: Array) -> Placements:
 
 
 @kernel
-def _scan(values: Array, order: Array, group_of: Array, groups: int) -> tuple[Array, ...]:
-    rows, size = values.shape
-    shape = (rows, groups, groups)
-    total, squares = np.zeros(shape), np.zeros(shape)
-    cross, equal = np.zeros(shape), np.zeros(shape)
-    below, tied = np.zeros((rows, groups)), np.zeros((1, groups))
+def _scan(
+    values: Array,
+    order: Array,
+    distinct: Array,
+    group_of: Array,
+    total: Array,
+    squares: Array,
+    cross: Array,
+    equal: Array,
+    below: Array,
+    tied: Array,
+) -> None:
+    """Add up the sums while walking each row from its lowest value. All of them start at 0."""
+    (rows, size), groups = values.shape, len(tied)
     for row in range(rows):
-        start = 0
+        start, may_tie = 0, not distinct[row]
         while start < size:
             first = np.uint64(order[row, start])
             value, stop = values[row, first], start + 1
             if value != value:
                 break
-            while stop < size and values[row, np.uint64(order[row, stop])] == value:
+            while may_tie and stop < size and values[row, np.uint64(order[row, stop])] == value:
                 stop += 1
             if stop - start == 1:
                 own = group_of[first]
                 for b in range(groups):
-                    total[row, own, b] += below[row, b]
-                    squares[row, own, b] += below[row, b] * below[row, b]
+                    place = below[row, b]
+                    total[row, own, b] += place
+                    squares[row, own, b] += place * place
                 below[row, own] += 1
             else:
                 for i in range(start, stop):
-                    tied[0, group_of[np.uint64(order[row, i])]] += 1
+                    tied[group_of[np.uint64(order[row, i])]] += 1
                 for a in range(groups):
-                    count = tied[0, a]
+                    count = tied[a]
                     if count:
                         for b in range(groups):
-                            place = below[row, b] + tied[0, b] / 2
+                            place = below[row, b] + tied[b] / 2
                             total[row, a, b] += count * place
                             squares[row, a, b] += count * place * place
-                            cross[row, a, b] += count * count * tied[0, b]
-                            equal[row, a, b] += count * tied[0, b]
+                            cross[row, a, b] += count * count * tied[b]
+                            equal[row, a, b] += count * tied[b]
                         cross[row, a, a] -= count
                 for a in range(groups):
-                    below[row, a] += tied[0, a]
-                    tied[0, a] = 0
+                    below[row, a] += tied[a]
+                    tied[a] = 0
             start = stop
-    return total, squares, cross, equal, below
 
 
 def crossed_placements(values: Array) -> tuple[Array, Array]:
@@ -87,7 +100,7 @@ def crossed_placements(values: Array) -> tuple[Array, Array]:
         known = ~np.isnan(values)
         return known.sum(axis=1, keepdims=True) * known.sum(axis=2, keepdims=True) - wins, ties
     pooled = pooled_rows(values)
-    wins, ties = _crossed_scan(pooled, sort_order(pooled), values.shape[1])
+    wins, ties = _crossed_scan(pooled, sort_order(pooled).positions, values.shape[1])
     return wins.swapaxes(1, 2), ties.reshape(values.shape)
 
 

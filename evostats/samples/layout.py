@@ -79,7 +79,7 @@ class Samples:
     @functools.cached_property
     def n(self) -> Array:
         """The number of values in each group."""
-        return map_blocks(lambda rows: (~np.isnan(rows)).sum(axis=2), [self.values], [2])[0]
+        return map_blocks(_counts, [self.values], [1], effort=0.25)[0]
 
     @property
     def alpha(self) -> float:
@@ -235,6 +235,11 @@ class Samples:
         records = {**self.records, **records} | ({"slices": json.dumps(factors)} if factors else {})
         records = {name: value for name, value in records.items() if used.issuperset(_dims(value))}
         return as_result(coordinates(self.coords, list(used)), data, coords, records)
+
+
+def _counts(rows: Array) -> Array:
+    missing = np.isnan(rows)
+    return rows.shape[1] - (missing.sum(axis=1) if missing.any() else np.zeros(len(rows), int))
 
 
 def _dims(value: Any) -> tuple[Any, ...]:

@@ -147,9 +147,10 @@ def _labelled_budgets(samples: Samples, moment: Moment, budgets: Array) -> xr.Da
 
 def with_lost_runs(samples: Samples, moment: Moment) -> Samples:
     """Count the runs that have no score at the moment, since they ended before it."""
-    missing = np.isnan(samples.values)
-    if "run" not in samples.members or "individual" in samples.members or not missing.any():
+    of_runs = "run" in samples.members and "individual" not in samples.members
+    if not of_runs or samples.n.min() == samples.values.shape[-1]:
         return samples
+    missing = np.isnan(samples.values)
     log, ends = moment.course.log, moment.course.ends
     lost = missing & ~np.isnan(samples.like_values(ends.score))
     if "last_generation" in log.coords:
