@@ -5,7 +5,6 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,12 +14,10 @@ from evostats.io.tables.options import Options
 from evostats.io.tables.prose import (
     printed_lines,
     regex_of,
-    rows_of,
 )
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.sentences import (
     MARK,
-    STAMP,
     VALUES,
     examples_of,
     holds_result,
@@ -29,21 +26,19 @@ from evostats.io.tables.sentences import (
     shape_of,
 )
 from evostats.io.tables.vocabulary import LABELS, role_of, words
+from evostats.io.unread_lines import is_field, unread_heading
 from evostats.log.names import listing
 
 _FACTORS = ("algorithm", "problem")
 _STATED_LABEL = re.compile(r"(\w+)(\s*[:=]\s*)([^\W\d][^\s,;|\]]*)((?: [^\W\d][\w()-]*)+\s*$)?")
 _WORD = re.compile(r"(?<![\w{.+-])[^\W\d][\w+/-]*+(?!\s*=[^=])")
-_NO_LABELS = re.compile(
-    "info|debug|warning|new|old|initial|current|final|overall|total|train|test|val|validation"
-)
 _MOST_PATTERNS = 30
 
 
 def refuse_pooling(paths: Sequence[Path], options: Options) -> None:
     """Stop where a line that ``line=`` passes over may name the rows below it."""
     for path in paths:
-        if heading := _unread_heading(list(printed_lines(path, options.encoding)), options.line):
+        if heading := unread_heading(list(printed_lines(path, options.encoding)), options.line):
             doubt = f"line= passes over {heading!r} in {path}. If that is no heading, add rows=."
             ask_for_patterns(doubt, paths, options)
 
@@ -83,7 +78,7 @@ def ask_for_patterns(doubt: str, paths: Sequence[Path], options: Options) -> NoR
     block = sorted([*block, row], key=lambda pattern: min(map(order.__getitem__, found[pattern])))
     patterns = (*_headings(others, row, lines, labels), *block)
     for file in files:
-        if heading := _unread_heading(file, patterns):
+        if heading := unread_heading(file, patterns):
             ask(
                 f"{doubt} The patterns {list(patterns)} pass over {heading!r}. If that names an "
                 "algorithm, a problem or a setting, put a pattern for it first in that list. "
@@ -95,15 +90,12 @@ def ask_for_patterns(doubt: str, paths: Sequence[Path], options: Options) -> NoR
             *_headings([p for p in others if p != finals[0]], finals[0], lines, labels),
             finals[0],
         )
-        is_safe = not any(_unread_heading(file, alone) for file in files)
+        is_safe = not any(unread_heading(file, alone) for file in files)
         ask(
             f"{doubt} Lines like {finals[0]!r} hold values that those like {row!r} lack, and "
             "line= reads one kind. Which are meant?",
             *(_namings(alone, labels) if is_safe else ()),
-            *(
-                replace(one, meaning=f"{one.meaning}, without those other values")
-                for one in _namings(patterns, labels)
-            ),
+            *_namings(patterns, labels),
         )
     ask(f"{doubt} Which lines hold the results?", *_namings(patterns, labels))
 
@@ -135,13 +127,8 @@ def _free_words(line: str) -> list[re.Match[str]]:
         word
         for word in found
         if (known.dimension_of([word[0]]) in _FACTORS and not role_of(word[0]))
-        or (start <= word.start() <= end and not _is_field(word[0]))
+        or (start <= word.start() <= end and not is_field(word[0]))
     ]
-
-
-def _is_field(word: str) -> bool:
-    is_name = role_of(word) or known.is_quantity(word) or known.is_setting(word)
-    return bool(is_name or is_value(word) or _NO_LABELS.fullmatch(words(word)))
 
 
 def _stated(match: re.Match[str]) -> str:
@@ -220,56 +207,6 @@ def _headings(
             chosen[first] = pattern
             taken |= names_in(pattern)
     return [chosen[first] for first in sorted(chosen)]
-
-
-def _unread_heading(lines: list[str], patterns: Sequence[str]) -> str | None:
-    """Find text that the patterns leave unread between runs that they pool, but not at all runs."""
-    for pattern in patterns[:-1]:  # as "GA elitist" beside "GA"
-        headings = filter(regex_of(pattern).search, lines if _labels_of(names_in(pattern)) else ())
-        rests = {_unread(line, patterns): line for line in headings}
-        if len(rests) > 1:
-            return rests[max(rests, key=len)].strip()
-    rows = list(rows_of(lines, patterns, "The log"))
-    gaps, ends = list[int](), []
-    for (above, old), (below, new) in itertools.pairwise(rows):
-        changed = {name for name in new if new[name] != old[name]}
-        if "generation" in new:
-            counts = [int(re.sub(r"\D", "", row["generation"] or "") or 0) for row in (old, new)]
-            is_next_run = counts[1] < counts[0] + (below > above + 1)
-        else:
-            is_next_run = "run" not in new
-        if is_next_run or changed & {"run"}:
-            ends.append(above)
-            if not _labels_of(changed):
-                gaps += range(above, below)
-    unread = [_unread(line, patterns) for line in lines] if gaps else []
-    # What follows a run's last row counts towards the next.
-    ends += [rows[-1][0]] if rows else []
-    runs = Counter(text for text, _ in {(t, bisect.bisect(ends, k)) for k, t in enumerate(unread)})
-    return next((lines[k].strip() for k in gaps if unread[k] and runs[unread[k]] < len(ends)), None)
-
-
-def _labels_of(names: set[str]) -> set[str]:
-    return {n for n in names if n in LABELS or n.startswith("label_") or known.is_setting(n)}
-
-
-def _unread(line: str, patterns: Sequence[str]) -> str:
-    """Return the words that no pattern takes, and the numbers unless they were measured."""
-    for pattern in reversed(patterns):
-        # What a wildcard passes over is unread too.
-        pattern = re.sub(r"(?<=[\s(\[])\*(?=[\s)\]]+\w)", "{unread:.*?}", pattern, count=1)
-        line = regex_of(pattern).sub(lambda match: f" {match.groupdict().get('unread', '')} ", line)
-    if role_of(line.partition(":")[0]) == "genome":
-        return ""
-    line = STAMP.sub("", line)
-    spelled = words(line).split("_")
-    is_measured = any(known.is_quantity(word) or role_of(word) == "generation" for word in spelled)
-    if not is_measured or any(
-        known.is_setting(word) or role_of(word) in LABELS for word in spelled
-    ):
-        return words(line)
-    rest = (word for word in words(VALUES.sub("", line)).split("_") if not _is_field(word))
-    return "_".join(rest)
 
 
 def _namings(patterns: tuple[str, ...], labels: dict[str, list[str]]) -> Iterator[Answer]:

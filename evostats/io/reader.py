@@ -10,7 +10,15 @@ from typing import Any, NoReturn, Self
 
 import xarray as xr
 
-from evostats.io import describing, gathering, line_patterns, patterns, settings, storage
+from evostats.io import (
+    describing,
+    gathering,
+    line_patterns,
+    patterns,
+    settings,
+    storage,
+    unread_lines,
+)
 from evostats.io.archives import Unpacker
 from evostats.io.formats import FORMATS
 from evostats.io.inspection import Plan
@@ -90,6 +98,8 @@ class Reader:
         if any(source.format for source in sources):
             return plan, _whole_logs(sources, options)
         table, left_out = _undamaged(sources, options)
+        if options.line:
+            unread_lines.ask_about_results([source.path for source in sources], options)
         layout = _layout(table, sources, options)
         plan = describing.with_layout(describing.with_roles(plan, table, layout.table), layout)
         log = part_of(build(layout), options.variables, options.select)

@@ -23,6 +23,11 @@ _COUNTED = (17, 1001)  # these may end in the evaluation at which the run stoppe
 _TENTHS = range(10, 101, 10)
 _PERCENT = {11: [1, *_TENTHS], 14: [1, 2, 3, 5, *_TENTHS], 17: [0.01, 0.1, 1, 2, 3, 4, 5, *_TENTHS]}
 _DIMENSIONS = {2, 5, 10, 15, 20, 30, 50, 100}
+# The dimensions of the competitions, by the entries of a run.
+_DIMENSIONS_OF = dict.fromkeys(_LAYOUTS, frozenset({10, 30, 50, 100})) | {
+    16: frozenset({5, 10, 15, 20}),
+    17: frozenset({10, 20, 30, 50, 100}),
+}
 _FUNCTIONS = set(range(1, 31))
 _BUDGETS_2022 = {10: 200_000, 20: 1_000_000}
 
@@ -58,15 +63,19 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     """Read the errors at the checkpoints, whether runs are rows or columns."""
     runs: list[Run] = []
     seen: dict[tuple[str, int, int], Path] = {}
-    swapped: dict[tuple[Path, str], bool] = {}
-    for file in track(to_read(path, _NAME, "file named like DE_5_10.txt"), "Reading CEC"):
+    names: dict[Path, re.Match[str]] = {}
+    entrants: dict[str, list[Path]] = {}
+    for file in to_read(path, _NAME, "file named like DE_5_10.txt"):
         if not (name := _NAME.fullmatch(file.name)):
             raise ValueError(f"Name {file} ALGORITHM_FUNCTION_DIMENSION.txt, as in DE_5_10.txt.")
-        place = file.parent, name[1]
-        if place not in swapped:
-            swapped[place] = _names_dimension_first(*place)
+        names[file] = name
+        if _is_bare(name):
+            entrants.setdefault(name[1], []).append(file)
+    swapped = {entrant for entrant, own in entrants.items() if _names_dimension_first(own, entrant)}
+    for file, name in track(list(names.items()), "Reading CEC"):
         first, second = int(name[2]), int(name[3])
-        key = (name[1], second, first) if swapped[place] else (name[1], first, second)
+        is_swapped = name[1] in swapped and _is_bare(name)
+        key = (name[1], second, first) if is_swapped else (name[1], first, second)
         if seen.setdefault(key, file) != file:
             raise ValueError(
                 f"{seen[key]} and {file} are the same algorithm on the same problem. "
@@ -82,22 +91,36 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     return conventions.as_errors(log)
 
 
-def _names_dimension_first(folder: Path, algorithm: str) -> bool:
+def _names_dimension_first(files: list[Path], algorithm: str) -> bool:
     """Tell from all of an entrant's files whether they are named ALGORITHM_DIMENSION_FUNCTION."""
-    names = [_NAME.fullmatch(file.name) for file in matching(folder, _NAME, deep=False)]
-    own = [name for name in names if name and name[1] == algorithm]
-    if any(f"_{name[2]}_{name[3]}." not in name[0] for name in own):  # F or D says which is which
-        return False
+    folders = dict.fromkeys(file.parent for file in files)
+    beside = [file for folder in folders for file in matching(folder, _NAME, deep=False)]
+    names = [_NAME.fullmatch(file.name) for file in (*files, *beside)]
+    own = [name for name in names if name and name[1] == algorithm and _is_bare(name)]
     firsts, seconds = ({int(name[k]) for name in own} for k in (2, 3))
-    fits = seconds <= _DIMENSIONS and firsts <= _FUNCTIONS
-    if fits or not (firsts <= _DIMENSIONS and seconds <= _FUNCTIONS):
+    if not (firsts <= _DIMENSIONS and seconds <= _FUNCTIONS):
         return False
-    if max(firsts) < 10 or (len(seconds - _DIMENSIONS) < 2 and firsts <= _FUNCTIONS):
-        raise ValueError(
-            f"{folder / own[0][0]} may name its dimension before its function. Name the files "
-            f"as in {algorithm}_F1_D10.txt."
-        )
-    return True
+    if seconds <= _DIMENSIONS and firsts <= _FUNCTIONS:
+        matrix = _by_run(matrix_of(files[0]))
+        is_symmetric = all(int(name[2]) == int(name[3]) for name in own)
+        if is_symmetric or matrix is None or not firsts <= _DIMENSIONS_OF[matrix.shape[1]]:
+            return False
+    elif max(firsts) >= 10 and (len(seconds - _DIMENSIONS) > 1 or not firsts <= _FUNCTIONS):
+        return True
+    _, first, second = own[0].groups()
+    usual, swapped = (
+        f"{algorithm}_F{function}_D{dimension}{files[0].suffix}"
+        for function, dimension in [(first, second), (second, first)]
+    )
+    raise ValueError(
+        f"{files[0]} may name its dimension before its function. Name the files as in {usual} "
+        f"if {second} is the dimension, or {swapped} if {first} is."
+    )
+
+
+def _is_bare(name: re.Match[str]) -> bool:
+    """Tell whether a name lacks the F or the D that would say which number is which."""
+    return f"_{name[2]}_{name[3]}." in name[0]
 
 
 def _by_run(rows: NDArray[np.float64]) -> NDArray[np.float64] | None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from evostats.io.formats.blocks import read_blocks
 from evostats.io.formats.conventions import PRECISION, as_errors, log_of_records, problem_of
 from evostats.io.formats.index import Entry, paired, read_index, setting
-from evostats.io.formats.text import matching, text_of
+from evostats.io.formats.text import in_any_case, matching, text_of
 from evostats.log.names import listing
 from evostats.log.runs import Run
 from evostats.log.sense import Sense
@@ -88,12 +88,17 @@ def _experiment(file: Path) -> Path:
     return folder.parent if folder.name.startswith("data_f") else folder
 
 
+def _timed(file: Path) -> Path | None:
+    """Find the records that were made at fixed times, beside those made at targets."""
+    return in_any_case(file.with_suffix(".tdat"))
+
+
 def _data(bi_objective: dict[Path, bool]) -> dict[Path, list[NDArray[np.float64]]]:
     """Return each run's rows of evaluations, evaluations of constraints, and best error."""
     data = {}
     for kind, header, columns in [(False, "% f", (0, 1, 2)), (True, "% function", (0, 1, 1))]:
         files = [file for file, own in bi_objective.items() if own == kind]
-        files += filter(Path.is_file, [file.with_suffix(".tdat") for file in files])
+        files += filter(None, [_timed(file) for file in files])
         for file, (heading, found) in read_blocks(files, header, columns).items():
             data[file] = found
             if "g evaluations" not in heading:  # older versions have the current error there
@@ -109,7 +114,7 @@ def _runs(
     entries: list[Entry] | None,
     data: dict[Path, list[NDArray[np.float64]]],
 ) -> Iterator[Run]:
-    at_targets, at_times = data[file], data.get(file.with_suffix(".tdat"), [])
+    at_targets, at_times = data[file], data[timed] if (timed := _timed(file)) else []
     unlisted = Entry(settings)
     own = (
         [unlisted] * len(at_targets)

@@ -51,9 +51,7 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
         raise ValueError(
             f"{path} holds only ECJ's long statistics. Set stat = ec.simple.SimpleShortStatistics."
         )
-    stems = {
-        file: _JOB.sub("", file.name).removesuffix(".gz").removesuffix(".stat") for file in files
-    }
+    stems = {file: re.sub(r"(?i)(\.stat)?(\.gz)?$", "", _JOB.sub("", file.name)) for file in files}
     # Only the job's number tells repetitions apart. Any other difference may be a setting.
     several = len(set(stems.values())) > 1 and all(_JOB.search(file.name) for file in files)
     runs, senses = [], []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from evostats.io.formats.text import text_of
+from evostats.io.formats.text import in_any_case, text_of
 from evostats.log.names import listing
 
 _Listed = TypeVar("_Listed")
@@ -74,9 +74,9 @@ def setting(settings: dict[str, str], path: Path, *names: str) -> str:
 def data_file(index: Path, name: str) -> Path:
     """Locate a data file, also from an index that was written on Windows."""
     path = index.parent / name.replace("\\", "/")
-    if not path.is_file():
+    if not (found := in_any_case(path)):
         raise FileNotFoundError(f"{index} lists {path}, which is missing.")
-    return path
+    return found
 
 
 def paired(

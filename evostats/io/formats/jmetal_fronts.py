@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.io.formats import jmetal
-from evostats.io.formats.text import matching, matrix_of, text_of, to_read
+from evostats.io.formats.text import in_any_case, matching, matrix_of, text_of, to_read
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense, with_sense
 from evostats.tracking import track
@@ -19,7 +19,7 @@ from evostats.tracking import track
 # FUN.csv, FUN3.csv, FUN.3.tsv or FUN.NSGAII.ZDT1
 _FUN = re.compile(r"FUN(\d*|[._].+?)(\.(?i:csv|tsv|txt))?")
 # Observers also number the fronts of one run, as FUN.3 or FUN.300.csv.
-_RUN = re.compile(r"FUN(?:(\d+)(?:\.\w+)?|\.(\d+)\.tsv)")
+_RUN = re.compile(r"FUN(?:(\d+)(?:\.\w+)?|\.(\d+)\.(?i:tsv))")
 _DIMS = {
     "fitness": ("individual", "objective"),
     "genome": ("individual", "gene"),
@@ -34,7 +34,7 @@ def recognises(path: Path) -> bool:
     if first is None:
         return False
     has_numbers = re.match(r'\s*"?[-+]?(\d|inf|nan)', text_of(first, 100), re.I)
-    if not has_numbers and not first.with_name(first.name.replace("FUN", "VAR", 1)).is_file():
+    if not has_numbers and not _variables(first):
         return False
     return not any(matching(path, re.compile(re.escape(jmetal.SUMMARY))))
 
@@ -79,7 +79,7 @@ def _pattern(files: list[Path], path: Path) -> str:
     *folders, name = files[0].relative_to(path).parts
     levels = [*(f"level_{i + 1}" for i in range(len(folders) - 2)), "algorithm", "problem"]
     if len({file.name for file in files}) > 1:
-        stem = re.sub(r"\.(csv|tsv|txt)$", "", name)
+        stem = re.sub(r"\.(?i:csv|tsv|txt)$", "", name)
         word = "{run}" if re.fullmatch(r"FUN[._]?\d+", stem) else "{label}"
         name = re.sub(r"^(FUN[._]?).*", rf"\1{word}", stem) + name.removeprefix(stem)
     return Path(path, *(f"{{{level}}}" for level in levels[: len(folders)]), name).as_posix()
@@ -90,8 +90,7 @@ def _run(file: Path, labels: tuple[dict[str, str], dict[str, int]]) -> Run:
     if not front.size:
         raise ValueError(f"{file} holds no solution. Remove it to read the other runs.")
     values: dict[str, NDArray[Any]] = {"fitness": front, "alive": np.ones(len(front), bool)}
-    variables = file.with_name(file.name.replace("FUN", "VAR", 1))
-    if variables != file and variables.is_file() and (genome := _genome(variables)) is not None:
+    if (variables := _variables(file)) and (genome := _genome(variables)) is not None:
         if len(genome) != len(front):
             raise ValueError(
                 f"{variables} has {len(genome)} solutions, and {file} has {len(front)}. "
@@ -99,6 +98,12 @@ def _run(file: Path, labels: tuple[dict[str, str], dict[str, int]]) -> Run:
             )
         values["genome"] = genome
     return Run(labels[0], values, labels[1], finished=True)
+
+
+def _variables(file: Path) -> Path | None:
+    """Find the VAR file that belongs to a FUN file."""
+    name = file.name.replace("FUN", "VAR", 1)
+    return None if name == file.name else in_any_case(file.with_name(name))
 
 
 def _genome(file: Path) -> NDArray[Any] | None:

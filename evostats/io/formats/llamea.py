@@ -21,7 +21,9 @@ _KEYS = ("id", "generation", "fitness")
 def recognises(path: Path) -> bool:
     """Tell whether this is a log of LLaMEA's, or the folder of one."""
     file = _file(path)
-    return file.suffix == ".jsonl" and begins_with_keys(file, *_KEYS, "feedback", "configspace")
+    return file.suffix.lower() == ".jsonl" and begins_with_keys(
+        file, *_KEYS, "feedback", "configspace"
+    )
 
 
 def _file(path: Path) -> Path:

@@ -14,7 +14,9 @@ _KEYS = ("#optimizer", "#session", "#num-tell", "#uid", "#parents_uids", "#loss"
 
 def recognises(path: Path) -> bool:
     """Tell whether this is a file of the logger, whose name is the user's choice."""
-    return path.suffix in (".json", ".jsonl", ".txt", ".log", "") and begins_with_keys(path, *_KEYS)
+    return path.suffix.lower() in (".json", ".jsonl", ".txt", ".log", "") and begins_with_keys(
+        path, *_KEYS
+    )
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:

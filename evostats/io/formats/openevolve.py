@@ -42,7 +42,9 @@ def _checkpoints(path: Path) -> list[Path]:
 
 def _trace(path: Path) -> Path | None:
     file = path / _TRACE if path.is_dir() else path
-    is_trace = file.suffix == ".jsonl" and begins_with_keys(file, *_OF_A_TRACE, "child_metrics")
+    is_trace = file.suffix.lower() == ".jsonl" and begins_with_keys(
+        file, *_OF_A_TRACE, "child_metrics"
+    )
     return file if is_trace else None
 
 

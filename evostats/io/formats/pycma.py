@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.io.formats.conventions import since_last_row
-from evostats.io.formats.text import matching, numbers, text_of, to_read, whole_lines
+from evostats.io.formats.text import in_any_case, matching, numbers, text_of, to_read, whole_lines
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense, with_sense
 
@@ -39,7 +39,9 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
 def _runs(file: Path) -> Iterator[Run]:
     text = text_of(file)
     rows = numbers(whole_lines(text, file), file, range(8))
-    points = _points(file.with_stem(file.stem.removesuffix("fit") + "xrecentbest"), rows)
+    points = _points(
+        in_any_case(file.with_stem(file.stem.removesuffix("fit") + "xrecentbest")), rows
+    )
     # Iteration 0 is the state before any population, and the last row may be written twice.
     kept = (rows[:, 0] > 0) & np.append((rows[1:, :2] != rows[:-1, :2]).any(axis=1), True)
     if not kept.any():
@@ -60,9 +62,9 @@ def _runs(file: Path) -> Iterator[Run]:
         yield Run({}, values, labels, iteration + np.append(0, np.cumsum(before_restart)))
 
 
-def _points(file: Path, fit: NDArray[np.float64]) -> NDArray[np.float64]:
+def _points(file: Path | None, fit: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the best point for each row of ``fit.dat``, or NaN where there is none."""
-    rows = numbers(whole_lines(text_of(file), file), file) if file.is_file() else fit[:0, :0]
+    rows = numbers(whole_lines(text_of(file), file), file) if file else fit[:0, :0]
     points = np.full((len(fit), max(rows.shape[1] - 5, 0)), np.nan)
     if points.size:
         count = min(len(rows), len(fit))

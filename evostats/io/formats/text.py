@@ -41,9 +41,15 @@ def to_read(path: Path, pattern: re.Pattern[str], what: str, *, deep: bool = Tru
     return files
 
 
+def in_any_case(path: Path) -> Path | None:
+    """Find a file that belongs to another, whose ending may be in capitals or not."""
+    endings = (path.suffix, path.suffix.lower(), path.suffix.upper(), path.suffix.title())
+    return next(filter(Path.is_file, map(path.with_suffix, endings)), None)
+
+
 def text_of(path: Path, limit: int = -1) -> str:
     """Return a file's text, or its first characters."""
-    opener = gzip.open if path.suffix == ".gz" else open
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
     with opener(path, "rt", encoding=encoding_of(path, "utf-8-sig"), errors="replace") as file:
         return file.read(limit)
 

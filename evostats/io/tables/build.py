@@ -84,7 +84,7 @@ def _values(layout: Layout) -> dict[str, NDArray[Any]]:
     values: dict[str, NDArray[Any]] = {}
     kept = table.unused()
     for role, names in table.roles.items():
-        if role in grid.keys or role in grid.followers or not names:
+        if role in grid.keys or role in grid.followers or role in layout.ids or not names:
             continue
         if role in ("genome", "target_genome"):
             if wanted and not {"genome", "target_genome"} & set(wanted):
@@ -179,7 +179,7 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
             (coords if is_label and dims == per_run else data)[name] = grid.spread(cells, dims)
     for name, key in layout.ids.items():
         labels = key.labels.astype(str) if key.labels.dtype == object else key.labels
-        holder, dims = (coords, per_run) if name == "run_id" else (data, everything)
+        holder, dims = (data, everything) if name == "individual_id" else (coords, per_run)
         holder[free_name(name, data | coords)] = grid.spread(labels[key.codes], dims)
     return xr.Dataset(data, coords)
 

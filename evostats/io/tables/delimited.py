@@ -85,6 +85,7 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         body = rows[header.skip :]
         if all(is_filler(row, header.names) for row in body):
             raise NoRowsError(path)
+        header = surplus.without_short_comment(path, header, rows, delimiter, options)
         numbered = list(zip(starts, rows, strict=True))
         surplus.refuse_shifted_columns(path, header, numbered, head, delimiter)
         skip = starts[header.skip] - 1

@@ -33,7 +33,7 @@ class Layout:
     grid: Grid
     # Booleans over the grid, which may be a ragged array.
     occupied: Any
-    # The labels of the runs and individuals that were renumbered.
+    # The labels of the runs and individuals that were renumbered, and of the instances.
     ids: Mapping[str, Key]
     # Whether the evaluations are the only clock, so that `generation` counts records.
     counts_records: bool
@@ -68,11 +68,13 @@ def layout_of(table: Table, options: Options) -> Layout:
     table = _selected(table, options)
 
     keys = _label_keys(table, _dimensions(table, options), options)
+    runs = keys.get("run")
+    table, keys, labels = rows.with_instances(table, keys)
     hidden, doubts = factors.hidden_factors(table, keys, options)
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
     pooling.ask_about_notes(table, keys, options)
-    pooling.ask_about_run_labels(table, keys, options)
+    pooling.ask_about_run_labels(table, keys | {"run": runs} if runs else keys, options)
     summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
     factors.ask_about_doubts(table, keys, doubts, options)
@@ -96,7 +98,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     occupied = grid.occupied(grid.without())
     if np.count_nonzero(occupied) < grid.rows:
         rows.ask_about_repeats(table, keys, options)
-    return Layout(table, options, grid, occupied, ids, clock is not None)
+    return Layout(table, options, grid, occupied, ids | labels, clock is not None)
 
 
 def _of_births(table: Table, options: Options) -> Layout:

@@ -39,6 +39,7 @@ from evostats.log.names import AXES, listing
 
 _CLEAR_TREND = 0.7
 _FEW_ROWS = 10
+_INSTANCE = ("instance", "instanceid", "iid")
 _LENGTH = re.compile(r"(n|num|max|total)?(gens?|generations?|epochs)")
 _REPEATED = "If one repeats the other, delete it."
 _UNDER_HEADINGS = (
@@ -107,6 +108,30 @@ def without_final_generation(table: Table, options: Options) -> Table:
     if table.frame[table.roles["generation"][0]].nunique() < 3:
         return table
     return table.with_roles({"generation": []})
+
+
+def with_instances(
+    table: Table, keys: dict[str, Key]
+) -> tuple[Table, dict[str, Key], dict[str, Key]]:
+    """Make a problem's numbered instances a label of its runs, which tests take for strata.
+
+    Also returns the labels that the runs get.
+    """
+    columns = [*table.unused(), *table.roles.get("run", ())]
+    name = next((name for name in columns if letters(name) in _INSTANCE), None)
+    if name is None or not {"problem", "run"} <= set(keys) or {name, "instance"} & {*table.roles}:
+        return table, keys, {}
+    if table.frame[name].dtype.kind not in "iuf" or (table.numbers(name) % 1).any():
+        return table, keys, {}
+    labels = {"instance": key_of(table.numbers(name).astype(np.int64))}
+    if not is_constant(labels["instance"].codes, group_of(table, keys, *AXES[1:])):
+        if "generation" in keys and is_constant(labels["instance"].codes, group_of(table, keys)):
+            return table, keys, {}  # it changes in the course of a run
+        labels["run_id"] = keys["run"]
+        keys = keys | {"run": counted(groups(labels.values(), len(table.frame)).codes)}
+    if name in table.unused():
+        table = table.with_roles({"instance": [name]})
+    return table, keys, labels
 
 
 def with_dims(table: Table, options: Options) -> tuple[Table, Options]:

@@ -5,8 +5,21 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from evostats.io.tables.header import Header, Row, is_filler, is_value
-from evostats.io.tables.vocabulary import LABELS, role_of
+from evostats.io.tables.header import Header, Row, is_comment, is_filler, is_value, unnamed
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import answer, ask
+from evostats.io.tables.vocabulary import (
+    LABELS,
+    ROLES,
+    VAGUE_FITNESS,
+    is_algorithm,
+    is_problem,
+    is_quantity,
+    is_setting,
+    letters,
+    role_of,
+    words,
+)
 from evostats.log.names import listing
 
 DECIMAL_COMMAS = "If its numbers have decimal commas, save it with semicolons between the cells."
@@ -18,10 +31,41 @@ def may_have_decimal_commas(row: Row, delimiter: str) -> bool:
     return delimiter == "," and any(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", p) for p in pairs)
 
 
+def without_short_comment(
+    path: Path, header: Header, rows: Sequence[Row], delimiter: str, options: Options
+) -> Header:
+    """Ask about a comment with a name too few. Once positions are stated, it is no header."""
+    if not header.found or len(header.names) < 2:
+        return header
+    first, names = "".join(rows[header.skip - 1][:1]), header.names[1:]
+    # Between spaces, a mark such as "#" may head a column of row numbers, or begin a comment.
+    is_mark = delimiter == " " and first == header.names[0] and not words(first)
+    if not is_mark and not (header.is_short and is_comment(first)):
+        return header
+    body = [row for row in rows[header.skip :] if len(row) > 1 and not is_filler(row, names)]
+    is_result = is_algorithm(names[0]) or is_quantity(names[0]) or is_problem(names[0])
+    if body and _are_names(names[0], body) and (body[0][0].isdigit() or is_result):
+        return header
+    if any(isinstance(column, int) for column in options.columns.values()):
+        return Header(unnamed(len(header.names)), header.skip, False)
+    roles = {role_of(name) or name: k for k, name in enumerate(names)}
+    if vague := [name for name in roles if letters(name) in VAGUE_FITNESS]:
+        roles.setdefault("fitness", roles[vague[0]])
+    roles = {role: k for role, k in roles.items() if role in ROLES or is_setting(role)}
+    ask(
+        f"The comment in {path} names {listing(names)}, but the rows have {len(header.names)} "
+        "cells. Give each column a name, or its position in columns=.",
+        answer("the last column has no name", columns=roles),
+        answer("the first column has no name", columns={r: k + 1 for r, k in roles.items()}),
+    )
+
+
 def refuse_shifted_columns(
     path: Path, header: Header, rows: Sequence[tuple[int, Row]], lines: list[str], delimiter: str
 ) -> None:
     """Refuse rows that are wider than their header, unless they clearly begin with their names."""
+    if header.found and not header.is_short:
+        return
     body = [
         (line, row) for line, row in rows[header.skip :] if not is_filler(row, header.names[1:])
     ]
@@ -39,7 +83,7 @@ def refuse_shifted_columns(
             return
     else:  # with several decimal commas, the header is so short that it passes for a title
         is_header = len(names) < len(header.names) and sum(bool(role_of(n)) for n in names) > 1
-        if header.found or not is_header or not is_split or "." in "".join(map("".join, cells)):
+        if not is_header or not is_split or "." in "".join(map("".join, cells)):
             return
     raise ValueError(
         f"{path}, line {body[0][0]} has {len(cells[0])} cells under {len(names)} headers: "

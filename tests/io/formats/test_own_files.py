@@ -342,3 +342,39 @@ def test_jmetals_hausdorff_distance_is_minimised_and_the_user_settles_others(rea
     files = {"QualityIndicatorSummary.csv": header + "A,P,AHD,0,1\nA,P,Own,0,1\n"}
     log = read(files, sense={"Own": "max"})
     assert [log["AHD"].sense, log["Own"].sense] == ["min", "max"]
+
+
+@pytest.mark.parametrize(("name", "rows"), [("10_30", 14), ("10_5", 14), ("5_10", 16)])
+def test_a_cec_name_that_fits_both_orders_is_refused(read, name, rows):
+    first, second = name.split("_")
+    with pytest.raises(ValueError, match=f"DE_F{first}_D{second}.txt .* DE_F{second}_D{first}.txt"):
+        read({f"DE_{name}.txt": cec(range(rows, 0, -1), 3)})
+
+
+@pytest.mark.parametrize(
+    ("names", "problem", "budget"),
+    [
+        (["DE_F10_D30"], "f10_D30", 300_000),
+        (["DE_10_10"], "f10_D10", 100_000),
+        (["DE_5_10"], "f5_D10", 100_000),
+        (["a/DE_10_30", "b/DE_1_30"], "f10_D30", 300_000),
+    ],
+)
+def test_a_cec_name_whose_order_is_settled(read, names, problem, budget):
+    log = read({f"{name}.txt": cec(range(14, 0, -1), 3) for name in names})
+    assert log.evaluations.sel(problem=problem).max() == budget
+
+
+@pytest.mark.parametrize(("fun", "var"), [("FUN.CSV", "VAR.csv"), ("FUN.csv", "VAR.CSV")])
+def test_a_fronts_genome_is_found_in_any_case(read, fun, var):
+    log = read({fun: "1,3\n3,1\n", var: "0.5,0.25\n0.75,1.5\n"})
+    assert log.genome.values.tolist() == [[[0.5, 0.25], [0.75, 1.5]]]
+
+
+@pytest.mark.parametrize(("fit", "points"), [("DAT", "dat"), ("dat", "DAT")])
+def test_pycmas_genome_is_found_in_any_case(read, fit, points):
+    files = {
+        f"fit.{fit}": "% axis ratio, bestever\n1 6 0.5 1 2.5 2.5 3 4\n",
+        f"xrecentbest.{points}": "% xbest\n1 6 0.5 0 2.5 1.5 0.5\n",
+    }
+    assert read(files).genome.values.tolist() == [[[1.5, 0.5]]]

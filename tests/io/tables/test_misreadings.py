@@ -115,3 +115,18 @@ def test_a_cut_json_line(follow_text):
 def test_a_narrowed_pattern_is_explained_once(write, follow):
     write({f"r/run_{k}.csv": f"gen,{a}_best\n0,{y}\n" for k, (a, _, y) in enumerate(RUNS)})
     assert list(follow("r", "lacks")) == ["the paths of 2 of the 4 files name the run"]
+
+
+@pytest.mark.parametrize("header", ["# gen best", "#gen best", "// gen best", "; gen best"])
+def test_a_comment_with_a_name_too_few_is_asked_about(follow_text, header):
+    logs = follow_text(f"{header}\n0 90 120\n1 45 80\n2 20 70\n", "rows have 3 cells")
+    assert logs["the last column has no name"].fitness.values.tolist() == [[90, 45, 20]]
+    shifted = logs["the first column has no name"].fitness
+    assert shifted.sel(generation=[90, 45, 20]).values.tolist() == [[120, 80, 70]]
+
+
+def test_a_comment_names_no_rows_unless_that_is_clear(follow_text, read_text):
+    logs = follow_text("# variant error\nfast 1.5 30\nslow 2.5 40\n", "rows have 3 cells")
+    assert logs["the last column has no name"].fitness.sel(variant="slow").item() == 2.5
+    log = read_text("# algorithm error\n1 DE 1.5\n2 PSO 2.5\n")
+    assert log.fitness.sel(algorithm="PSO").max() == 2.5

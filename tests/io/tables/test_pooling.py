@@ -189,7 +189,7 @@ def test_final_lines_are_not_dropped_in_silence(follow_text):
     )
     (_, log), (meaning, _) = follow_text(text, "hold values that").items()
     assert log.fitness.values.tolist() == [1.1, 1.2]
-    assert meaning.endswith("without those other values")
+    assert meaning.endswith("do not count")
 
 
 def test_snapshots_of_a_population(write, follow):

@@ -279,3 +279,51 @@ def test_no_offer_takes_a_part_of_a_name(follow_text):
 def test_no_wildcard_passes_over_a_setting(follow_text):
     text = printed("", [10, 30], run="", row="seed {name}{run} gen {gen} ({name}) best={best}\n")
     assert not follow_text(text, "pass over")
+
+
+CURVE = "".join(f"Gen {k}: best = {y}\n" for k, y in enumerate(BEST))
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "Final best = 1.5",
+        "Gen 3 (converged): best = 1.5",
+        "Best value found: 1.5",
+        "Done after 3 generations, result: 1.5",
+        "Minimum = 1.5e0",
+    ],
+)
+@pytest.mark.parametrize("end", ["", "\n", "\nBye\n"])
+def test_a_result_that_ones_own_pattern_passes_over_is_asked_about(follow_text, last, end):
+    logs = follow_text(CURVE + last + end, "line 4 holds a result", line=LINE)
+    *alone, without = logs.values()
+    assert without.fitness.values.tolist() == [list(BEST)]
+    assert [log.fitness.min() for log in alone] == [1.5]
+
+
+def test_a_final_result_is_compared_with_its_own_run(follow_text):
+    text = f"Run 1\n{CURVE}Run 2\nGen 0: best = 7.5\nRun 2 ends, final best = 2.5\n"
+    assert follow_text(text, "line 7 holds a result", line=["Run {run}", LINE])
+
+
+def test_a_run_whose_line_differs_is_not_dropped(follow_text, read_text):
+    text = "Run 1: best = 2.5\nRun 2 (restarted): best = 2.5\nRun 3: best = 1.5\n"
+    follow_text(text, "line 2 holds a result", line="Run {run}: best = {fitness}")
+    log = read_text(text, line="Run {run}*: best = {fitness}")
+    assert log.fitness.values.tolist() == [2.5, 2.5, 1.5]
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["Final best = 0.12", "Best: 0.123456", "Test error = 3.5", "Best solution: [1, 2]", "Time: 3"],
+)
+def test_a_last_line_that_adds_no_result_is_passed_over(read_text, last):
+    text = f"Initial best = 20\nGen 0: best = 9.5000\nGen 1: best = 0.1235\n{last}\n"
+    assert read_text(text, line=LINE).fitness.values.tolist() == [[9.5, 0.1235]]
+
+
+def test_final_lines_alone_need_no_word_on_their_curves(read_text):
+    text = f"{CURVE}Final best = 1.5\n{CURVE}Final best = 2.0\n"
+    log = read_text(text, line="Final best = {fitness}", rows="run")
+    assert log.fitness.values.tolist() == [1.5, 2]
