@@ -93,14 +93,13 @@ def test_a_measure_comes_back_as_one_variable(tmp_path, name):
     xr.testing.assert_identical(read(tmp_path / name)["best"], best)
 
 
-@pytest.mark.parametrize(
-    "name", ["version_1.nc", "version_1.zarr", "version_2.nc", "version_2.zarr"]
-)
-def test_each_format_version_still_opens(name):
+@pytest.mark.parametrize("ending", ["nc", "zarr"])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_each_format_version_still_opens(version, ending):
     log = ragged()
-    if "version_1" in name:
+    if version == 1:
         log = log.assign_coords(algorithm=log.algorithm.astype(object))
-    assert_same(read(Path(__file__).parent / "stored" / name), log)
+    assert_same(read(Path(__file__).parent / "stored" / f"version_{version}.{ending}"), log)
 
 
 @both
