@@ -11,6 +11,7 @@ from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
 from evostats.inference.effects import effects
 from evostats.inference.equivalence import equivalence
+from evostats.inference.feasibility import feasibility
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import dunn, kruskal
 from evostats.inference.mannwhitney import mannwhitney
@@ -93,6 +94,7 @@ __all__ = [
     "equivalence",
     "ert",
     "exploration",
+    "feasibility",
     "fixed_budget",
     "fixed_target",
     "founders",

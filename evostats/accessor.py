@@ -10,6 +10,7 @@ from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
 from evostats.inference.effects import effects
 from evostats.inference.equivalence import equivalence
+from evostats.inference.feasibility import feasibility
 from evostats.inference.friedman import friedman
 from evostats.inference.kruskal import dunn, kruskal
 from evostats.inference.mannwhitney import mannwhitney
@@ -89,6 +90,7 @@ class EvoAccessor:
     equivalence = bound(equivalence)
     ert = bound(ert)
     exploration = bound(exploration)
+    feasibility = bound(feasibility)
     fixed_budget = bound(fixed_budget)
     fixed_target = bound(fixed_target)
     founders = bound(founders)

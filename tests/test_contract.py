@@ -89,6 +89,7 @@ TESTS = {
     "profile data": lambda log: log.assign_coords(dimension=4).evo.profile(
         kind="data", tolerance=0.1
     ),
+    "feasibility": lambda log: log.assign(violation=abs(log.fitness) - 2).evo.feasibility(),
     "robustness": lambda log: log.isel(problem=0).evo.robustness(),
     "spearman_angle": lambda log: log.evo.spearman_angle().drop_dims("point"),
     "success": lambda log: log.evo.success(targets(log)[2]),

@@ -11,6 +11,7 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing, require_choice
 from evostats.measures.budgets import hitting_times
+from evostats.measures.clocks import require_evaluations
 from evostats.measures.rows import spanning
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
@@ -83,6 +84,7 @@ def cec_score(
         f"For {year}, target", target, (None, "median", "mean")[: 3 if year == 2024 else 1]
     )
     dataset = as_dataset(log)
+    require_evaluations(dataset, "A CEC score")
     samples = resolve_runs(dataset, var, CEC_SCORE, options, over="problem")
     shared, summed = shared_problems(samples), ["problem"]
     if "dimension" in samples.slices:
@@ -97,6 +99,11 @@ def cec_score(
 
     axes = tuple(range(-1 - len(summed), -1))
     if year == 2017:
+        if "constrained" in samples.records:
+            raise ValueError(
+                "CEC 2017's score sums mean errors, and infeasible runs have none. Use "
+                "cec_score(2022) or friedman(), which rank them by their violation."
+            )
         score = functools.partial(_score_of_2017, _weights(samples, dataset), axes, errors_of)
         definition = "50 points each for the sums of the mean errors and of their ranks"
     else:

@@ -20,6 +20,7 @@ from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.rows import spanning
 from evostats.measures.scores import medians
 from evostats.results.kinds import Kind
+from evostats.samples.constraints import require_ordered_centres
 from evostats.samples.estimates import resolve_runs
 from evostats.samples.functions import block_means, blocks_of, labels_problems
 from evostats.samples.layout import Samples
@@ -250,7 +251,9 @@ def suite_of(
                 'over="problem" to count each as evidence of its own.'
             )
     if samples.values.shape[-1] == 1 or samples.n.max() == 1:
-        per_problem = "value"
+        per_problem = "ranks" if "constrained" in samples.records else "value"
+    if per_problem in ("median", "mean"):
+        require_ordered_centres(samples, per_problem)
     suite = Suite(samples, samples.require_sign(), per_problem or "ranks", blocks)
     suite = replace(suite, samples=split_by(samples, dataset, split))
     if per_problem is None and "single_values" in samples.records:

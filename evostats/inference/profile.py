@@ -13,6 +13,7 @@ from evostats.log.names import Log, as_dataset, require_choice, require_generati
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.aocc import ERROR_BOUNDS
 from evostats.measures.budgets import fixed_target
+from evostats.measures.clocks import require_evaluations
 from evostats.measures.copies import labels_of_best
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.results.kinds import Kind, built_in
@@ -204,6 +205,7 @@ def _doubting_cheap_failures(samples: Samples) -> Samples:
 def _data_plan(
     log: xr.Dataset, var: str | None, target: Any, tolerance: float, options: SampleOptions
 ) -> _Plan:
+    require_evaluations(log, "A data profile")
     if not 0 < tolerance < 1:
         raise ValueError(f"tolerance must lie between 0 and 1, got {tolerance!r}.")
     if target is None:

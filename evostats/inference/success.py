@@ -18,6 +18,7 @@ from evostats.measures.values import as_errors
 from evostats.results.kinds import Kind, built_in
 from evostats.samples.errors import one_target, require_known
 from evostats.samples.estimates import require_runs, resolve_runs
+from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 
 SUCCESS = built_in(Kind("success", "Success rate", "rates"))
@@ -75,19 +76,27 @@ def success(
         goal = goal.astype(dataset[role.name].dtype).astype(float)
     goals = samples.like_values(as_errors(role, goal) if "errors" in samples.records else goal)
     require_known(samples, goals, "success needs a target, or an 'optimum',")
-    definition = f"a success is {words}; {100 * (1 - samples.alpha):g}% Clopper-Pearson intervals"
-    records: dict[str, Any] = {"definition": definition}
-    pairs = None
-    if samples.values.shape[-2] > 1:
-        samples, pairs = noting_unused_strata(samples), pairs_of(samples, adjust, control)
-        records = {"definition": f"{definition}; Fisher's exact test", **pairs.records()}
+    samples, pairs, records = with_pairs(samples, adjust, control, words)
     doubts = [replace(x, best=None if x.best is None else x.best - goals) for x in samples.doubts]
     samples = replace(samples, values=samples.values - goals, doubts=tuple(doubts))
-    test = functools.partial(_rates, samples.group, samples.require_sign(), samples.alpha, pairs)
+    test = functools.partial(rates_of, samples.group, samples.require_sign(), samples.alpha, pairs)
     return run_test(samples, test, **records)
 
 
-def _rates(by: str, sign: float, alpha: float, pairs: Pairs | None, gaps: Array) -> Columns:
+def with_pairs(
+    samples: Samples, adjust: Adjustment | None, control: Any, goal: str
+) -> tuple[Samples, Pairs | None, dict[str, Any]]:
+    """Choose the pairs whose rates are tested, if there are any, and word the method."""
+    definition = f"a success is {goal}; {100 * (1 - samples.alpha):g}% Clopper-Pearson intervals"
+    if samples.values.shape[-2] < 2:
+        return samples, None, {"definition": definition}
+    pairs = pairs_of(samples, adjust, control)
+    records = {"definition": f"{definition}; Fisher's exact test", **pairs.records()}
+    return noting_unused_strata(samples), pairs, records
+
+
+def rates_of(by: str, sign: float, alpha: float, pairs: Pairs | None, gaps: Array) -> Columns:
+    """Count the runs whose gap to their target is closed, and test the pairs."""
     n, successes = (~np.isnan(gaps)).sum(axis=2), (sign * gaps <= 0).sum(axis=2)
     rate = successes / np.where(n > 0, n, np.nan)
     low, high = clopper_pearson(successes, n, alpha)

@@ -8,9 +8,19 @@ from evostats.kernels.compile import kernel
 
 @kernel
 def areas(
-    clock: Array, values: Array, sign: float, optima: Array, budgets: Array, low: float, high: float
+    clock: Array,
+    values: Array,
+    sign: float,
+    optima: Array,
+    budgets: Array,
+    low: float,
+    high: float,
+    counted: bool,
 ) -> tuple[Array, Array]:
-    """Return each run's mean score up to its budget, and whether its error got down to ``low``."""
+    """Return each run's mean score up to its budget, and whether its error got down to ``low``.
+
+    Where the clock has ``counted`` evaluations, the very first has its own score.
+    """
     result, solved = np.full(len(values), np.nan), np.zeros(len(values))
     span = np.log(high / low)
     for row in range(len(values)):
@@ -21,8 +31,7 @@ def areas(
                 continue
             if error < least and left >= 0 and least > low:
                 error = max(error, low)
-                # The first record also counts for the evaluation that made it.
-                own = min(clock[row, i], 1.0) if result[row] != result[row] else 0.0
+                own = clock[row, i] if counted and clock[row, i] <= 1 else 0.0
                 area += np.log(least / error) * (left + own)
                 least = error
             result[row] = area / span / budgets[row]

@@ -6,18 +6,40 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+EVALUATIONS = "evaluations"
 # Costs that differ by more than this factor are unequal.
 COST_TOLERANCE = 1.1
 
 
-def require_cumulative(evaluations: NDArray[Any]) -> None:
+def require_cumulative(evaluations: NDArray[Any], name: str = EVALUATIONS) -> None:
     """Refuse counts, generations last, that are the cost of each generation and not its total."""
     earlier, later = evaluations[..., :-1], evaluations[..., 1:]
     if (later < earlier).any() or (not (later > earlier).any() and (later == earlier).any()):
         raise ValueError(
-            "'evaluations' must be cumulative, but it falls or never rises. If it holds the cost "
-            'of each generation, use its cumulative sum: log.evaluations.cumsum("generation").'
+            f"{name!r} must be cumulative, but it falls or never rises. If it holds the cost "
+            f'of each generation, use its cumulative sum: log.{name}.cumsum("generation").'
         )
+
+
+def recorded_clock(data: xr.Dataset | xr.DataArray) -> str:
+    """Name the cost that ``evaluations`` and budgets hold: another only after ``clock=``."""
+    for variable in data.coords.variables.values():
+        if variable.attrs.get("record") == "clock":
+            names = set(variable.values.ravel().tolist())
+            if len(names) > 1:
+                raise ValueError("These values were measured by different clocks. Select one.")
+            return str(names.pop())
+    return EVALUATIONS
+
+
+def format_cost(cost: float, separator: str = ",") -> str:
+    """Write a cost for a message: whole from 1,000 on, and to four digits below."""
+    return f"{cost:{separator}.0f}" if abs(cost) >= 1000 else f"{cost:.4g}"
+
+
+def are_counts(costs: NDArray[Any]) -> bool:
+    """Tell whether all known costs are whole numbers, as evaluations and tokens are."""
+    return not (np.floor(costs) < costs).any()
 
 
 def cost_attributes(log: xr.Dataset) -> dict[str, Any]:

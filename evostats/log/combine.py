@@ -10,7 +10,7 @@ import xarray as xr
 
 from evostats.log.aligning import reindexed_ragged, with_all_variables
 from evostats.log.alive import alive, last_generations
-from evostats.log.clock import are_unequal
+from evostats.log.clock import are_unequal, recorded_clock
 from evostats.log.genome import kind_of
 from evostats.log.labels import as_index, label_array
 from evostats.log.lineage import lineage_names
@@ -127,6 +127,8 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
             fix = "Put the objectives in one order, or negate some and call with_sense."
             for objective, sense in _objective_senses(part).items():
                 stated[f"the senses of their objectives, at {objective!r}", fix] = sense
+        fix = "Pass the same clock= to the calls that made them."
+        stated["the cost that they count", fix] = recorded_clock(part)
         if "genome" in part:
             fix = 'Set genome.attrs["kind"] alike, or drop_vars("genome").'
             stated["their kind of genome", fix] = kind_of(part.variables["genome"])

@@ -135,6 +135,8 @@ class Role:
         """Name it for a caption, with the score that stands for a run; "" for single values."""
         renamed = self.name != self.quantity and self.name not in _QUANTITIES
         words = words_for(self.name if renamed else self.quantity)
+        if "counts" in self.attrs:  # a running time by another clock
+            words = words.replace("evaluations", self.attrs["counts"])
         if self.quantity == "derived":
             words = f"a value derived from {words_for(self.name)}"
         elif self.is_truth:

@@ -8,14 +8,17 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, require_generations
+from evostats.log.clock import EVALUATIONS, format_cost
+from evostats.log.names import Log, require_generations
 from evostats.log.roles import default_by, optimum_when_asked
 from evostats.measures.budgets import checked_clock, on_clock, points_along, spent_on
+from evostats.measures.clocks import timed_by
 from evostats.measures.copies import curve_labels
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import missing_optimum
+from evostats.results.records import clock_of
 
 ERROR_BOUNDS = (1e-8, 1e2)
 
@@ -26,13 +29,14 @@ def aocc(
     *,
     budget: Any = None,
     bounds: tuple[float, float] = ERROR_BOUNDS,
+    clock: str | None = None,
 ) -> xr.DataArray:
     """Measure the area over each run's convergence curve, from 0 to 1.
 
     The best error so far scores 1 at the lower bound and 0 at the upper one, on a log scale. The
     area is the mean of that score over the evaluations from 0 to `budget`. A run scores 0 before
     the evaluation of its first record, and keeps its best after its last. A record counts from its
-    evaluation on, and the first also for the evaluation that made it.
+    evaluation on, and one at the very first evaluation for that too.
 
     Parameters
     ----------
@@ -45,6 +49,9 @@ def aocc(
         problem. Captions state it.
     bounds : (float, float), default (1e-8, 1e2)
         The errors that score 1 and 0.
+    clock : str, optional
+        A variable that holds each run's cost so far, such as ``"seconds"``, to count in place of
+        evaluations.
 
     Returns
     -------
@@ -61,7 +68,7 @@ def aocc(
     array([0.6])
     """
     low, high = checked_bounds(bounds)
-    dataset = as_dataset(log)
+    dataset = timed_by(log, clock)
     values = chosen_values(dataset, var, "aocc")
     role, sign = values.role, values.sign("aocc")
     require_generations(dataset, "aocc")
@@ -72,7 +79,7 @@ def aocc(
     inputs = on_clock(dataset, curve, "aocc")
     spent = spent_on(dataset, curve, "aocc").compute()
     horizon = _horizon(dataset, spent, budget)
-    function = functools.partial(_areas, sign, low, high)
+    function = functools.partial(_areas, sign, low, high, clock_of(dataset) == EVALUATIONS)
     area, solved = over_rows(function, [*inputs, (optimum, ()), (horizon, ())], [{}, {}])
     # A run that has reached the lower bound could gain nothing from the rest of the budget.
     had = spent.where(spent.isnull() | ((solved.compute() != 1) & (spent < horizon)), horizon)
@@ -81,9 +88,12 @@ def aocc(
         stated = dataset.variables["max_evaluations"].astype(float)
         coords["max_evaluations"] = stated.where(~(stated > horizon), horizon)
     ends = " to ".join(
-        dict.fromkeys(f"{end(horizon.values):,.0f}" for end in (np.nanmin, np.nanmax))
+        dict.fromkeys(format_cost(end(horizon.values)) for end in (np.nanmin, np.nanmax))
     )
-    attrs = {"sense": "max", "measure": f"errors {low:g} to {high:g}, up to {ends} evaluations"}
+    attrs = {
+        "sense": "max",
+        "measure": f"errors {low:g} to {high:g}, up to {ends} {clock_of(dataset)}",
+    }
     dataset = dataset.drop_vars(["optimum", "precision"], errors="ignore")
     return labelled(dataset, area, "aocc", attrs, **coords)
 
@@ -110,10 +120,19 @@ def _horizon(log: xr.Dataset, spent: xr.Variable, budget: Any) -> xr.Variable:
 
 
 def _areas(
-    sign: float, low: float, high: float, clock: Array, values: Array, optima: Array, budgets: Array
+    sign: float,
+    low: float,
+    high: float,
+    counted: bool,
+    clock: Array,
+    values: Array,
+    optima: Array,
+    budgets: Array,
 ) -> tuple[Array, Array]:
     if (np.isnan(optima) & ~np.isnan(values).all(axis=1)).any():
         raise ValueError("aocc needs an 'optimum' for every run, and some have none.")
     clock = checked_clock(values, clock)
     optima, budgets = optima.astype(float), budgets.astype(float)
-    return kernels.benchmarks.areas(clock, floats(values), sign, optima, budgets, low, high)
+    return kernels.benchmarks.areas(
+        clock, floats(values), sign, optima, budgets, low, high, counted
+    )

@@ -9,9 +9,10 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import require_cumulative
-from evostats.log.names import Log, as_dataset, require
+from evostats.log.clock import EVALUATIONS, require_cumulative
+from evostats.log.names import Log, require
 from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
+from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
@@ -26,12 +27,18 @@ from evostats.measures.scores import (
     violation_curves,
 )
 from evostats.results.kinds import Kind, built_in
+from evostats.results.records import clock_of
 
 ERT = built_in(Kind("ert", "Expected running time", "running time"))
 
 
 def fixed_budget(
-    log: Log, budgets: Any, var: str | None = None, *, score: Score | None = None
+    log: Log,
+    budgets: Any,
+    var: str | None = None,
+    *,
+    score: Score | None = None,
+    clock: str | None = None,
 ) -> xr.DataArray:
     """Find each run's score at given numbers of evaluations, as a test does for ``budget=``.
 
@@ -45,6 +52,9 @@ def fixed_budget(
         The variable; by default ``fitness``, else ``distance``, else the only one.
     score : {"best_so_far", "best", "mean", "median", "champion"}, optional
         What stands for a run; by default the variable's own, which for fitness is the best so far.
+    clock : str, optional
+        A variable that holds each run's cost so far, such as ``"seconds"``, to count in place of
+        evaluations.
 
     Returns
     -------
@@ -59,7 +69,7 @@ def fixed_budget(
     >>> log.evo.fixed_budget([10, 30, 90]).values
     array([[nan,  7.,  2.]])
     """
-    dataset = as_dataset(log)
+    dataset = timed_by(log, clock)
     values = chosen_values(dataset, var, "fixed_budget")
     role, chosen = values.role, score or values.role.score
     grid, labels, single = points_along(dataset, "budget", budgets)
@@ -76,7 +86,9 @@ def fixed_budget(
     return result.squeeze("budget") if single else result
 
 
-def fixed_target(log: Log, targets: Any, var: str | None = None) -> xr.DataArray:
+def fixed_target(
+    log: Log, targets: Any, var: str | None = None, *, clock: str | None = None
+) -> xr.DataArray:
     """Find how many evaluations each run took to reach given fitness values.
 
     Parameters
@@ -88,6 +100,9 @@ def fixed_target(log: Log, targets: Any, var: str | None = None) -> xr.DataArray
         ``log.optimum + 1e-8`` does.
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
+    clock : str, optional
+        A variable that holds each run's cost so far, such as ``"seconds"``, to count in place of
+        evaluations.
 
     Returns
     -------
@@ -102,16 +117,26 @@ def fixed_target(log: Log, targets: Any, var: str | None = None) -> xr.DataArray
     >>> log.evo.fixed_target([7, 5, 0]).values
     array([[20., 40., inf]])
     """
-    dataset = as_dataset(log)
+    dataset = timed_by(log, clock)
     role = chosen_values(dataset, var, "fixed_target").role
     goals, labels, single = targets_along(dataset, role, targets)
     times, spent = hitting_times(dataset, var, goals, "fixed_target")
     coords = {"target": labels, "evaluations": spent}
-    result = labelled(dataset, times, "fixed_target", {"sense": "min"}, **coords)
+    attrs = {"sense": "min"}
+    if clock_of(dataset) != EVALUATIONS:
+        attrs["counts"] = clock_of(dataset)
+    result = labelled(dataset, times, "fixed_target", attrs, **coords)
     return result.squeeze("target") if single else result
 
 
-def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = False) -> xr.Dataset:
+def ert(
+    log: Log,
+    targets: Any,
+    var: str | None = None,
+    *,
+    interval: bool = False,
+    clock: str | None = None,
+) -> xr.Dataset:
     """Estimate the expected running time to reach given fitness values, with restarts.
 
     It is the evaluations that all runs spent until they reached the target or stopped, over the
@@ -121,7 +146,7 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     ----------
     log : Dataset or DataArray
         A log with ``evaluations`` and a sense.
-    targets, var
+    targets, var, clock
         As for :func:`fixed_target`.
     interval : bool, default False
         Add ``ert_low`` and ``ert_high``, a 95% interval, from 10 runs. Copies of other runs are
@@ -139,7 +164,7 @@ def ert(log: Log, targets: Any, var: str | None = None, *, interval: bool = Fals
     >>> log.evo.ert(0).ert.item()
     1200.0
     """
-    dataset = as_dataset(log)
+    dataset = timed_by(log, clock)
     role = chosen_values(dataset, var, "ert").role
     goals, labels, single = targets_along(dataset, role, targets)
     times, spent = (
@@ -173,7 +198,7 @@ def at_budgets(
 ) -> xr.Variable:
     """Read a curve at numbers of evaluations, which lie along ``budget``."""
     if not (budgets > 0).all():
-        raise ValueError(f"A budget is a number of evaluations above 0, got {budgets.values}.")
+        raise ValueError(f"A budget is a number of {clock_of(log)} above 0, got {budgets.values}.")
     inputs = [*on_clock(log, curve, purpose), (budgets.astype(float), ("budget",))]
     function = functools.partial(_at_budgets, carry)
     return over_rows(function, inputs, [{"budget": budgets.sizes["budget"]}])[0]
@@ -220,7 +245,9 @@ def on_clock(log: xr.Dataset, curve: xr.Variable, purpose: str) -> list[tuple[xr
     """Pair a curve with its evaluations, as inputs of `over_rows`."""
     clock = require(log, "evaluations", purpose)
     if "generation" in curve.dims and "generation" not in clock.dims:
-        raise ValueError(f"{purpose} needs 'evaluations' for each generation, not only each run.")
+        raise ValueError(
+            f"{purpose} needs {clock_of(log)!r} for each generation, not only each run."
+        )
     # The clock is first, since it ends with the run even where the curve is carried on.
     return [(spanning(each, {"generation": 1}), ("generation",)) for each in (clock, curve)]
 

@@ -8,20 +8,23 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE
-from evostats.log.names import Log, as_dataset
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, are_counts
+from evostats.log.names import Log
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.budgets import hitting_times, targets_along
+from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
 from evostats.measures.values import missing_optimum
 from evostats.results.kinds import Kind, built_in
+from evostats.results.records import clock_of
 
 ECDF = built_in(Kind("ecdf", "Share of targets reached", "ecdf"))
 
 _POINTS_PER_DECADE = 20
+_START_OF_OTHER_CLOCKS = 1e-3
 
 
 def ecdf(
@@ -33,6 +36,7 @@ def ecdf(
     interval: bool = False,
     restarts: bool = False,
     seed: int = 0,
+    clock: str | None = None,
 ) -> xr.Dataset:
     """Compute the empirical distribution of the evaluations that runs take to reach targets.
 
@@ -60,6 +64,9 @@ def ecdf(
         group until one reaches it. The curve then passes the runs' ends, so it needs `budget`.
     seed : int, default 0
         The seed of the restarts, of which about 1,000 are simulated for each target.
+    clock : str, optional
+        A variable that holds each run's cost so far, such as ``"seconds"``, to count in place of
+        evaluations. Unless it counts whole numbers, curve and area begin at 0.001.
 
     Returns
     -------
@@ -75,11 +82,15 @@ def ecdf(
     >>> result.ecdf.sel(budget=100).item(), result.area.item()
     (0.5, 0.25)
     """
-    if budget is not None and not 1 < budget < np.inf:
-        raise ValueError(f"budget must be a finite number of evaluations above 1, got {budget!r}.")
+    dataset = timed_by(log, clock)
+    start = _start(dataset)
+    if budget is not None and not start < budget < np.inf:
+        raise ValueError(
+            f"budget must be a finite number of {clock_of(dataset)} above {start:g}, "
+            f"got {budget!r}."
+        )
     if restarts and (interval or budget is None):
         raise ValueError("restarts=True needs a budget= at which to end, and has no interval.")
-    dataset = as_dataset(log)
     role = chosen_values(dataset, var, "ecdf").role
     if targets is None:
         sign, optimum = role.sign("ecdf"), optimum_when_asked(dataset, role)
@@ -91,9 +102,10 @@ def ecdf(
     times, spent = hitting_times(dataset, var, goals, "ecdf")
     longest = spanning(spent, {"run": 1}).compute().fillna(0).max("run")
     horizon = _horizon(dataset, longest) if budget is None else xr.Variable((), float(budget))
-    last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), 1)
-    steps = np.arange(np.log10(last) * _POINTS_PER_DECADE)
-    grid = np.unique(np.append(np.round(10 ** (steps / _POINTS_PER_DECADE)).clip(max=last), last))
+    last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), start)
+    steps = np.arange(np.log10(last / start) * _POINTS_PER_DECADE)
+    points = start * np.round(10 ** (steps / _POINTS_PER_DECADE))
+    grid = np.unique(np.append(points.clip(max=last), last))
     records = {"measure": ECDF.name, "at_evaluations": horizon}
     if interval and (copies := copied_runs(dataset, var, "ecdf")) is not None:
         times, records["copied_runs"] = times.where(~copies), copies.sum("run")
@@ -117,6 +129,13 @@ def ecdf(
     return labelled_set(dataset, variables, records, budget=grid)
 
 
+def _start(log: xr.Dataset) -> float:
+    """Return the cost at which the log scale begins."""
+    if clock_of(log) == EVALUATIONS or are_counts(log.variables[EVALUATIONS].data):
+        return 1.0
+    return _START_OF_OTHER_CLOCKS
+
+
 def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
     longest = longest.where(longest > 0)
     stated = log.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
@@ -127,7 +146,7 @@ def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
     if unsure.any():
         warnings.warn(
             "Some groups stopped earlier than others, and the log does not say what budget they "
-            "had, so their area is NaN. Pass ecdf(budget=N) for an area up to N evaluations.",
+            "had, so their area is NaN. Pass ecdf(budget=N) for an area up to N.",
             stacklevel=4,
         )
     horizon: xr.Variable = costs.where(~unsure)
@@ -147,6 +166,6 @@ def _distribution(grid: Array, times: Array, horizon: Array) -> tuple[Array, Arr
     cells = np.searchsorted(grid, times) + np.arange(len(times))[:, None] * (len(grid) + 1)
     counts = np.bincount(cells.ravel(), minlength=len(times) * (len(grid) + 1))
     curve = counts.reshape(len(times), -1).cumsum(axis=1)[:, :-1] / pairs[:, None]
-    span = np.log(np.where(horizon > 1, horizon, np.nan))
-    reached = np.fmax(span[:, None] - np.log(np.maximum(times, 1)), 0)
+    span = np.log(np.where(horizon > grid[0], horizon / grid[0], np.nan))
+    reached = np.fmax(span[:, None] - np.log(np.maximum(times / grid[0], 1)), 0)
     return curve, reached.sum(axis=1) / span / pairs

@@ -10,7 +10,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.rows import labelled, over_rows, spanning
-from evostats.measures.scores import mean_fitness, running_best, score_curve
+from evostats.measures.scores import mean_fitness, require_feasible_start, running_best, score_curve
 from evostats.measures.values import errors_of, require_feasible_means, values_of
 
 
@@ -69,6 +69,8 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
     require_generations(log, name)
     if score == "mean":
         require_feasible_means(log, fitness.role)
+    else:
+        require_feasible_start(log, fitness, name)
     if "individual" in fitness.variable.dims:
         sign = None if score == "mean" else fitness.sign(name)
         function = functools.partial(_scores_and_counts, sign)
@@ -130,6 +132,7 @@ def progress(log: Log) -> xr.DataArray:
     fitness = values_of(dataset, "fitness", "progress")
     if "generation" not in dataset.dims:
         require_generations(dataset, "progress")
+    require_feasible_start(dataset, fitness, "progress")
     curve = score_curve(dataset, fitness, "best")
     errors = errors_of(dataset, fitness.role, curve, "progress")
     (values,) = over_rows(_decades_gained, [(errors, ("generation",))], [_length(errors)])

@@ -100,7 +100,7 @@ def floats(values: Array) -> Array:
 
 
 def coordinates(log: xr.Dataset, dims: Sequence[Hashable]) -> xr.Dataset:
-    """Return the log's coordinates that lie along these dimensions alone."""
+    """Return the log's coordinates that lie along these dimensions alone, and its clock."""
     inside = set(dims)
     return log.drop_vars(
         [
@@ -108,7 +108,7 @@ def coordinates(log: xr.Dataset, dims: Sequence[Hashable]) -> xr.Dataset:
             for name, variable in log.variables.items()
             if name in log.data_vars
             or not inside.issuperset(variable.dims)
-            or "record" in variable.attrs
+            or variable.attrs.get("record", "clock") != "clock"
         ]
     ).drop_attrs(deep=False)
 

@@ -236,28 +236,44 @@ def _logged_statistic(log: xr.Dataset, fitness: Role, name: str) -> Values:
 
 
 def has_violations(log: xr.Dataset, role: Role, score: str | None) -> bool:
-    """Tell whether a score is of best points whose violation is known."""
+    """Tell whether a score is of points whose violation is known."""
     if LEAST_VIOLATION in log.coords:
         return set(log.variables[LEAST_VIOLATION].dims) <= set(role.dims)
-    return violation_of(log, role) is not None and score in ("best", "best_so_far")
+    of_a_point = score in ("best", "best_so_far") or (
+        score == "median" and "individual" in role.dims
+    )
+    return violation_of(log, role) is not None and of_a_point
 
 
 def violation_curves(log: xr.Dataset, values: Values, score: str) -> dict[str, xr.Variable]:
     """Return the coordinate by which a measure keeps the order of its infeasible points."""
     if not has_violations(log, values.role, score):
         return {}
-    least = least_violations(log, values)
+    least = least_violations(log, values, score)
     carried = score == "best_so_far" and "generation" in least.dims
     return {LEAST_VIOLATION: running_best(least, 1.0) if carried else least}
 
 
-def least_violations(log: xr.Dataset, values: Values) -> xr.Variable:
-    """Return the least violation in each generation of a fitness that has constraints."""
+def least_violations(log: xr.Dataset, values: Values, score: str | None = None) -> xr.Variable:
+    """Return each generation's least violation; for the score "median", its median one."""
     violation = log.variables[LEAST_VIOLATION if LEAST_VIOLATION in log.coords else "violation"]
-    violations = Values(values.role, spanning(violation, values.variable.sizes), values.mask)
+    sizes = {dim: size for dim, size in values.variable.sizes.items() if dim != "objective"}
+    violations = Values(values.role, spanning(violation, sizes), values.mask)
     if "individual" not in violations.variable.dims:
         return violations.whole()
+    if score == "median":
+        return violations.reduce(lambda rows: medians(np.maximum(rows, 0)), "individual")[0]
     return violations.reduce(functools.partial(kernels.curves.best, sign=1.0), "individual")[0]
+
+
+def require_feasible_start(log: xr.Dataset, values: Values, purpose: str) -> None:
+    """Refuse a measure that an infeasible first best would make infinite for the whole run."""
+    curves = violation_curves(log, values, "best_so_far")
+    if any((curve > 0).any() for curve in curves.values()):
+        raise ValueError(
+            f"{purpose} needs a feasible best from the start, and some runs begin without one. "
+            "Use aocc(), or begin at the first feasible point: log.where(log.violation <= 0)."
+        )
 
 
 def medians(rows: Array) -> Array:

@@ -132,7 +132,7 @@ def _settings(result: xr.Dataset) -> list[str]:
     if precision := record(result, "precision"):
         words.append(f"errors below {format_label(precision)} tie")
     if record(result, "constrained"):
-        words.append("infeasible runs rank last, by their violation")
+        words.append(_constraints(result))
     if has_record(result, "rope"):
         units = " in A12" if record(result, "per_problem") == "ranks" else ""
         rope = format_label(record(result, "rope"))
@@ -140,6 +140,14 @@ def _settings(result: xr.Dataset) -> list[str]:
     if has_record(result, "threshold"):
         words.append(f"similar up to {format_label(record(result, 'threshold'))}°")
     return words
+
+
+def _constraints(result: xr.Dataset) -> str:
+    points = "individuals" if about_populations(result) else "runs"
+    by_order = family_of(result) not in ("estimates", "profile", "rates", "distribution", "medians")
+    if by_order or record(result, "procedure") == "improvement":
+        return f"infeasible {points} rank last, by their violation"
+    return f"infeasible {points} count as infinitely bad"
 
 
 def _pairing(result: xr.Dataset) -> str:

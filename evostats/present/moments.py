@@ -1,11 +1,21 @@
 """Where in the runs a test read its values, and what they had cost, in words."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import EVALUATIONS
+from evostats.log.names import Log
 from evostats.present.slices import costs_differ
 from evostats.present.wording import count, format_label, format_range
-from evostats.results.records import has_record, record, record_array
+from evostats.results.records import clock_of, has_record, record, record_array
+
+
+def cost_words(result: Log, costs: Any) -> str:
+    """Write "500 evaluations", or "2.5 to 3 seconds" for a result that went by that clock."""
+    clock = clock_of(result)
+    return count(costs, "evaluation") if clock == EVALUATIONS else f"{format_range(costs)} {clock}"
 
 
 def when_words(result: xr.Dataset) -> str:
@@ -18,7 +28,7 @@ def when_words(result: xr.Dataset) -> str:
     where, costs = _generations(result), _costs(result)
     common = record_array(result, "common_budget")
     if common is not None and common.notnull().any():
-        shared = f"{count(common, 'evaluation')}, the most that all runs had"
+        shared = f"{cost_words(result, common)}, the most that all runs had"
         if common.notnull().all() and when == "end":
             return f"at {shared} ({costs})"
         return f"{where}, but where costs differed at {shared} ({costs})".removesuffix(" ()")
@@ -50,7 +60,7 @@ def _costs(result: xr.Dataset) -> str:
     if cost is None or cost.isnull().all() or (record(result, "when") == "each" and not unequal):
         return ""
     unit = record(result, "cost_unit")
-    amount = f"{format_range(cost)} {unit}" if unit else count(cost, "evaluation")
+    amount = f"{format_range(cost)} {unit}" if unit else cost_words(result, cost)
     words = f"{'unequal budgets' if unequal else 'budget'}: {amount}"
     longest = record_array(result, "longest_run")
     if longest is not None and longest.notnull().any():
@@ -64,9 +74,9 @@ def _at_budgets(result: xr.Dataset) -> str:
     asked = result.coords.get("budget") if asked is None else asked
     if asked is None or asked.isnull().all():
         return "at a fixed budget"
-    words = f"at {count(asked, 'evaluation')}"
+    words = f"at {cost_words(result, asked)}"
     if "budget" in asked.dims and asked.size > 1:
-        words = f"at {count(asked.size, 'budget')} of {count(asked, 'evaluation')}"
+        words = f"at {count(asked.size, 'budget')} of {cost_words(result, asked)}"
     cost = record_array(result, "cost")
     if cost is None or not (cost < asked).any():
         return words

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import recorded_clock
 from evostats.log.labels import label_array
 from evostats.log.names import Log
 from evostats.log.roles import unused_name
@@ -99,4 +100,4 @@ def taken_name(name: str) -> ValueError:
 
 def clock_of(result: Log) -> str:
     """Name the cost that a result's budgets are counted in."""
-    return str(record(result, "clock", "evaluations"))
+    return recorded_clock(result)

@@ -4,11 +4,11 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
 from evostats.log.names import counts_records
 from evostats.measures.budgets import at_budgets
 from evostats.measures.rows import spanning
-from evostats.samples.costs import EVALUATIONS, Costs
+from evostats.samples.costs import Costs
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 

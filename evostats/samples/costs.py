@@ -7,7 +7,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
 from evostats.measures.scores import running_best
 from evostats.measures.values import Values
 from evostats.samples.endings import (
@@ -19,8 +19,6 @@ from evostats.samples.endings import (
 )
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Moment
-
-EVALUATIONS = "evaluations"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.clock import are_counts
 from evostats.log.names import counts_records, require_generations
 from evostats.measures.budgets import at_budgets
 from evostats.results.kinds import Kind
@@ -63,7 +64,7 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     if (lag == lag[..., :1]).all():
         return curves
     # On a clock that credits each record with the cost of the one before, a budget finds the next.
-    early = (clock.shift(generation=1).fillna(0) + 0.5).where(clock.notnull())
+    early = clock.shift(generation=1).fillna(0).where(clock.notnull()) * (1 + 1e-12)
     early = early.copy(data=np.fmax.accumulate(early.data, early.get_axis_num("generation")))
     ahead = log.assign_coords(evaluations=early.where(clock.notnull()))
     following = resolve(ahead, var, kind, use="figure", **shared | when).with_last_slice(time)
@@ -109,7 +110,7 @@ def _coarser(clock: xr.Variable, ends: Samples) -> xr.Variable:
         return clock
     last = clock.fillna(0).max("generation")
     others = [dim for dim in last.dims if dim != by]
-    density = clock.count(["generation", *others]) / last.sum(others).clip(min=1)
+    density = clock.count(["generation", *others]) / last.sum(others).clip(min=1e-300)
     if not (density > 1.01 * density.min()).any():
         return clock
     kept: xr.Variable = clock.where((density < density.max()) | (clock == last))
@@ -124,6 +125,5 @@ def budget_grid(clock: xr.Variable) -> Array:
         return spent
     # Half on a log scale, where early leads show, and half evenly.
     spacings = [space(spent[0], spent[-1], _BUDGETS // 2) for space in (np.geomspace, np.linspace)]
-    return np.asarray(
-        spent[np.unique(np.searchsorted(spent, np.round(spacings)).clip(max=len(spent) - 1))]
-    )
+    points = np.round(spacings) if are_counts(spent) else spacings
+    return np.asarray(spent[np.unique(np.searchsorted(spent, points).clip(max=len(spent) - 1))])

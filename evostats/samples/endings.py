@@ -9,9 +9,10 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
+from evostats.results.records import clock_of
 from evostats.samples.copies import all_equal
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
@@ -69,6 +70,8 @@ def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) ->
     if early.any() and samples.sign is not None:
         cut |= _not_by_own_rule(samples, course, scores, early, at_limit)
     limited = goes_on | (at_limit & ~copies & ~had_more & ~cut)
+    if clock_of(log) != EVALUATIONS:  # a limit on evaluations shows as no shared end in seconds
+        limited = goes_on | (ran & ~cut)
     reach = np.where(limited | cut, spent, np.fmax(np.nan_to_num(allowed, nan=np.inf), spent))
     return Endings(limited, cut, reach)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, ParamSpec, TypeAlias, TypedDict, TypeVar
 
 from evostats.log.roles import Score
+from evostats.measures.clocks import timed_by
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -34,6 +35,9 @@ class SampleOptions(TypedDict, total=False):
         Test at this generation, in place of each run's end.
     budget : float, sequence of float, or DataArray, optional
         Test at this number of evaluations. ``math.inf`` takes the runs whatever they cost.
+    clock : str, optional
+        A variable that holds each run's cost so far, such as ``"seconds"``. Budgets are then
+        counted in it, in place of evaluations.
     precision : float, optional
         Errors below this tie. By default the precision of the log's format, if it has one.
     alpha : float, default 0.05
@@ -45,6 +49,7 @@ class SampleOptions(TypedDict, total=False):
     score: Score | None
     generation: Any
     budget: Any
+    clock: str | None
     precision: float | None
     alpha: float
 
@@ -58,7 +63,13 @@ def takes_sample_options(test: Callable[_P, _R]) -> Callable[_P, _R]:
             raise TypeError(
                 f"{test.__name__}() got an unexpected keyword argument {min(unknown)!r}"
             )
-        return test(*args, **kwargs)
+        if kwargs.get("clock") is None:
+            return test(*args, **kwargs)
+        # A test may read the log beyond its samples, so all of it goes by that clock.
+        call = spelled.bind(*args, **kwargs)
+        log = next(iter(call.arguments))
+        call.arguments[log] = timed_by(call.arguments[log], call.arguments["clock"])
+        return test(*call.args, **call.kwargs)
 
     signature = inspect.signature(test)
     shared = [

@@ -7,11 +7,12 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, format_cost
 from evostats.log.labels import as_index
 from evostats.log.names import listing
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
-from evostats.samples.costs import EVALUATIONS, Costs
+from evostats.results.records import clock_of
+from evostats.samples.costs import Costs
 from evostats.samples.doubts import Doubt
 from evostats.samples.endings import laid_out
 from evostats.samples.layout import Samples
@@ -82,14 +83,14 @@ def _unequal_costs(
     assert samples.reach is not None
     had = np.where(np.isfinite(samples.reach), samples.reach, costs.most)
     groups = [
-        (np.nan_to_num(cost), f"{name}: {'unknown' if np.isnan(cost) else format(cost, ',.0f')}")
+        (np.nan_to_num(cost), f"{name}: {'unknown' if np.isnan(cost) else format_cost(cost)}")
         for name, cost, n in zip(samples.group_names(), had[index], samples.n[index], strict=True)
         if n
     ]
     if len(groups) > _MOST_GROUPS_NAMED:
         groups = [*sorted(groups)[:4], *sorted(groups)[-4:]]
     finding = (
-        f"The groups had unequal budgets{samples.slice_name(index)}, in {costs.unit}: "
+        f"The groups had unequal budgets{samples.slice_name(index)}, in {_unit(moment, costs)}: "
         f"{'; '.join(text for _, text in groups)}."
     )
     known = costs.unit == EVALUATIONS and not (np.isnan(had) & (samples.n > 0)).any()
@@ -99,7 +100,7 @@ def _unequal_costs(
     elif known:
         remedy = "Select runs of equal cost or test the whole log at a budget"
     else:
-        remedy = "Give the log 'evaluations' and pass budget=N for equal cost"
+        remedy = f"Give the log {clock_of(moment.course.log)!r} and pass budget=N for equal cost"
     remedy += ", or budget=math.inf to compare the runs whatever they cost."
     budget = _labelled_budgets(samples, moment, shared) if known else None
     return UnequalCostError(finding, remedy, budget)
@@ -115,7 +116,7 @@ def _cut_short(
         f"{samples.slice_name(index)} stopped short"
     )
     if not np.isnan(spent[own]).all():
-        finding += f", the first after {np.nanmin(spent[own]):,.0f} {costs.unit}"
+        finding += f", the first after {format_cost(np.nanmin(spent[own]))} {_unit(moment, costs)}"
     finding += ", and the verdict against them could rest on that."
     shared = _shared_budgets(samples, costs)
     remedy = "Run them again"
@@ -135,7 +136,12 @@ def _shared_budgets(samples: Samples, costs: Costs) -> Array:
 
 def _pass_budget(moment: Moment, budget: float) -> str:
     by_generation = moment.budgets is None and moment.records["when"] != "end"
-    return f"{'In place of generation=, pass' if by_generation else 'Pass'} budget={budget:.0f}"
+    opening = "In place of generation=, pass" if by_generation else "Pass"
+    return f"{opening} budget={format_cost(budget, '')}"
+
+
+def _unit(moment: Moment, costs: Costs) -> str:
+    return clock_of(moment.course.log) if costs.unit == EVALUATIONS else costs.unit
 
 
 def _labelled_budgets(samples: Samples, moment: Moment, budgets: Array) -> xr.DataArray | None:

@@ -14,6 +14,7 @@ from evostats.log.labels import as_index, label_array
 from evostats.log.names import Log, as_dataset, listing
 from evostats.log.refusals import UnequalCostError
 from evostats.log.roles import ALL_RUNS, USUAL_GROUPS, role_of
+from evostats.measures.clocks import require_evaluations
 from evostats.measures.rows import spanning
 from evostats.measures.scores import chosen_values
 from evostats.measures.values import missing_optimum
@@ -206,6 +207,8 @@ def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) 
 
 
 def _require_equal_costs(samples: Samples, theirs: Array, rivals: list[Any]) -> None:
+    if not np.isnan(theirs).all():
+        require_evaluations(samples.coords, "The published budget")
     if samples.spent is None or samples.reach is None or "cost_unit" in samples.records:
         return
     spent = np.fmax.reduce(samples.spent, axis=-1, keepdims=True)

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from evostats.log.names import Log, as_dataset, listing, require_choice, require_generations
+from evostats.log.names import Log, listing, require_choice, require_generations
 from evostats.log.roles import (
     ALL_RUNS,
     CARRIED_SCORES,
@@ -18,6 +18,8 @@ from evostats.log.roles import (
     optimum_when_asked,
     run_labels,
 )
+from evostats.measures.clocks import timed_by
+from evostats.measures.rows import spanning
 from evostats.measures.scores import (
     chosen_values,
     generation_scores,
@@ -31,10 +33,12 @@ from evostats.measures.values import (
     optimum_varies_by_run,
     require_feasible_means,
     values_of,
+    violation_of,
 )
 from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import taken_name
 from evostats.samples.common_budget import common_budgets, scores_at
+from evostats.samples.constraints import with_violation_records, with_violations
 from evostats.samples.contradictions import require_consistent
 from evostats.samples.copies import with_copies
 from evostats.samples.costs import costs_of, per_slice, with_cost_records
@@ -69,6 +73,7 @@ def resolve(
     score: Score | None = None,
     generation: Any = None,
     budget: Any = None,
+    clock: str | None = None,
     precision: float | None = None,
     alpha: float = DEFAULT_ALPHA,
 ) -> Samples:
@@ -95,7 +100,7 @@ def resolve(
     use : {"verdict", "estimate", "description", "figure"}, default "verdict"
         Without a verdict, one group will do and no cost is refused. A figure also shows data that
         contradict their sense or optimum. An estimate counts copied runs as a verdict does.
-    by, unit, score, generation, budget, precision, alpha
+    by, unit, score, generation, budget, clock, precision, alpha
         See :class:`SampleOptions`.
 
     Returns
@@ -115,7 +120,7 @@ def resolve(
     require_choice("unit", unit, (None, *get_args(Unit)))
     require_choice("paired", paired, (None, True, False))
     require_choice("score", score, (None, *SCORES))
-    dataset = as_dataset(log)
+    dataset = timed_by(log, clock)
     values = chosen_values(dataset, var, kind.name)
     if values.name not in dataset:
         dataset = dataset.assign({values.name: values.variable})
@@ -185,7 +190,11 @@ def resolve(
     _check_sizes(samples, single_values or over is not None or use != "verdict", use != "verdict")
     if moment.budgets is not None:
         _check_budget(moment.budgets, groups)
+    violations = _violations(dataset, moment, values, chosen, generation, budget)
+    if violations is not None:
+        samples = with_violations(samples, violations.scores, for_verdict=use == "verdict")
     if repeated:
+        samples = with_violation_records(samples)
         within_runs = unit == "run" and use == "verdict" and over in (None, "run")
         if not within_runs:
             return samples
@@ -195,16 +204,13 @@ def resolve(
     if over:
         samples = with_single_values(samples, moment)
     samples = with_strata(samples, dataset, paired)
-    violations = _violations(moment, values, chosen, generation, budget)
-    if violations is not None:
-        samples = replace(samples, violations=samples.like_values(violations.scores))
-        samples = samples.recording(constrained=True) if (violations.scores > 0).any() else samples
     if use != "figure" and unit == "run":
         require_consistent(samples, moment.course)
     samples = with_lost_runs(samples, moment)
     if use in ("verdict", "estimate") and unit == "run":
         samples = with_copies(samples, moment.course)
     samples = _at_equal_cost(samples, moment, violations, values, as_tested, budget, use)
+    samples = with_violation_records(samples)
     return samples if use == "verdict" else replace(samples, doubts=())
 
 
@@ -256,18 +262,25 @@ def _course(log: xr.Dataset, values: Values, score: str) -> Course:
 
 
 def _violations(
-    moment: Moment, values: Values, score: str | None, generation: Any, budget: Any
+    log: xr.Dataset, moment: Moment, values: Values, score: str | None, generation: Any, budget: Any
 ) -> Moment | None:
-    """Read the violation of each run's best point, where the fitness has constraints."""
-    log = moment.course.log
-    if not has_violations(log, values.role, score):
+    """Read the violation behind each value, where the fitness has constraints."""
+    if score is None:  # the values are individuals
+        violation = violation_of(log, values.role)
+        if violation is None:
+            return None
+        violation = spanning(violation, values.variable.sizes)
+        known = values.with_variable(violation.where(values.whole().notnull()))
+        return _individuals(log, known, generation, budget)
+    course = moment.course
+    if not has_violations(course.log, values.role, score):
         return None
 
     def curve_of(part: xr.Dataset) -> xr.Variable:
-        return least_violations(part, values_of(part, values.name, "A test"))
+        return least_violations(part, values_of(part, values.name, "A test"), score)
 
-    sign = None if moment.course.sign is None else 1.0
-    return read_runs(replace(moment.course, curve_of=curve_of, sign=sign), generation, budget)
+    sign = None if course.sign is None else 1.0
+    return read_runs(replace(course, curve_of=curve_of, sign=sign), generation, budget)
 
 
 def _with_own_axes(log: xr.Dataset, values: Values) -> xr.Dataset:

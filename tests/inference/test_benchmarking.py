@@ -134,7 +134,7 @@ def test_aocc_is_the_mean_score_over_every_evaluation():
     log = log.assign_coords(generation=np.arange(12)).evo.with_sense("min")
     best = np.minimum.accumulate(log.fitness.values, axis=-1).repeat(10, axis=-1)[..., :65]
     scores = (2 - np.log10(best.clip(1e-8, 1e2))) / 10
-    np.testing.assert_allclose(log.evo.aocc(budget=75), (scores[..., 0] + scores.sum(axis=-1)) / 75)
+    np.testing.assert_allclose(log.evo.aocc(budget=75), scores.sum(axis=-1) / 75)
 
 
 def test_profiles_equal_their_definitions():
