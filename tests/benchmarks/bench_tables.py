@@ -58,10 +58,10 @@ def cases():
             long_table(25, 500, 100),
         )
         small.to_csv(folder / "small.csv", index=False)
-        yield file_case(folder / "small.csv", "CSV, 2,000 rows", pd.read_csv, goal=1)
+        yield file_case(folder / "small.csv", "CSV, 2,000 rows", pd.read_csv, goal=0.7)
         unquoted = pyarrow.csv.WriteOptions(quoting_style="none")
         pyarrow.csv.write_csv(pa.Table.from_pandas(large), folder / "large.csv", unquoted)
-        yield file_case(folder / "large.csv", "CSV, 5 million rows", pd.read_csv)
+        yield file_case(folder / "large.csv", "CSV, 5 million rows", pd.read_csv, goal=2.5)
         large.to_parquet(folder / "large.parquet")
         yield file_case(folder / "large.parquet", "Parquet, 5 million rows", pd.read_parquet)
         medium.to_json(folder / "log.jsonl", orient="records", lines=True, double_precision=15)

@@ -1,10 +1,11 @@
 """The data files of IOHprofiler and COCO, in which a header line opens each run's rows."""
 
+import io
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from evostats.tracking import track
 
 # A file's first header line, and the rows of each run.
 Blocks: TypeAlias = tuple[str, list[NDArray[np.float64]]]
+
+# The same before its rows are parsed.
+_File: TypeAlias = tuple[bytes, list[memoryview]]
 
 _BATCH = 2**25  # bytes
 
@@ -28,33 +32,42 @@ def read_blocks(
     None for an infinite value and for an attribute that is not set, which becomes NaN.
     """
     found: dict[Path, Blocks] = {}
-    batches: dict[tuple[int, int], dict[Path, list[Any]]] = defaultdict(dict)
+    batches: dict[tuple[int, int], dict[Path, _File]] = defaultdict(dict)
     mark, size = header.encode(), 0
     for path in track(paths, "Reading runs"):
         data = path.read_bytes()
         if b"N" in data:  # one byte is found far faster than a word
             data = data.replace(b" None", b" nan")
         if data.startswith(mark) and data.endswith(b"\n"):
-            parts = [part.partition(b"\n")[::2] for part in data.split(mark)[1:]]
-            row = parts[0][1].partition(b"\n")[0]
-            batches[row.count(b" ") + 1, len(row.split())][path] = parts
+            first = io.BytesIO(data)
+            heading, row = first.readline(), first.readline().removesuffix(b"\n")
+            batches[row.count(b" ") + 1, len(row.split())][path] = heading, _bodies(data, mark)
             size += len(data)
         if size > _BATCH or path is paths[-1]:
             for (cells, filled), batch in batches.items():
-                found |= _together(batch, header, cells, columns or range(filled))
+                found |= _together(batch, cells, columns or range(filled))
             batches.clear()
             size = 0
     rest = [path for path in paths if path not in found]
     return found | {path: _by_line(path, header, columns) for path in track(rest, "Reading runs")}
 
 
-def _together(
-    files: dict[Path, list[Any]], header: str, cells: int, columns: Sequence[int]
-) -> dict[Path, Blocks]:
+def _bodies(data: bytes, mark: bytes) -> list[memoryview]:
+    """Return the text below each header line, without copying it."""
+    bodies, view, end = [], memoryview(data), 0
+    while end < len(data):
+        start = data.index(b"\n", end) + 1
+        end = data.find(mark, start)
+        end = len(data) if end < 0 else end
+        bodies.append(view[start:end])
+    return bodies
+
+
+def _together(files: dict[Path, _File], cells: int, columns: Sequence[int]) -> dict[Path, Blocks]:
     import pyarrow as pa
     from pyarrow import csv
 
-    bodies = [body for parts in files.values() for _, body in parts]
+    bodies = [body for _, own in files.values() for body in own]
     used = list(map(str, columns))
     try:
         table = csv.read_csv(
@@ -67,7 +80,8 @@ def _together(
         )
     except (pa.ArrowInvalid, pa.ArrowKeyError):
         return {}
-    ends = list(itertools.accumulate((body.count(b"\n") for body in bodies), initial=0))
+    counts = (np.count_nonzero(np.frombuffer(body, np.uint8) == ord("\n")) for body in bodies)
+    ends = list(itertools.accumulate(counts, initial=0))
     if not used or ends[-1] != len(table):
         return {}
     values = np.empty((len(used), len(table)))
@@ -75,11 +89,8 @@ def _together(
         np.concatenate([chunk.to_numpy() for chunk in column.chunks], out=row)
     runs = (values[:, start:end].T for start, end in itertools.pairwise(ends))
     return {
-        path: (
-            header + parts[0][0].decode(errors="replace").rstrip(),
-            list(itertools.islice(runs, len(parts))),
-        )
-        for path, parts in files.items()
+        path: (heading.decode(errors="replace").rstrip(), list(itertools.islice(runs, len(own))))
+        for path, (heading, own) in files.items()
     }
 
 

@@ -32,7 +32,7 @@ def build(layout: Layout) -> xr.Dataset:
     grid = layout.grid.with_room_for(values.values())
     if grid.ragged != layout.grid.ragged:
         layout = replace(layout, grid=grid, occupied=grid.occupied(grid.without()))
-    log = _filled(layout, values).assign(alive=(grid.without(), layout.occupied))
+    log = _filled(layout, values)
     if layout.counts_records:
         log["generation"].attrs["counts"] = "records"
     if table.origin("fitness") == "cells":
@@ -181,6 +181,8 @@ def _filled(layout: Layout, values: dict[str, NDArray[Any]]) -> xr.Dataset:
         labels = key.labels.astype(str) if key.labels.dtype == object else key.labels
         holder, dims = (data, everything) if name == "individual_id" else (coords, per_run)
         holder[free_name(name, data | coords)] = grid.spread(labels[key.codes], dims)
+    if not grid.in_order or "genome" in data or "metric" in grid.keys:  # else it would be dropped
+        data["alive"] = xr.Variable(everything, layout.occupied)
     return xr.Dataset(data, coords)
 
 

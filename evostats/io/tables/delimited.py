@@ -20,11 +20,10 @@ from evostats.io.tables.header import (
     Row,
     csv_rows,
     filled,
-    find_delimiter,
-    find_header,
     is_filler,
     is_value,
     split,
+    split_head,
     unnamed,
 )
 from evostats.io.tables.limits import require_columns
@@ -77,18 +76,16 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         # Before the slower look at every cell.
         most = max((line.count(mark) for line in head[:3] for mark in ",;\t"), default=0)
         require_columns(most + 1 if '"' not in "".join(head[:3]) else 0, path)
-        head = [_unless_skipped(line, options.skip) for line in head]
-        delimiter = find_delimiter(head)
-        starts, rows = zip(*split(head, delimiter), strict=True) if head else ((), ())
-        header = find_header(rows)
+        head = [_unless_skipped(line, options.skip) for line in head] if options.skip else head
+        delimiter, numbered, header = split_head(head)
+        rows = [row for _, row in numbered]
         require_columns(len(header.names), path)
         body = rows[header.skip :]
         if all(is_filler(row, header.names) for row in body):
             raise NoRowsError(path)
         header = surplus.without_short_comment(path, header, rows, delimiter, options)
-        numbered = list(zip(starts, rows, strict=True))
         surplus.refuse_shifted_columns(path, header, numbered, head, delimiter)
-        skip = starts[header.skip] - 1
+        skip = numbered[header.skip][0] - 1
         plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
         if len(rows) == len(head) and all(a == b or [*map(str.lstrip, a)] == b for a, b in pairs):

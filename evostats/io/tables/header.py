@@ -31,6 +31,7 @@ _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
 _CSV_LIMIT = threading.Lock()
 _LEVEL = re.compile(r"<([^<>=]*)=(.*?)>(?= <|$)")
 _MOST_LEVELS = 6
+_NO_DELIMITER = "\x1f"  # it splits nothing, and so stands for a single column
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Header:
     found: bool
     # Whether the rows have one cell more, which is taken to be the first.
     is_short: bool = False
+
+
+# A delimiter, the first rows with their lines, and the header among them.
+Head = tuple[str, list[tuple[int, Row]], Header]
+_Merit = tuple[bool, bool, bool, float]
 
 
 def csv_rows(lines: Iterable[str], delimiter: str, *, strip: bool) -> list[tuple[int, Row]]:
@@ -86,7 +92,7 @@ def _rejoined(row: Row, delimiter: str) -> Row:
 
 def filled(row: Row) -> Row:
     """Return the cells that hold something."""
-    return [cell for cell in map(str.strip, row) if cell]
+    return list(filter(None, map(str.strip, row)))
 
 
 def is_comment(cell: str) -> bool:
@@ -96,6 +102,8 @@ def is_comment(cell: str) -> bool:
 
 def is_filler(row: Row, names: Row) -> bool:
     """Tell whether a row is blank, a comment, a ruled line or the header once more."""
+    if row and row[0][:1].isalnum():  # as nearly all rows of data begin
+        return bool(names) and filled(row) == filled(names)
     cells = filled(row)
     if not cells or _COMMENT.match(cells[0]) or cells == filled(names):
         return True
@@ -319,21 +327,26 @@ def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
     return Header(names, top + 2, True)
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
-    """Choose the delimiter under which a header and the most rows agree in width."""
-
-    def merit(delimiter: str) -> tuple[bool, bool, bool, float]:
-        rows = [row for _, row in split(lines, delimiter)]
+def split_head(lines: Sequence[str]) -> Head:
+    """Split lines at the delimiter under which a header and the most rows agree in width."""
+    text = "".join(lines)
+    splits: list[tuple[_Merit, Head]] = []
+    present = [delimiter for delimiter in "\t;|, " if delimiter in text]
+    for delimiter in present if present == [" "] else [*present, _NO_DELIMITER]:
+        if delimiter == _NO_DELIMITER and any(merit[0] for merit, _ in splits):
+            break  # a single column cannot beat several that have known names
+        numbered = split(lines, delimiter)
+        rows = [row for _, row in numbered]
         header = find_header(rows)
-        body = [row for row in rows[header.skip :] if not is_filler(row, [])]
-        width = len(header.names)
-        share = sum(len(row) == width for row in body) / max(len(body), 1)
-        numeric = any(_NUMBER.fullmatch(cell.strip()) for row in body[:20] for cell in row)
-        numeric &= width > 1 or not any("," in name for name in header.names)
-        named = header.found and (width > 1 or numeric)
-        named &= share > 0
-        return named and width > 1 and _known(header.names) > 0, named, width > 1, share + numeric
+        splits.append((_merit(header, rows), (delimiter, numbered, header)))
+    return max(splits, key=lambda one: one[0])[1]
 
-    present = [d for d in "\t;|, " if any(d in line for line in lines)]
-    # The last cannot split anything, and so stands for a single column.
-    return present[0] if present == [" "] else max([*present, "\x1f"], key=merit)
+
+def _merit(header: Header, rows: Sequence[Row]) -> _Merit:
+    body = [row for row in rows[header.skip :] if not is_filler(row, [])]
+    width = len(header.names)
+    share = sum(len(row) == width for row in body) / max(len(body), 1)
+    numeric = any(_NUMBER.fullmatch(cell.strip()) for row in body[:20] for cell in row)
+    numeric &= width > 1 or not any("," in name for name in header.names)
+    named = header.found and (width > 1 or numeric) and share > 0
+    return named and width > 1 and _known(header.names) > 0, named, width > 1, share + numeric

@@ -34,10 +34,10 @@ Keys: TypeAlias = Mapping[str, Key]
 
 def key_of(values: Any, *, natural: bool = False) -> Key:
     """Index values: numbers ascending, text as it comes, and -1 where one is missing."""
-    cells = pd.Series(values, copy=False)
+    cells = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes = cells.cat.codes.to_numpy(np.int32)
-        key = Key(codes, cells.cat.categories.to_numpy())
+        codes = cells.array.codes.astype(np.int32)  # type: ignore[attr-defined]
+        key = Key(codes, cells.dtype.categories.to_numpy())
         if codes.min() >= 0:
             used = _dense(codes)
             key = Key(used.codes, key.labels[used.labels])

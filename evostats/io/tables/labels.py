@@ -127,7 +127,7 @@ def filled_down(table: Table, columns: list[str]) -> Table:
     frame = table.frame.copy(deep=False)
     for name in columns:
         cells = frame[name]
-        if cells.iloc[:2].isna().tolist() != [False, True]:
+        if pd.isna(cells.array[:2]).tolist() != [False, True]:
             continue
         heads = np.flatnonzero(cells.notna())
         even = np.ptp(np.diff(heads, append=len(cells))) == 0

@@ -159,7 +159,7 @@ def _booleans(cells: pd.Categorical) -> Any:
     """Return a column of True and False as booleans, with None for its gaps; else as it is."""
     if len(cells.categories) > _SAMPLE:
         return cells
-    spellings = [str(word).casefold() for word in cells.categories]
+    spellings = [str(word).casefold() for word in cells.categories.tolist()]
     if not set(spellings) <= {*_TRUTH, *MISSING}:
         return cells
     values = [_TRUTH.get(word) for word in spellings]
@@ -168,8 +168,15 @@ def _booleans(cells: pd.Categorical) -> Any:
     return np.array([*values, None], object)[cells.codes]
 
 
+def _is_word(text: str, notation: Notation) -> bool:
+    """Tell a label such as ``DE`` or ``f1``, which no spelling of a number begins like."""
+    markers = (*MISSING, "inf", "infinity", *(marker.strip() for marker in notation.missing))
+    return text[:1].isalpha() and "(" not in text and text.lower() not in map(str.lower, markers)
+
+
 def _spelled(cells: pd.Categorical, verbatim: bool, notation: Notation) -> Any:
-    if parse(text_array(cells.categories[:5]), notation).wrong.any():
+    first = cells.categories[:5].tolist()
+    if _is_word(first[0], notation) or parse(text_array(first), notation).wrong.any():
         return _booleans(cells)
     text = pa.array(cells.categories, pa.string())
     parsed = parse(text, notation)

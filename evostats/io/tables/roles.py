@@ -236,7 +236,9 @@ def _holds_genomes(cells: pd.Series) -> bool:
     if cells.dtype.kind == "f":
         return False
     sample = cells.iloc[:200].dropna().tolist()
-    if any(np.iterable(cell) and not isinstance(cell, str) for cell in sample):
+    if cells.dtype.kind == "O" and any(
+        np.iterable(cell) and not isinstance(cell, str) for cell in sample
+    ):
         return True
     spelled = re.compile(r"[01]{4,}|.*[\[(].*|[-\d.e]+([,; ]+[-\d.e]+){2,}", re.S)
     return bool(sample) and all(spelled.fullmatch(str(cell)) for cell in sample)

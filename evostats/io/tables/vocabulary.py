@@ -161,6 +161,7 @@ def letters(name: str) -> str:
     return words(name).replace("_", "")
 
 
+@functools.lru_cache(maxsize=2 * MOST_COLUMNS)
 def role_of(name: str) -> str | None:
     """Return the role that a name usually has."""
     return _ROLE_OF.get(letters(name))
