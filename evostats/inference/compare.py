@@ -93,13 +93,14 @@ def compare(
     Returns
     -------
     Dataset
-        Per problem and algorithm: ``n``, ``median``, ``iqr``, ``pvalue``, ``pvalue_adjusted``,
+        Per problem and algorithm: ``n``, ``median``, ``iqr``, ``mean``, ``std``, ``pvalue``,
+        ``pvalue_adjusted``, ``feasible_rate`` (where some runs end infeasible),
         ``a12`` (the chance of beating a run of the control) and ``verdict``: "+" is better than the
         control, "-" worse, "=" no difference detected, and "" untested. The p-value is the larger
         of the two tests', and ``textbook_verdict`` is the mark without C². ``paired`` is as for
         :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal`` and ``worse``: over the
         problems, for each level of any other factor, or over all rows of a table without problems.
-        Welch's test gives ``mean`` and ``std`` in place of ``median``, ``iqr`` and ``a12``. Its
+        Welch's test gives no ``median``, ``iqr`` and ``a12``. Its
         ``pvalue`` allows for the rounding of published means, and ``welch_pvalue`` does not.
 
     Examples
@@ -173,7 +174,8 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     tests = pairs.family_size * (size if family == "table" and pairs.adjust != "none" else 1)
     two_groups = two_group_test(samples, pairs, tests)
     test = functools.partial(_tests, by, two_groups, samples.require_sign())
-    cells = in_blocks(samples.values, functools.partial(_medians, by), 2, LARGE_BLOCKS)
+    cells = in_blocks(samples.values, functools.partial(_centres, by), 2, LARGE_BLOCKS)
+    cells |= {name: ((by,), rate) for name, rate in samples.feasibility().items()}
     design = samples.strata, samples.copies, strata_matter_in_table(samples, pairs, axes)
     cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
     samples = noting_too_few_strata(samples, two_groups)
@@ -214,12 +216,13 @@ def _with_totals(samples: Samples, cells: Columns, pairs: Pairs, family: str) ->
     return result.assign(totals)
 
 
-def _medians(by: str, values: Array) -> Columns:
+def _centres(by: str, values: Array) -> Columns:
     table = kernels.moments.describe(values.reshape(-1, values.shape[2]))
     cells = {
         name: table[:, kernels.moments.SUMMARY.index(name)].reshape(values.shape[:2])
-        for name in ("n", "median", "iqr")
+        for name in ("n", "median", "iqr", "mean", "variance")
     }
+    cells["std"] = np.sqrt(cells.pop("variance"))
     cells["n"] = cells["n"].astype(int)
     return {name: ((by,), array) for name, array in cells.items()}
 

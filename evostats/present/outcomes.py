@@ -49,10 +49,19 @@ def described(values: xr.DataArray) -> xr.Dataset:
     return xr.Dataset(columns, {dim: values[dim] for dim in dims})
 
 
-def outcomes(log: Log, var: str | None = None, by: str | None = None, **options: Any) -> xr.Dataset:
+def outcomes(
+    log: Log,
+    var: str | None = None,
+    by: str | None = None,
+    *,
+    with_spread: bool = False,
+    **options: Any,
+) -> xr.Dataset:
     """Summarise what a test would compare, as a result that says how it was read."""
     samples = samples_of(log, var, by, "description", **options)
     table = described(labelled_samples(samples))
-    names = ("n", "median", "q1", "q3", "mean", "min", "max")
-    result = samples.result({name: ((samples.group,), table[name].values) for name in names})
+    names = ["n", "median", "q1", "q3", "mean", "min", "max"]
+    names += ["std", "iqr"] if with_spread else []
+    columns = {name: table[name].values for name in names} | samples.feasibility()
+    result = samples.result({name: ((samples.group,), x) for name, x in columns.items()})
     return without_records(result, "significance_level")

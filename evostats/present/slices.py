@@ -72,17 +72,19 @@ def is_all_runs(dim: Any, labels: Any) -> bool:
     return str(dim).rstrip("_") == NO_FACTOR and np.ravel(labels).tolist() == [ALL_RUNS]
 
 
+def combination_name(dims: Sequence[str], levels: Iterable[Any]) -> str:
+    """Name one combination of several factors' levels."""
+    return ", ".join(f"{dim}={format_label(x)}" for dim, x in zip(dims, levels, strict=True))
+
+
 def with_one_factor(result: xr.Dataset) -> xr.Dataset:
     """Make the combinations of several compared factors the levels of one, for printing."""
     dims, by = group_dims(result), record(result, "by")
     if len(dims) < 2 or family_of(result) != "control":
         return result
     result = with_dims(result, *dims)
-
-    def name(levels: Iterable[Any]) -> str:
-        return ", ".join(f"{dim}={format_label(x)}" for dim, x in zip(dims, levels, strict=True))
-
-    names = [name(x) for x in itertools.product(*(result[dim].values.tolist() for dim in dims))]
+    combinations = itertools.product(*(result[dim].values.tolist() for dim in dims))
+    names = [combination_name(dims, levels) for levels in combinations]
     variables = {
         key: variable.stack({by: dims}) if set(dims) <= set(variable.dims) else variable
         for key, variable in result.variables.items()
@@ -90,7 +92,7 @@ def with_one_factor(result: xr.Dataset) -> xr.Dataset:
     }
     control = record_array(result, "control")
     assert control is not None
-    variables[control.name] = tagged("control", name(control.item()))
+    variables[control.name] = tagged("control", combination_name(dims, control.item()))
     joined = xr.Dataset(variables, {by: names}).set_coords(set(variables) & set(result.coords))
     # Of a design that is not fully crossed, only the combinations that were run.
     ran = joined["n"].any([dim for dim in joined["n"].dims if dim != by])

@@ -9,6 +9,11 @@ import numpy as np
 from evostats.log.roles import USUAL_GROUPS
 
 MISSING = "n/a"
+_SYMBOL_NAMES = {
+    "\N{GREEK SMALL LETTER ALPHA} = ": "alpha = ",
+    "\N{GREEK SMALL LETTER CHI}²": "chi²",
+    "\N{GREEK SMALL LETTER EPSILON}² = ": "epsilon² = ",
+}
 
 
 def format_number(value: Any, digits: int = 4) -> str:
@@ -117,3 +122,10 @@ def slice_name(labels: Mapping[Any, Any]) -> str:
 def sense_words(sense: str | None) -> str:
     """Say which end is better; nothing where there is no sense."""
     return {"min": "lower is better", "max": "higher is better"}.get(sense or "", "")
+
+
+def for_console(text: str) -> str:
+    """Spell out the symbols of statistics that the code pages of Windows cannot print."""
+    for symbol, name in _SYMBOL_NAMES.items():
+        text = text.replace(symbol, name)
+    return text

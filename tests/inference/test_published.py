@@ -51,7 +51,7 @@ def test_a_table_of_values_less_their_optimum_is_one_of_errors(log):
 def test_means_near_a_large_optimum_are_printed_apart(log):
     log = log.assign(fitness=log.fitness / 100 + 1000).evo.with_sense("min")
     text = log.evo.compare(published=table_of([1000.11, 1000.15, 1000.36])).evo.table("markdown")
-    assert "1,000.11 " in text
+    assert "1,000.110 " in text
 
 
 def test_welch_equals_scipy_whatever_the_order_of_the_problems(log):
@@ -66,7 +66,7 @@ def test_welch_equals_scipy_whatever_the_order_of_the_problems(log):
     for text in (result.evo.describe(), result.evo.table("markdown")):
         assert "Welch's t-test" in text
         assert "for SHADE are published" in text
-    assert "**15.43 (3)** +" in result.evo.table("markdown")
+    assert "**15.43** ± 3.00 +" in result.evo.table("markdown")
     assert result.evo.plot(ax=matplotlib.figure.Figure()).texts
 
 

@@ -21,7 +21,7 @@ def test_where_costs_are_fixed_the_erts_interval_is_that_of_the_success_rate():
     expected = [100 + 1000 * (1 / rate - 1) for rate in (most, least)]
     np.testing.assert_allclose([result.ert_low, result.ert_high], expected)
     assert "95% interval" in result.evo.describe()
-    assert "ERT high" in result.evo.table("markdown")
+    assert "95% interval" in result.evo.table("markdown")
     assert runs_of([100] * 9).evo.ert(0, interval=True).ert_low.isnull()
 
 

@@ -102,7 +102,7 @@ def test_labels_stay_text_in_html_and_markdown(hostile, format):
     text = hostile.evo.compare().evo.table(format)
     parsed = Cells(text if format == "html" else MarkdownIt().enable("table").render(text))
     assert parsed.rows[0][1:] == HOSTILE
-    assert [row[0] for row in parsed.rows[1:7:2]] == hostile.problem.values.tolist()
+    assert [row[0] for row in parsed.rows[1:4]] == hostile.problem.values.tolist()
     assert not parsed.tags & {"b", "i", "em", "a"}
 
 

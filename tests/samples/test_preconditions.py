@@ -121,7 +121,7 @@ def test_a_killed_run_that_changes_nothing_is_counted_and_marked():
     log = pair([descents(0, 100, 0.2)[0, :9], *descents(0, 100, 0.2)[1:]], descents(1, 100))
     result = log.evo.compare(control="B")
     assert "Stopped short, and counted with the last value: 1 run of A." in result.evo.describe()
-    assert re.search(r"\+† \|.*[^†] \|\n", result.evo.table("markdown"))
+    assert re.search(r"\+&dagger; \|.*[^;] \|\n", result.evo.table("markdown"))
     assert result.evo.table()["stopped_short"].tolist() == [1, 0]
     assert log.evo.mannwhitney().evo.table()["stopped_short"].tolist() == [1]
 

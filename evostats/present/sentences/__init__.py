@@ -1,6 +1,7 @@
 """Results in words."""
 
 from evostats.log.names import Log
+from evostats.present.wording import for_console
 
 __all__ = ["describe"]
 
@@ -26,4 +27,4 @@ def describe(result: Log, /) -> str:
     """
     from evostats.present.sentences.compose import paragraph
 
-    return paragraph(result)
+    return for_console(paragraph(result))

@@ -124,7 +124,9 @@ def _evidence(cell: dict[str, float], *, briefly: bool = False) -> str:
         return ""
     if briefly:
         return f", {cell['angle']:.1f}°"
-    interval = f"; 90% interval of the difference {cell['low']:.1f}° to {cell['high']:.1f}°"
+    low, high = cell["low"], cell["high"]
+    low, high = (-high, -low) if low + high < 0 else (low, high)  # as the angle, which has no sign
+    interval = f"; 90% interval of the difference {low:.1f}° to {high:.1f}°"
     return f" ({cell['angle']:.1f}°{'' if np.isnan(cell['low']) else interval})"
 
 

@@ -1,6 +1,7 @@
 """The rows and columns of each family of results, as unrounded values."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
 from evostats.present.captions import method_line
@@ -58,30 +60,58 @@ class Tabulated:
     frame: pd.DataFrame
     result: xr.Dataset
     family: Family | None
-    # Columns that belong to a whole slice, and are repeated on each of its groups.
+    # Columns that belong to a whole slice, and are repeated along the inner dimensions.
     shared: Sequence[Hashable] = ()
+    inner: Sequence[Hashable] = ()
+
+    @functools.cached_property
+    def by(self) -> str | None:
+        """The level of the rows that holds the groups."""
+        by = group_dim(self.result)
+        return by if by is not None and by in self.frame.index.names else None
+
+    @functools.cached_property
+    def rivals(self) -> Array:
+        """The positions of the frame's rows, as ``(other labels, group)``."""
+        index = self.frame.index
+        codes = getattr(index, "codes", [np.arange(len(index))])
+        others = [own for dim, own in zip(index.names, codes, strict=True) if dim != self.by]
+        order = np.lexsort([np.arange(len(index)), *reversed(others)])
+        return order.reshape(-1, self.result.sizes.get(self.by, 1))
 
 
-def tabulated(result: Log) -> Tabulated:
-    """Choose the layout by the result's family."""
-    if isinstance(result, xr.DataArray):
-        name = str(result.name or unused_name("value", [*result.dims, *result.coords]))
-        data = as_dataset(result.rename(name))
-        found = Tabulated(_grid(data, name), data, None)
-    else:
-        found = _of_dataset(as_dataset(result if kind_of(result) else _of_log(result)).compute())
-    found.frame.attrs["caption"] = _caption(found)
-    return found
+def group_dim(result: xr.Dataset) -> str | None:
+    """Name the factor whose levels are a result's groups."""
+    by: str | None = record(result, "by") or default_by(result, result.sizes, must_be_clear=False)
+    return by
 
 
-def _of_log(log: xr.Dataset) -> xr.Dataset:
-    log = as_dataset(log)
+def result_of(data: Log, *, with_spread: bool = False) -> xr.Dataset:
+    """Return what a table shows: a result, one variable, or for a log how its runs ended."""
+    if isinstance(data, xr.DataArray):
+        name = str(data.name or unused_name("value", [*data.dims, *data.coords]))
+        data = as_dataset(data.rename(name))
+        if not with_spread:
+            return data
+    if kind_of(data):
+        return as_dataset(data).compute()
+    log = as_dataset(data)
     if len(names := outcome_variables(log)) != 1:
         raise ValueError(
             f"A table shows one number per run, and this log has {listing(names)}. Choose one, as "
             'in log[["NAME"]], or take a measure such as diversity() or hypervolume() first.'
         )
-    return outcomes(log, names[0])
+    return outcomes(log, names[0], with_spread=with_spread).compute()
+
+
+def tabulated(result: xr.Dataset, *, is_variable: bool = False) -> Tabulated:
+    """Choose the layout by the result's family."""
+    if is_variable and len(result) == 1:
+        found = Tabulated(_grid(result, str(*result)), result, None)
+    else:
+        found = _of_dataset(result)
+    found.frame.attrs["caption"] = _caption(found)
+    return found
 
 
 def _of_dataset(result: xr.Dataset) -> Tabulated:
@@ -114,7 +144,8 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     shared = [name for name, values in data.items() if inner and not inner & {*values.dims}]
     data = with_dims(data[[*(name for name in data if name not in shared), *shared]], *own)
     dims = [*outer_dims(data, own), *own]
-    return Tabulated(_tidy(_with_run_records(data, result, dims), dims), result, family, shared)
+    frame = _tidy(_with_run_records(data, result, dims), dims)
+    return Tabulated(frame, result, family, shared, own)
 
 
 def _profile(result: xr.Dataset) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A printed table as Markdown, HTML or LaTeX, and values as CSV. Labels stay text in each."""
+"""A printed table as Markdown or HTML, values as CSV, and text for LaTeX. Labels stay text."""
 
 import re
 import unicodedata
@@ -8,10 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from evostats.present.tables.cells import Cell, Sheet
+from evostats.present.tables.sheet import Cell, Sheet
+from evostats.present.wording import for_console
 
-# The lines that a page has for a table's rows and caption, and the letters in one of the caption's.
-_LINES_PER_PAGE, _CAPTION_WIDTH = 40, 65
+_MOST_ON_ONE_LINE = 4
+# These classes keep MathJax, which notebooks load, from reading $ in a label, or ask it to.
+_NO_MATH, _MATH = "tex2jax_ignore mathjax_ignore", "tex2jax_process mathjax_process"
+# Markdown is often printed, and the code pages of Windows lack these.
+_TO_MARKDOWN = str.maketrans(
+    {"\N{MINUS SIGN}": "-", "\N{DAGGER}": "&dagger;", "\N{SECTION SIGN}": "&sect;"}
+)
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # after a line break they would be its options
@@ -24,6 +30,8 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "\N{MINUS SIGN}": "$-$",
+    "±": r"$\pm$",
+    "°": r"$^\circ$",
     "\N{DAGGER}": r"\dag{}",
     "\N{SECTION SIGN}": r"\S{}",
     **{
@@ -66,90 +74,119 @@ def latex_text(text: str) -> str:
     return re.sub(r"-(?=-)", "-{}", escaped).replace("$$", "${}$")
 
 
+def with_tex(text: str, sheet: Sheet, spell: Callable[[str], str] = str) -> str:
+    """Put in the pieces of TeX, once all other text is escaped."""
+    return text.translate({ord(sign): spell(tex.source) for sign, tex in sheet.tex.items()})
+
+
 def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*[\]|$&~^]|<(?! )|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", _one_line(text))
+    marked = r"[\\`*[\]|$&~^]|<(?! )|(?<!\w)_|_(?![^\W_])"
+    return re.sub(marked, r"\\\g<0>", _one_line(text)).translate(_TO_MARKDOWN)
 
 
-def _spelled(cell: Cell, escaped: Callable[[str], str], bold: str) -> str:
-    text = escaped(cell.text.strip())
-    return f"{bold % text if cell.bold else text} {escaped(cell.mark)}".strip()
+def _markdown_paragraph(text: str) -> str:
+    """Keep an opening sign from starting a heading, a list or a quotation."""
+    return re.sub(r"^(\d*)([#+>=-]|(?<=\d)[.)])", r"\1\\\2", _markdown_text(text).strip())
 
 
 def markdown(sheet: Sheet) -> str:
-    """Write a pipe table with aligned columns, and the caption below it."""
+    """Write a pipe table with aligned columns, and the caption and the note below it."""
+
+    def spelled(cell: Cell, is_stub: bool) -> str:
+        parts = [cell.text.strip(), cell.spread, cell.mark]
+        parts = parts if is_stub else [x.replace("∞", "inf").replace("≤", "<=") for x in parts]
+        text, spread, mark = map(_markdown_text, parts)
+        return " ".join(filter(None, [f"**{text}**" if cell.bold else text, spread, mark]))
+
     lines = [[_markdown_text(name) for name in sheet.header]]
-    lines += [
-        [_spelled(cell, _markdown_text, "**%s**") for cell in row]
-        for row in (*sheet.rows, *sheet.footer)
+    for section in sheet.sections:
+        if title := _markdown_text(section.title).strip():
+            lines.append([f"*{title}*", *[""] * (len(sheet.header) - 1)])
+        rows = (*section.rows, *section.totals)
+        lines += [[spelled(x, i < sheet.stubs) for i, x in enumerate(row)] for row in rows]
+    lines = [
+        [with_tex(x, sheet, lambda tex: tex.replace("|", r"\|")) for x in row] for row in lines
     ]
     widths = [max(4, *map(len, column)) for column in zip(*lines, strict=True)]
     pad = [str.ljust if i < sheet.stubs else str.rjust for i in range(len(widths))]
     lines.insert(
         1, ["-" * (w - 1) + ("-" if i < sheet.stubs else ":") for i, w in enumerate(widths)]
     )
-    rows = (
+    padded = (
         " | ".join(p(x, w) for p, x, w in zip(pad, line, widths, strict=True)) for line in lines
     )
-    return "".join(f"| {row} |\n" for row in rows) + f"\n{_markdown_text(sheet.caption)}\n"
+    below = (f"\n{_markdown_paragraph(x)}\n" for x in (sheet.caption, sheet.footnote) if x)
+    return "".join(f"| {row} |\n" for row in padded) + with_tex(for_console("".join(below)), sheet)
 
 
 def html(sheet: Sheet) -> str:
-    """Write a ``<table>`` with the class ``evostats``."""
+    """Write a ``<table>`` of the class ``evostats``, and its note as a paragraph after it."""
+    columns = list(zip(*sheet.lines(), strict=True))
+    stacked = len(columns) - sheet.stubs > _MOST_ON_ONE_LINE
+    spreads = [max(len(cell.spread) for cell in column) for column in columns]
+    marks = [max(len(cell.mark) for cell in column) for column in columns]
 
-    def row(cells: list[Cell], tag: str) -> str:
-        spelled = [_spelled(cell, escape, "<strong>%s</strong>") for cell in cells]
-        stubs = [f'<th style="text-align:left">{text}</th>' for text in spelled[: sheet.stubs]]
-        rest = [f'<{tag} style="text-align:right">{x}</{tag}>' for x in spelled[sheet.stubs :]]
+    def box(text: str, style: str) -> str:
+        return f'<span style="display:inline-block;{style}">{escape(text)}</span>'
+
+    def spelled(cell: Cell, i: int, is_value: bool) -> str:
+        text = escape(cell.text.strip())
+        text = f"<strong>{text}</strong>" if cell.bold else text
+        room = f"width:{marks[i] + 0.5}ch;text-align:left"
+        mark = f" {box(cell.mark, room)}" if marks[i] and is_value else ""
+        if not (spreads[i] and is_value):
+            return text + mark
+        if stacked:
+            return f"{text}{mark} <br>{escape(cell.spread)}{mark and ' ' + box('', room)}"
+        return f"{text} {box(cell.spread, f'min-width:{spreads[i]}ch')}{mark}"
+
+    def row(cells: list[Cell], tag: str = "td", *, is_value: bool = False) -> str:
+        texts = [spelled(cell, i, is_value) for i, cell in enumerate(cells)]
+        stubs = [f'<th style="text-align:left">{text}</th>' for text in texts[: sheet.stubs]]
+        rest = [f'<{tag} style="text-align:right">{x}</{tag}>' for x in texts[sheet.stubs :]]
         return f"<tr>{''.join(stubs + rest)}</tr>\n"
 
-    body, footer = ("".join(row(r, "td") for r in rows) for rows in (sheet.rows, sheet.footer))
-    # The last two classes keep MathJax, which notebooks load, from reading $ in a label.
-    return (
-        '<table class="evostats tex2jax_ignore mathjax_ignore">\n'
-        f"<caption>{escape(sheet.caption)}</caption>\n"
-        f"<thead>\n{row(list(map(Cell, sheet.header)), 'th')}</thead>\n<tbody>\n{body}</tbody>\n"
-        + (f"<tfoot>\n{footer}</tfoot>\n" if footer else "")
-        + "</table>\n"
-    )
+    text = f'<table class="evostats {_NO_MATH}" style="font-variant-numeric:tabular-nums">\n'
+    text += f"<caption>{escape(sheet.caption)}</caption>\n" if sheet.caption else ""
+    text += f"<thead>\n{row(list(map(Cell, sheet.header)), 'th')}</thead>\n"
+    for section in sheet.sections:
+        text += "<tbody>\n"
+        if section.title:
+            span = f'colspan="{len(sheet.header)}" style="text-align:left;font-style:italic"'
+            text += f'<tr class="section"><th {span}>{escape(section.title)}</th></tr>\n'
+        text += "".join(row(cells, is_value=True) for cells in section.rows) + "</tbody>\n"
+        if section.totals:
+            text += f'<tbody class="totals">\n{"".join(map(row, section.totals))}</tbody>\n'
+    text += "</table>\n"
+    if sheet.footnote:
+        text += f'<p class="evostats-note {_NO_MATH}"><small>{escape(sheet.footnote)}</small></p>\n'
+    return with_tex(text, sheet, lambda tex: f'<span class="{_MATH}">{escape(tex)}</span>')
 
 
-def latex(sheet: Sheet, label: str | None) -> str:
-    """Write a booktabs float, or several where the rows exceed a page."""
-    if label is not None and not re.fullmatch(r"[\w:./-]+", label, re.ASCII):
-        raise ValueError(f"label={label!r} may hold only letters, digits and _ : . / -.")
-
-    def rows(cells: list[list[Cell]]) -> list[str]:
-        bold = r"{\bfseries\boldmath %s}"
-        return [" & ".join(_spelled(c, latex_text, bold) for c in row) + r" \\" for row in cells]
-
-    columns = "l" * sheet.stubs + "r" * (len(sheet.header) - sheet.stubs)
-    lines = []
-    per_page = max(_LINES_PER_PAGE - len(sheet.caption) // _CAPTION_WIDTH, 10)
-    for start in range(0, len(sheet.rows), per_page):
-        stop = start + per_page
-        head = [rf"\caption{{{latex_text(sheet.caption)}}}"]
-        head += [rf"\label{{{label}}}"] if label else []
-        if start:
-            head = [r"\addtocounter{table}{-1}", r"\caption[]{Continued.}"]
-        footer = rows(sheet.footer) if stop >= len(sheet.rows) else []
-        lines += [
-            r"\begin{table}[htbp]",
-            r"\centering",
-            *head,
-            r"\smallskip",
-            r"\providecommand{\resizebox}[3]{#3}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            *rows([list(map(Cell, sheet.header))]),
-            r"\midrule",
-            *rows(sheet.rows[start:stop]),
-            *([r"\midrule", *footer] if footer else []),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-    return "\n".join(lines) + "\n"
+def text_frame(sheet: Sheet) -> pd.DataFrame:
+    """Hold the printed cells in a DataFrame, with the caption and the note in its ``attrs``."""
+    has_titles = any(section.title for section in sheet.sections)
+    rows, labels = [], []
+    for section in sheet.sections:
+        above = [""] * sheet.stubs
+        for row in (*section.rows, *section.totals):
+            texts = [" ".join(filter(None, (x.text, x.spread, x.mark))) for x in row]
+            texts = [with_tex(text, sheet) for text in texts]
+            first = next((i for i, text in enumerate(texts[: sheet.stubs]) if text), 0)
+            above = above[:first] + texts[first : sheet.stubs]
+            labels.append([with_tex(section.title, sheet), *above] if has_titles else above)
+            rows.append(texts[sheet.stubs :])
+    header = [with_tex(name, sheet) for name in sheet.header]
+    names = ["", *header[: sheet.stubs]] if has_titles else header[: sheet.stubs]
+    frame = pd.DataFrame(rows, columns=header[sheet.stubs :])
+    if names:
+        index = pd.MultiIndex.from_tuples(list(map(tuple, labels)), names=names)
+        frame.index = index if len(names) > 1 else index.get_level_values(0)
+    frame.attrs = {
+        "caption": with_tex(sheet.caption, sheet),
+        "note": with_tex(sheet.footnote, sheet),
+    }
+    return frame
 
 
 def csv(frame: pd.DataFrame) -> str:
