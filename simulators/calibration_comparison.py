@@ -52,7 +52,7 @@ def aggregates(rng: np.random.Generator, studies: int) -> Rows:
     """Cover the true aggregate, from the fewest runs that get an interval."""
     yield ["95% interval of", "problems x runs", *SCORES]
     designs = {
-        "iqm": [(5, 3), (8, 3), (24, 3), (5, 5), (10, 5), (2, 30), (3, 30), (10, 30)],
+        "iqm": [(3, 3), (5, 3), (8, 3), (12, 3), (24, 3), (12, 5), (3, 10), (2, 20), (12, 30)],
         "mean": [(5, 5), (24, 5), (3, 10), (1, 20)],
         "median": [(2, 20), (5, 20), (24, 20)],
         "improvement": [(5, 3), (24, 3), (3, 5), (1, 20), (10, 10)],
@@ -108,7 +108,13 @@ def equivalences(rng: np.random.Generator, studies: int) -> Rows:
 def published(rng: np.random.Generator, studies: int) -> Rows:
     """Mark any cell of a table in which the runs and the published rival have one distribution."""
     yield ["`compare(published=)`, runs", "problems", "normal", "exponential", "lognormal"]
-    for own, theirs, problems in [(30, 30, 1), (30, 30, 24), (25, 51, 1), (25, 51, 24)]:
+    for own, theirs, problems in [
+        (30, 30, 1),
+        (30, 30, 24),
+        (25, 51, 1),
+        (25, 51, 24),
+        (10, 51, 24),
+    ]:
         cells = []
         for draw in (rng.normal, rng.exponential, rng.lognormal):
             log = as_log(draw(size=(studies, 1, problems, own)), "algorithm", "problem", "run")
@@ -153,8 +159,34 @@ def runtimes(rng: np.random.Generator, studies: int) -> Rows:
         yield [str(chance), str(runs), *cells]
 
 
+def pooled(rng: np.random.Generator, studies: int) -> Rows:
+    """Cover the mean ECDF of problems whose chances of success run from 0.05 to 0.95."""
+    yield ["problems x runs", "pooled ECDF at 100", "at 1,000"]
+    for problems, runs in [(3, 10), (24, 10), (24, 30)]:
+        chances = np.linspace(0.05, 0.95, problems)[:, None]
+        times = rng.lognormal(np.log(100), 0.6, (studies + 2000, problems, runs)).clip(1, 999)
+        times[rng.random(times.shape) >= chances] = np.inf
+        log = as_log(np.where(times[:studies] < np.inf, 0.0, 1.0), "problem", "run").to_dataset()
+        spent = (log.value.dims, np.minimum(times[:studies], 1000))
+        curves = log.assign_coords(evaluations=spent, max_evaluations=1000).evo.ecdf(
+            [0], interval=True
+        )
+        cells = []
+        for budget in (100, 1000):
+            at = curves.sel(budget=budget)
+            miss = np.mean(times <= budget) - at.ecdf.mean("problem")
+            # As the figure has it, the problems' widths add in squares.
+            below, above = (
+                ((end - at.ecdf) ** 2).sum("problem") ** 0.5 / problems
+                for end in (at.ecdf_low, at.ecdf_high)
+            )
+            cells.append(percent((-below <= miss) & (miss <= above)))
+        yield [f"{problems} x {runs}", *cells]
+
+
 PARTS = {
     "runtimes": runtimes,
+    "pooled": pooled,
     "published": published,
     "control": controls,
     "aggregate": aggregates,

@@ -40,14 +40,15 @@ AGGREGATE = built_in(
 
 # From so many runs on each of so many problems, an interval covers; see docs/calibration.md.
 _ENOUGH = {
-    "iqm": [(3, 5), (30, 1)],
+    "iqm": [(3, 3), (20, 1)],
     "median": [(20, 1)],
     "mean": [(5, 5), (10, 3), (20, 1)],
     "improvement": [(3, 5), (5, 3), (20, 1)],
 }
 # On fewer, a quartile can lie between two problems, where resampling does not see it move. The
-# interquartile mean's interval is then at least as wide as the mean's.
-_FEW_PROBLEMS = 8
+# interquartile mean's interval is then at least as wide as the mean's. On very few it is up to
+# twice that, since a problem's tail may lie in the middle half, where a run weighs double.
+_FEW_PROBLEMS, _VERY_FEW_PROBLEMS = 12, 5
 
 
 @takes_sample_options
@@ -214,6 +215,7 @@ def _location(
     if statistic == "iqm":
         if len(n) < _FEW_PROBLEMS:
             least = _student(_freedom(variances, n), alpha) * np.sqrt(variances.sum()) / len(n)
+            least *= np.clip(_VERY_FEW_PROBLEMS / len(n), 1, 2)
         places = np.zeros(runs.shape, np.uint32)
         places[known] = np.argsort(order)
         draws = kernels.benchmarks.resampled_trimmed_means(

@@ -100,8 +100,8 @@ def compare(
         of the two tests', and ``textbook_verdict`` is the mark without C². ``paired`` is as for
         :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal`` and ``worse``: over the
         problems, for each level of any other factor, or over all rows of a table without problems.
-        Welch's test gives no ``median``, ``iqr`` and ``a12``. Its
-        ``pvalue`` allows for the rounding of published means, and ``welch_pvalue`` does not.
+        Welch's test gives no ``median``, ``iqr`` and ``a12``. Its ``pvalue`` allows for the
+        rounding of published means, and is at least Student's; ``welch_pvalue`` is the textbook's.
 
     Examples
     --------

@@ -19,7 +19,8 @@ WELCH_CITATION = (
 class Welch(NamedTuple):
     """Each ``(*slices, group)`` against the control, whose own p-values are NaN.
 
-    ``pvalue`` allows for the rounding of published means, and ``welch_pvalue`` does not.
+    ``welch_pvalue`` is the textbook's. ``pvalue`` allows for the rounding of published means, and
+    is at least Student's: few skewed runs often lack their tail, and then seem to have no spread.
     """
 
     n: Array
@@ -31,8 +32,6 @@ class Welch(NamedTuple):
 
 def welch(samples: Samples, published: Published, control: int) -> Welch:
     """Test groups of runs, and published ones, against the one at a position."""
-    from scipy.special import stdtr
-
     values = as_single_runs(samples).values.astype(float)
     known, of_runs = ~np.isnan(values), np.isnan(published.rounding)
     count = known.sum(axis=-1)
@@ -51,10 +50,20 @@ def welch(samples: Samples, published: Published, control: int) -> Welch:
         shares += (variance[..., [control]] / total) ** 2 / (n[..., [control]] - 1)
         freedom = np.where(total > 0, 1 / shares, 1)
         gap = np.abs(mean - mean[..., [control]])
-        pvalues = []
-        for size in (gap, np.maximum(gap - rounding - rounding[..., [control]], 0)):
-            pvalue = np.where(size == 0, 1, 2 * stdtr(freedom, -size / np.sqrt(total)))
-            pvalue[np.isnan(total)] = pvalue[..., control] = np.nan
-            pvalues.append(pvalue)
+        squares, both = np.where(n > 1, (n - 1) * std**2, 0), n + n[..., [control]] - 2
+        pooled = (squares + squares[..., [control]]) / both * (1 / n + 1 / n[..., [control]])
+        beyond = np.maximum(gap - rounding - rounding[..., [control]], 0)
+        pvalues = [
+            _two_sided(gap, total, freedom),
+            np.maximum(_two_sided(beyond, total, freedom), _two_sided(beyond, pooled, both)),
+        ]
+    for pvalue in pvalues:
+        pvalue[np.isnan(total)] = pvalue[..., control] = np.nan
     n = np.where(of_runs, samples.n, np.nan_to_num(n)).astype(int)
     return Welch(n, mean, std, *pvalues)
+
+
+def _two_sided(gap: Array, variance: Array, freedom: Array) -> Array:
+    from scipy.special import stdtr
+
+    return np.where(gap == 0, 1, 2 * stdtr(freedom, -gap / np.sqrt(variance)))

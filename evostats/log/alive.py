@@ -72,7 +72,7 @@ def last_generations(log: xr.Dataset) -> xr.Variable | None:
 
 def within_runs(log: xr.Dataset, ragged: bool) -> xr.Variable:
     """Mark the generations up to each run's ``last_generation``, for values that may be ragged."""
-    generation, last = log.variables["generation"], log.variables["last_generation"].compute()
+    generation, last = log["generation"].variable, log.variables["last_generation"].compute()
     if not (ragged and generation.dims):
         within: xr.Variable = generation.to_base_variable() <= last
         return within

@@ -125,6 +125,8 @@ def _settings(result: xr.Dataset) -> list[str]:
     words = [record(result, "definition", ""), _pairing(result)]
     if {"verdict_pvalue", "textbook_verdict"} & {*result} or family_of(result) == "curve":
         words.append("a verdict also needs the C² test, which allows for unequal spread")
+    if "welch_pvalue" in result.data_vars and len({*result["n"].values.flat} - {0}) > 1:
+        words.append("with unequal n, a verdict also needs Student's test")
     if has_record(result, "thinned"):
         words.append(f"evenly spaced ones of {record(result, 'thinned'):,} generations")
     if "target" in result.coords and result["target"].size == 1:

@@ -54,11 +54,22 @@ def test_means_near_a_large_optimum_are_printed_apart(log):
     assert "1,000.110 " in text
 
 
+def test_few_runs_that_lack_their_tail_do_not_beat_their_own_distribution():
+    quantiles = stats.expon.ppf(np.linspace(0.05, 0.7, 10))
+    runs = evostats.combine({"mine": evostats.from_arrays(quantiles, sense="min")})
+    rows = {"algorithm": ["theirs"], "mean": 1.00001, "std": 1.0, "runs": 51}
+    result = runs.evo.compare(published=evostats.from_dataframe(pd.DataFrame(rows), sense="min"))
+    assert result.welch_pvalue.sel(algorithm="theirs") < 0.05
+    assert result.verdict.sel(algorithm="theirs") == "="
+    assert "also needs Student's test" in result.evo.describe()
+
+
 def test_welch_equals_scipy_whatever_the_order_of_the_problems(log):
     result = log.evo.compare(published=table_of().isel(problem=[2, 0, 1]))
     own = RUNS[0].mean(axis=1), RUNS[0].std(axis=1, ddof=1), 25
     expected = stats.ttest_ind_from_stats(*own, MEANS, np.array(STDS), 51, equal_var=False).pvalue
     np.testing.assert_allclose(result.welch_pvalue.sel(algorithm="SHADE"), expected)
+    expected = np.maximum(expected, stats.ttest_ind_from_stats(*own, MEANS, STDS, 51).pvalue)
     np.testing.assert_allclose(result.pvalue.sel(algorithm="SHADE"), expected, rtol=2e-3)
     expected = stats.ttest_ind(*RUNS, axis=1, equal_var=False).pvalue
     np.testing.assert_allclose(result.pvalue.sel(algorithm="DE"), expected)
