@@ -184,11 +184,10 @@ def _with_other_scales(
     levels: Levels, terms: list[Term], values: Array, cells: Cells, pvalues: Array, alpha: float
 ) -> Array:
     """Raise the p-value of each interaction that comes near to being claimed."""
-    raised = pvalues.copy()
-    for i, term in enumerate(terms):
-        rows = pvalues[:, i] <= max(alpha, _NEARLY_SIGNIFICANT)
-        if len(term) > 1 and rows.any():
-            scores = Cells(cells.n[rows], cells.mean[rows], cells.variance[rows])
-            others = beyond_scale(levels, term, values[rows].astype(float), scores)
-            raised[rows, i] = np.maximum(pvalues[rows, i], others)
+    near = (pvalues <= max(alpha, _NEARLY_SIGNIFICANT)) & [len(term) > 1 for term in terms]
+    raised, rows = pvalues.copy(), near.any(axis=1)
+    if rows.any():
+        scores = Cells(cells.n[rows], cells.mean[rows], cells.variance[rows])
+        others = beyond_scale(levels, terms, values[rows].astype(float), scores, near[rows])
+        raised[near] = np.maximum(pvalues[near], others[near[rows]])
     return raised

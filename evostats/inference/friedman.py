@@ -20,6 +20,7 @@ from evostats.inference.generations import (
     differences_of_generations,
     procedure_for,
 )
+from evostats.inference.normal_range import range_quantile
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.problems import (
     PerProblem,
@@ -266,7 +267,7 @@ def _friedman(
 
     groups = ranks.shape[2]
     statistic, f, f_pvalue = _variance_ratio(ranks - (groups + 1) / 2, n, unanimous)
-    quantile = _range_quantile(groups, suite.samples.alpha)
+    quantile = range_quantile(groups, suite.samples.alpha)
     pvalue = chdtrc(groups - 1, statistic)
     found, counted = np.fmin(pvalue, f_pvalue) <= suite.samples.alpha, np.zeros(len(n), bool)
     for row in np.flatnonzero(found):
@@ -284,13 +285,6 @@ def _friedman(
         "iman_davenport_pvalue": f_pvalue,
         "critical_difference": quantile * np.sqrt(groups * (groups + 1) / (12 * n)),
     }
-
-
-@functools.cache
-def _range_quantile(groups: int, alpha: float) -> float:
-    from scipy.stats import studentized_range
-
-    return float(studentized_range.isf(alpha, groups, np.inf))
 
 
 def _quade(

@@ -7,6 +7,7 @@ every scale.
 """
 
 import functools
+import math
 
 import numpy as np
 
@@ -21,36 +22,30 @@ from evostats.inference.factorial import (
     projection_factors,
 )
 from evostats.inference.ordinal import (
-    Noise,
     class_counts,
     left_skewed,
-    log_likelihood,
+    log_likelihoods,
     normal,
     right_skewed,
 )
-from evostats.kernels.blocks import Array
+from evostats.kernels.blocks import Array, map_blocks
 
 _NOISES = (normal, left_skewed, right_skewed)
 
 
-def beyond_scale(levels: Levels, term: Term, values: Array, scores: Cells) -> Array:
-    """Return each row's p-value against some scale making this interaction vanish.
+def beyond_scale(
+    levels: Levels, terms: list[Term], values: Array, scores: Cells, asked: Array
+) -> Array:
+    """Return the p-values against some scale making an interaction vanish, as ``(row, term)``.
 
-    ``values`` are ``(row, cell, run)``, and ``scores`` sums up their normal scores.
+    ``values`` are ``(row, cell, run)``, and ``scores`` sums up their normal scores. Only those that
+    ``asked`` marks have a meaning.
     """
-    tests = [
-        _on_stated_scale(levels, term, values),
-        _on_stated_scale(levels, term, _logarithms(values)),
-        *(_on_fitted_scale(levels, term, values, noise) for noise in _NOISES),
-    ]
-    on_every_scale: Array = np.fmax.reduce(tests)
-    if len(term) > 2:  # the sign of a difference of differences depends on the scale
-        return on_every_scale
-    first, second = term
-    either = np.fmin(
-        _reversal(levels, first, second, scores), _reversal(levels, second, first, scores)
-    )
-    pvalues: Array = np.fmin(on_every_scale, 2 * either)
+    reversals = np.stack([_either_reversal(levels, term, scores) for term in terms], axis=1)
+    stated = np.fmax(*(_on_stated_scale(levels, terms, x) for x in (values, _logarithms(values))))
+    # A further scale can only raise a p-value, and never above that of a reversal.
+    fitted = _on_fitted_scales(levels, terms, values, asked & ~(stated >= reversals))
+    pvalues: Array = np.fmin(np.fmax(stated, fitted), reversals)
     return pvalues
 
 
@@ -61,37 +56,76 @@ def _logarithms(values: Array) -> Array:
     return logarithms
 
 
-def _on_stated_scale(levels: Levels, term: Term, values: Array) -> Array:
-    """Test the term on the values as they are; NaN for a row with an infinite one."""
+def _on_stated_scale(levels: Levels, terms: list[Term], values: Array) -> Array:
+    """Test the terms on the values as they are; NaN for a row with an infinite one."""
     finite = np.where(np.isinf(values).any(axis=(1, 2), keepdims=True), np.nan, values)
     # In units of the largest, since the squares of penalties such as 1e300 would overflow.
     largest = np.fmax.reduce(np.abs(finite), axis=(1, 2), keepdims=True)
-    return anova_type(levels, [term], cells_of(ratio(finite, largest))).pvalue[:, 0]
+    return anova_type(levels, terms, cells_of(ratio(finite, largest))).pvalue
 
 
-def _on_fitted_scale(levels: Levels, term: Term, values: Array, noise: Noise) -> Array:
-    """Test the term by the likelihood ratio of two ordinal models, with it and without."""
+def _on_fitted_scales(levels: Levels, terms: list[Term], values: Array, asked: Array) -> Array:
+    """Test the marked ``(row, term)`` by the likelihood ratio of ordinal models with and without.
+
+    Each gets its largest p-value over the kinds of noise, and the others NaN.
+    """
     from scipy.special import fdtrc
 
-    cells = values.shape[1]
-    centred = np.eye(cells) - 1 / cells
-    full = _basis(centred)
-    reduced = _basis(centred - functools.reduce(np.kron, projection_factors(levels, term)))
-    tables = map(class_counts, kernels.ranks.midranks(values)[0])
-    gain = np.array(
-        [log_likelihood(x, full, noise) - log_likelihood(x, reduced, noise) for x in tables]
+    cells, pvalues = values.shape[1], np.full(asked.shape, np.nan)
+    tables = [class_counts(ranks) for ranks in kernels.ranks.midranks(values)[0]]
+    rows, columns = np.nonzero(asked)
+    if not len(rows):
+        return pvalues
+    fitted, own = np.unique(rows, return_inverse=True)
+    likelihoods = _log_likelihoods(
+        levels,
+        [tables[row] for row in (*rows, *fitted)],
+        [terms[i] for i in columns] + [()] * len(fitted),
     )
-    n, df = (~np.isnan(values)).sum(axis=(1, 2)), full.shape[1] - reduced.shape[1]
+    gain = (likelihoods[len(rows) :][own] - likelihoods[: len(rows)]).min(axis=1)
+    n = (~np.isnan(values)).sum(axis=(1, 2))[rows]
+    df = np.array([math.prod(levels[name] - 1 for name in term) for term in terms])[columns]
     # The F of a normal linear model with this likelihood ratio. Chi-squared errs with few runs.
     statistic = np.expm1(2 * np.maximum(gain, 0) / n) * (n - cells) / df
-    pvalues: Array = fdtrc(df, n - cells, statistic)
+    pvalues[asked] = fdtrc(df, n - cells, statistic)
     return pvalues
 
 
-def _basis(projection: Array) -> Array:
-    """Return orthonormal columns that span what a matrix projects onto."""
-    eigenvalues, vectors = np.linalg.eigh(projection)
-    return vectors[:, eigenvalues > 0.5]
+def _design(levels: Levels, without: Term) -> Array:
+    """Return the projection of the cells onto all terms but their mean and this one, if any."""
+    cells = math.prod(levels.values())
+    design: Array = np.eye(cells) - 1 / cells
+    if without:
+        design -= functools.reduce(np.kron, projection_factors(levels, without))
+    return design
+
+
+def _log_likelihoods(levels: Levels, tables: list[Array], without: list[Term]) -> Array:
+    """Fit each table of counts without its term, and return the maxima as ``(table, noise)``."""
+
+    def fit(counts: Array, chosen: Array) -> Array:
+        designs = np.stack([_design(levels, without[i]) for i in chosen])
+        return np.stack([log_likelihoods(counts, designs, noise) for noise in _NOISES], axis=1)
+
+    likelihoods = np.empty((len(tables), len(_NOISES)))
+    classes = np.array([table.shape[1] for table in tables])
+    for size in np.unique(classes):
+        alike = np.flatnonzero(classes == size)
+        counts = np.array([tables[i] for i in alike], float)
+        effort = max(counts.shape[1] / size / 2, 1)
+        (likelihoods[alike],) = map_blocks(fit, [counts, alike], [2, 0], effort=effort)
+    return likelihoods
+
+
+def _either_reversal(levels: Levels, term: Term, scores: Cells) -> Array:
+    """Test whether either factor of a term reverses the other; NaN for any but two factors."""
+    if len(term) != 2:  # the sign of a difference of differences depends on the scale
+        return np.full(len(scores.n), np.nan)
+    first, second = term
+    either = np.fmin(
+        _reversal(levels, first, second, scores), _reversal(levels, second, first, scores)
+    )
+    return np.asarray(2 * either)
 
 
 def _reversal(levels: Levels, factor: str, other: str, scores: Cells) -> Array:

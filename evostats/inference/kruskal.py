@@ -227,11 +227,17 @@ def _kruskal_of_generations(values: Array) -> Columns:
     return differences_of_generations(values) | {"n": (("generation",), n)}
 
 
+def dunn_z(pairs: Pairs, n: Array, mean_rank: Array, variance: Array) -> Array:
+    """Divide each pair's difference in mean rank by its standard error, from `joint_ranks`."""
+    errors = variance[:, None] / np.where(n > 0, n, np.nan)
+    difference = mean_rank[:, pairs.a] - mean_rank[:, pairs.b]
+    return ratio(difference, np.sqrt(errors[:, pairs.a] + errors[:, pairs.b]))
+
+
 def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
     n, mean_rank, variance = joint_ranks(values)
-    inverse = 1 / np.where(n > 0, n, np.nan)
     difference = mean_rank[:, pairs.a] - mean_rank[:, pairs.b]
-    z = ratio(difference, np.sqrt(variance[:, None] * (inverse[:, pairs.a] + inverse[:, pairs.b])))
+    z = dunn_z(pairs, n, mean_rank, variance)
     pvalue, verdicts = two_sided_normal(z), {}
     if of_runs:
         least = np.fmin.reduce(pvalue, axis=1)

@@ -12,7 +12,7 @@ _MOST_CLASSES = 24
 _FAR = 1e4
 # Keeps the estimates finite where cells do not overlap.
 _RIDGE = 1e-5
-_MOST_STEPS, _TOLERANCE = 100, 1e-3
+_MOST_TRIES, _TOLERANCE = 500, 1e-3
 # A smaller chance could not be divided by.
 _TINY = 1e-290
 
@@ -34,14 +34,17 @@ def normal(z: Array) -> Distribution:
     from scipy.special import ndtr
 
     density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    return Distribution(ndtr(z), ndtr(-z), density, -z * density)
+    tail = ndtr(-np.abs(z))
+    below, above = np.where(z < 0, tail, 1 - tail), np.where(z < 0, 1 - tail, tail)
+    return Distribution(below, above, density, -z * density)
 
 
 def left_skewed(z: Array) -> Distribution:
     """Evaluate Gumbel's noise of minima, which gives the complementary log-log model."""
     hazard = np.exp(np.minimum(z, 50))
     above = np.exp(-hazard)
-    return Distribution(-np.expm1(-hazard), above, hazard * above, hazard * above * (1 - hazard))
+    density = hazard * above
+    return Distribution(-np.expm1(-hazard), above, density, density * (1 - hazard))
 
 
 def right_skewed(z: Array) -> Distribution:
@@ -55,47 +58,78 @@ def class_counts(ranks: Array) -> Array:
     cells, runs = np.nonzero(~np.isnan(ranks))
     coarse = np.floor((ranks[cells, runs] - 0.5) / len(cells) * _MOST_CLASSES)
     classes = np.unique(coarse, return_inverse=True)[1]
-    counts = np.zeros((len(ranks), classes.max() + 1))
-    np.add.at(counts, (cells, classes), 1)
-    return counts
+    size = classes.max() + 1
+    return np.bincount(cells * size + classes, minlength=len(ranks) * size).reshape(-1, size)
 
 
-def log_likelihood(counts: Array, design: Array, noise: Noise) -> float:
-    """Maximise the likelihood of ``(cell, class)`` counts by Newton's method.
+def log_likelihoods(counts: Array, designs: Array, noise: Noise) -> Array:
+    """Maximise the likelihood of each of ``(model, cell, class)`` counts by Newton's method.
 
-    A run lies in class k or below where ``design[cell] @ b`` plus noise is below threshold k.
-    The design has no constant column. The likelihood is concave, so the maximum is the only one.
+    A run lies in class k or below where ``designs[model, cell] @ b`` plus noise is below threshold
+    k. A design has no constant column. The likelihood is concave, so the maximum is the only one.
     """
-    cells, classes = np.nonzero(counts)
-    weights, thresholds = counts[cells, classes], counts.shape[1] - 1
-    # A class's two limits are linear in the parameters, which are the thresholds and then b.
-    upper = np.hstack([np.eye(thresholds + 1, thresholds)[classes], -design[cells]])
-    lower = np.hstack([np.eye(thresholds + 1, thresholds, -1)[classes], -design[cells]])
-    top, bottom = np.where(classes == thresholds, _FAR, 0), np.where(classes == 0, -_FAR, 0)
-
-    def evaluate(parameters: Array) -> tuple[float, Distribution, Distribution, Array]:
-        high, low = noise(upper @ parameters + top), noise(lower @ parameters + bottom)
-        # The nearer tail is the accurate one.
-        chance = np.where(low.below > 0.5, low.above - high.above, high.below - low.below)
-        if not (chance > _TINY).all():
-            return -np.inf, high, low, chance
-        return weights @ np.log(chance) - _RIDGE * parameters @ parameters / 2, high, low, chance
-
-    shares = counts.sum(axis=0).cumsum()[:-1] / counts.sum()
-    parameters = np.concatenate([4 * shares - 2, np.zeros(design.shape[1])])
-    value, high, low, chance = evaluate(parameters)
-    ridge = _RIDGE * np.eye(len(parameters))
-    for _ in range(_MOST_STEPS):
-        scores = (high.density[:, None] * upper - low.density[:, None] * lower) / chance[:, None]
-        gradient = weights @ scores - _RIDGE * parameters
-        information = (scores.T * weights) @ scores + ridge
-        information -= (upper.T * (weights * high.slope / chance)) @ upper
-        information += (lower.T * (weights * low.slope / chance)) @ lower
-        step = np.linalg.solve(information, gradient)
-        if not gradient @ step >= _TOLERANCE:  # also NaN, which no halving would mend
+    shares = counts.sum(axis=1).cumsum(axis=1) / counts.sum(axis=(1, 2))[:, None]
+    parameters = np.hstack([4 * shares[:, :-1] - 2, np.zeros((len(counts), designs.shape[2]))])
+    values, steps = np.full(len(counts), -np.inf), np.zeros_like(parameters)
+    unsettled = np.ones(len(counts), bool)
+    for _ in range(_MOST_TRIES):
+        models = np.flatnonzero(unsettled)
+        if not len(models):
             break
-        while (tried := evaluate(parameters + step))[0] < value:
-            step /= 2
-        parameters = parameters + step
-        value, high, low, chance = tried
-    return float(value)
+        tried = parameters[models] + steps[models]
+        value, gradient, information = _evaluate(counts[models], designs[models], noise, tried)
+        gained = value >= values[models]
+        steps[models[~gained]] /= 2
+        models, gradient = models[gained], gradient[gained]
+        parameters[models], values[models] = tried[gained], value[gained]
+        steps[models] = np.linalg.solve(information[gained], gradient[:, :, None])[:, :, 0]
+        # A step of NaN, which no halving would mend, also ends the search.
+        unsettled[models] = (gradient * steps[models]).sum(axis=1) >= _TOLERANCE
+    return values
+
+
+def _evaluate(
+    counts: Array, designs: Array, noise: Noise, parameters: Array
+) -> tuple[Array, Array, Array]:
+    """Return the log likelihood, its gradient and the information, of thresholds and then b."""
+    thresholds, effects = np.split(parameters, [counts.shape[2] - 1], axis=1)
+    far = np.full((len(counts), 1), _FAR)
+    at_limits = noise(np.hstack([-far, thresholds, far])[:, None] - designs @ effects[:, :, None])
+    low = Distribution(*(array[:, :, :-1] for array in at_limits))
+    high = Distribution(*(array[:, :, 1:] for array in at_limits))
+    # The nearer tail is the accurate one.
+    chance = np.where(low.below > 0.5, low.above - high.above, high.below - low.below)
+    usable = chance > _TINY
+    possible = (usable | (counts == 0)).all(axis=(1, 2))
+    chance = np.where(usable & (counts > 0), chance, 1)
+    value = (counts * np.log(chance)).sum(axis=(1, 2)) - _RIDGE * (parameters**2).sum(axis=1) / 2
+
+    # The derivatives by each cell's own limits, each of which lies between two classes.
+    upper, lower = high.density / chance, low.density / chance
+    first = (counts * upper)[:, :, :-1] - (counts * lower)[:, :, 1:]
+    by_upper = counts * (upper**2 - high.slope / chance)
+    by_lower = counts * (lower**2 + low.slope / chance)
+    second, by_both = by_upper[:, :, :-1] + by_lower[:, :, 1:], -counts * upper * lower
+
+    # A threshold moves its limit in every cell, and a cell's effect moves all of its limits back.
+    by_effects = -(first.sum(axis=2)[:, None] @ designs)[:, 0]
+    gradient = np.hstack([first.sum(axis=1), by_effects]) - _RIDGE * parameters
+    information = _information(second, by_both, designs)
+    return np.where(possible, value, -np.inf), gradient, information
+
+
+def _information(by_limit: Array, by_both: Array, designs: Array) -> Array:
+    """Carry the information on each cell's limits, and on both of a class, to the parameters."""
+    count = by_limit.shape[2]
+    own, size = np.arange(count), count + designs.shape[2]
+    information = np.zeros((len(designs), size, size))
+    information[:, own, own] = by_limit.sum(axis=1)
+    between = by_both[:, :, 1:-1].sum(axis=1)
+    information[:, own[:-1], own[1:]] = information[:, own[1:], own[:-1]] = between
+    with_cell = by_limit + by_both[:, :, :-1] + by_both[:, :, 1:]
+    mixed = -with_cell.swapaxes(1, 2) @ designs
+    information[:, :count, count:], information[:, count:, :count] = mixed, mixed.swapaxes(1, 2)
+    weighted = designs * with_cell.sum(axis=2, keepdims=True)
+    information[:, count:, count:] = designs.swapaxes(1, 2) @ weighted
+    information[:, np.arange(size), np.arange(size)] += _RIDGE
+    return information

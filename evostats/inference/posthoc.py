@@ -1,4 +1,4 @@
-"""The rarer pairwise procedures, computed by scikit-posthocs."""
+"""The rarer pairwise procedures. Those on means are computed by scikit-posthocs."""
 
 import functools
 from typing import Any, Literal, TypeAlias, Unpack
@@ -11,7 +11,8 @@ from evostats.inference.adjust import Adjustment, adjustment
 from evostats.inference.arithmetic import arrangements
 from evostats.inference.kruskal import joint_ranks
 from evostats.inference.pairwise import Pairs, pairs_of
-from evostats.inference.running import Columns, run_test
+from evostats.inference.rank_procedures import conover, dscf, nemenyi, vanwaerden
+from evostats.inference.running import LARGE_BLOCKS, Columns, run_test
 from evostats.kernels.blocks import ONE_BLOCK, Array
 from evostats.log.names import Log, require_choice
 from evostats.results.kinds import Kind, built_in
@@ -44,7 +45,7 @@ _TITLES = {
 _PROCEDURES = {name: (title, "statistic") for name, title in _TITLES.items()}
 POSTHOC = built_in(Kind("posthoc", "Post-hoc test", "pairwise", procedures=_PROCEDURES))
 
-_ON_RANKS = ("conover", "nemenyi", "dscf", "vanwaerden")
+_ON_RANKS = {"conover": conover, "nemenyi": nemenyi, "dscf": dscf, "vanwaerden": vanwaerden}
 _ON_MEANS = ("ttest", "tukey", "scheffe", "tamhane", "games_howell")
 _UNADJUSTED = ("conover", "vanwaerden", "ttest")
 
@@ -59,7 +60,7 @@ def posthoc(
     control: Any = None,
     **options: Unpack[SampleOptions],
 ) -> xr.Dataset:
-    """Test which pairs of groups differ, by one of scikit-posthocs' procedures.
+    """Test which pairs of groups differ, by a named procedure, as scikit-posthocs defines it.
 
     Parameters
     ----------
@@ -105,18 +106,18 @@ def posthoc(
         {} if method in _UNADJUSTED else {"adjust": "built in"}
     )
     test = functools.partial(_posthoc, samples.group, method, pairs)
-    return run_test(
-        samples, test, on_ranks=method in _ON_RANKS, effort=ONE_BLOCK, procedure=method, **records
-    )
+    on_ranks = method in _ON_RANKS
+    effort = LARGE_BLOCKS if on_ranks else ONE_BLOCK
+    return run_test(samples, test, on_ranks=on_ranks, effort=effort, procedure=method, **records)
 
 
 def _posthoc(by: str, method: str, pairs: Pairs, values: Array) -> Columns:
     n, centre, _ = joint_ranks(values)
     if method in _ON_RANKS:
-        values = kernels.ranks.midranks(values)[0]
+        pvalues = _ON_RANKS[method](values, pairs)
     else:
         centre = kernels.moments.means(values.reshape(-1, values.shape[2])).reshape(n.shape)
-    pvalues = np.stack([_matrix(method, row) for row in values])[:, pairs.a, pairs.b]
+        pvalues = np.stack([_matrix(method, row) for row in values])[:, pairs.a, pairs.b]
     n_a, n_b = n[:, pairs.a], n[:, pairs.b]
     # Groups of equal values have no variance, which leaves 0 / 0 where there is no difference.
     alike = (centre[:, pairs.a] == centre[:, pairs.b]) & np.isnan(pvalues)

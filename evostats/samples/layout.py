@@ -246,7 +246,9 @@ class Samples:
 
 def _counts(rows: Array) -> Array:
     missing = np.isnan(rows)
-    return rows.shape[1] - (missing.sum(axis=1) if missing.any() else np.zeros(len(rows), int))
+    return (
+        np.asarray((~missing).sum(axis=1)) if missing.any() else np.full(len(rows), rows.shape[1])
+    )
 
 
 def _dims(value: Any) -> tuple[Any, ...]:

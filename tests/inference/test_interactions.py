@@ -35,7 +35,9 @@ def test_ordinal_regression_equals_statsmodels(noise, distribution):
     counts = ordinal.class_counts(stats.rankdata(values).reshape(values.shape))
     model = OrderedModel(values.ravel(), design.repeat(20, axis=0), distr=distribution)
     expected = model.fit(method="bfgs", disp=False).llf
-    assert ordinal.log_likelihood(counts, design, noise) == pytest.approx(expected, abs=2e-3)
+    assert ordinal.log_likelihoods(counts[None], design[None], noise)[0] == pytest.approx(
+        expected, abs=2e-3
+    )
 
 
 @pytest.mark.parametrize("scale", ["raw", "log", "cube root"])

@@ -9,6 +9,7 @@ from statsmodels.stats.multitest import multipletests
 
 import evostats
 from evostats.inference.adjust import adjusted
+from evostats.inference.normal_range import range_pvalue, range_quantile
 from tests.logs import INF, NAN, awkward_groups, results, suite
 
 seeded = pytest.mark.parametrize("seed", range(25))
@@ -96,6 +97,33 @@ def test_posthoc_equals_scikit_posthocs(seed, method):
     expected = getattr(scikit_posthocs, f"posthoc_{method}")(known, **options)
     result = results([[*group, NAN] for group in known]).evo.posthoc(method)
     np.testing.assert_allclose(result.pvalue_adjusted, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["conover", "nemenyi", "dscf", "vanwaerden"])
+def test_posthoc_on_ranks_counts_only_the_groups_that_each_slice_has(method):
+    values = np.random.default_rng(0).normal(size=(4, 6, 9)).round(1) + np.arange(4)[:, None, None]
+    values[1, ::2], values[3, 1::3, 1:] = NAN, NAN
+    result = suite(values).evo.posthoc(method).pvalue.values
+    for found, groups in zip(result, values.swapaxes(0, 1), strict=True):
+        present = ~np.isnan(groups).all(axis=1)
+        known = [group[~np.isnan(group)] for group in groups[present]]
+        expected = getattr(scikit_posthocs, f"posthoc_{method}")(known)
+        np.testing.assert_allclose(found[present][:, present], expected, rtol=1e-9, atol=1e-12)
+        assert np.isnan(found[~present]).all()
+
+
+@pytest.mark.parametrize("groups", [2, 3, 10, 200])
+def test_the_range_of_normal_values_equals_scipys(groups):
+    gaps = np.array([0, 0.01, 0.5, 2, 4, 6, 9])
+    expected = stats.studentized_range.sf(gaps, groups, INF)  # 1 - cdf, so its error is absolute
+    np.testing.assert_allclose(range_pvalue(gaps, np.array(groups)), expected, 1e-10, 1e-12)
+    assert_close(range_quantile(groups, 0.05), stats.studentized_range.isf(0.05, groups, INF))
+
+
+def test_the_range_of_two_is_their_distance_far_into_the_tail():
+    gaps = np.array([0.1, 3, 10, 30])
+    expected = 2 * stats.norm.sf(gaps / np.sqrt(2))
+    np.testing.assert_allclose(range_pvalue(gaps, np.array(2)), expected, rtol=1e-10)
 
 
 @seeded
