@@ -32,7 +32,7 @@ def add_parser(commands: Any) -> None:
         "'results/{algorithm}/run_{run}.csv'; without one, a bundled dataset",
     )
     add("-o", "--output", default=_OUTPUT, metavar="FILE", help=f"default: {_OUTPUT}")
-    add("--export", metavar="DIR", help="also write figures as PDF, and tables as .tex and .csv")
+    add("--export", metavar="DIR", help="also write figures, tables and a results.tex for LaTeX")
     add("--dataset", choices=datasets.names(), metavar="NAME", help=f"default: {_EXAMPLE}")
     add("--title", help="the page's heading")
     add = parser.add_argument_group("analysis").add_argument
@@ -40,6 +40,7 @@ def add_parser(commands: Any) -> None:
     add("--by", help="the factor that is compared; default: algorithm")
     add("--control", help="the group that the results table compares with; default: the first")
     add("--budget", type=float, help="compare at this number of evaluations")
+    add("--clock", metavar="NAME", help="a cost, such as seconds, to count in place of evaluations")
     add("--reference", type=_numbers, metavar="X,Y", help="the hypervolume's reference point")
     add("--published", metavar="FILE", help="a table of rivals' means, deviations and runs")
     add("--published-as", choices=["errors", "values"], help="what its means are")
@@ -69,7 +70,8 @@ def write(arguments: argparse.Namespace) -> int:
     labels = [x for name in log.coords if log[name].ndim == 1 for x in log[name].values.tolist()]
     control = next((x for x in labels if _spells(arguments.control, x)), arguments.control)
     chosen = {
-        name: getattr(arguments, name) for name in ("var", "by", "budget", "reference", "export")
+        name: getattr(arguments, name)
+        for name in ("var", "by", "budget", "clock", "reference", "export")
     }
     if arguments.published:
         chosen["published"] = _published(arguments, log)
@@ -105,6 +107,7 @@ def _command(arguments: argparse.Namespace) -> list[str]:
         "by",
         "control",
         "budget",
+        "clock",
         "reference",
         "published",
         "published-as",

@@ -18,12 +18,13 @@ def report(
     by: str | None = None,
     control: Any = None,
     budget: float | None = None,
+    clock: str | None = None,
     reference: Any = None,
     published: Log | None = None,
     title: str | None = None,
     export: str | os.PathLike[str] | None = None,
 ) -> Path:
-    """Write one offline HTML page: finding, data, comparison, convergence, populations, methods.
+    """Write one offline HTML page: finding, comparison, convergence, populations, data, methods.
 
     The analyses fit what the log has. Where the groups had unequal budgets, they are compared
     both at equal cost and at the ends of their runs. A part that cannot be made says why.
@@ -42,7 +43,9 @@ def report(
     control : label, optional
         The group that the results table compares with; by default the first.
     budget : float, optional
-        Compare at this number of evaluations.
+        Compare at this number of evaluations, or at this much of the `clock`.
+    clock : str, optional
+        A cumulative cost, such as ``"seconds"``, that takes the place of evaluations throughout.
     reference : sequence of float, or mapping, optional
         For several objectives, the reference of :func:`hypervolume`. By default a tenth of their
         range beyond the worst of all final fronts, which the page states.
@@ -51,7 +54,8 @@ def report(
     title : str, optional
         The page's heading.
     export : path-like, optional
-        A folder that gets each figure as PDF, and each table as .tex and .csv.
+        A folder that gets each figure as PDF, each table as .tex and .csv, and a results.tex that
+        sets them with the finding and the methods.
 
     Returns
     -------
@@ -66,7 +70,9 @@ def report(
     ...     "these populations" in page.read_text(encoding="utf-8")
     True
     """
-    from evostats.reporting import page, sections, study
+    from evostats.io.storage import replacing
+    from evostats.reporting import export as exporting
+    from evostats.reporting import page, rendering, sections, study
 
     target = Path(path).expanduser()
     if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
@@ -74,7 +80,11 @@ def report(
     folder = None if export is None else Path(export).expanduser()
     for needed in (target.parent, folder or target.parent):
         needed.mkdir(parents=True, exist_ok=True)
-    found = study.study_of(log, var, by, control, budget, reference, published)
+    found = study.study_of(log, var, by, control, budget, reference, published, clock)
     heading = title or str(log.attrs.get("title", "Report on evolutionary runs"))
-    page.write(sections.sections_of(found), heading, target, folder)
+    blocks = rendering.rendered(sections.sections_of(found), found.groups, folder is not None)
+    if folder is not None:
+        exporting.export(blocks, folder)
+    with replacing(target) as draft:
+        draft.write_text(page.page(blocks, heading, found.groups), encoding="utf-8")
     return target

@@ -31,10 +31,10 @@ from evostats.present.slices import (
 )
 from evostats.present.wording import series
 from evostats.reporting.errors import as_shown
-from evostats.reporting.figures import MOST_GROUPS, paged
+from evostats.reporting.figures import paged
 from evostats.reporting.headlines import how_robust, ranking, winner
 from evostats.reporting.parts import Figure, Part, Table, Text
-from evostats.reporting.study import Outcome, plain_budget
+from evostats.reporting.study import MOST_GROUPS, Outcome, plain_budget
 from evostats.reporting.tally import tally
 from evostats.results.findings import lead
 from evostats.results.records import has_record, record, tagged, without_records

@@ -9,9 +9,8 @@ import xarray as xr
 
 from evostats.present.wording import count
 from evostats.reporting.parts import Figure, Part, Text
-from evostats.reporting.study import Outcome
+from evostats.reporting.study import MOST_GROUPS, Outcome
 
-MOST_GROUPS = 20
 PANELS, _MOST_PAGES = 24, 5
 
 

@@ -65,10 +65,12 @@ def how_robust(result: xr.Dataset) -> str:
     for variation, standing in zip(variations, others, strict=True):
         if standing != stated:
             changes.setdefault(standing, []).append(variation)
-    tried = f"{count(len(variations), 'variation')} of the analysis"
+    tried = f"{len(variations)} variations of the analysis"
     if not changes:
-        share = f"all {tried}" if variations[1:] else f"the {tried}"
-        return f"The finding is the same in {share}: {series(variations, 4)}."
+        share = f"in all {tried}" if variations[1:] else "in a variation of the analysis"
+        return f"The finding is the same {share}: {series(variations, 4)}."
+    if not variations[1:]:
+        return f"{opening(others[0], result)} in a variation of the analysis: {variations[0]}."
     exceptions = (
         f"{opening(text, result)}: {series(cases, 4)}." for text, cases in changes.items()
     )

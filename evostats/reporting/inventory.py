@@ -14,11 +14,9 @@ from evostats.ragged.array import is_ragged
 from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
 from evostats.results.kinds import Kind, built_in
-from evostats.results.records import as_result
+from evostats.results.records import as_result, clock_of
 
-_KIND = built_in(
-    Kind("inventory", "The runs that have data, their lengths, and the evaluations that they spent")
-)
+_KIND = built_in(Kind("inventory", "The runs that have data, their lengths, and what they spent"))
 
 
 def inventory(study: Study) -> list[Part]:
@@ -73,12 +71,14 @@ def _runs(outcome: Outcome) -> xr.Dataset:
     columns = {"runs": ran.sum(axis=others)}
     extents = {}
     if "generation" in known.dims and "last_generation" in log.coords:  # a score may be carried
-        known = known & within_runs(log, is_ragged(known))
+        known = known & within_runs(
+            log.assign_coords(generation=log["generation"]), is_ragged(known)
+        )
     if "generation" in known.dims:
         extents["records" if counts_records(log) else "generations"] = known.sum("generation")
     if "evaluations" in log.variables:
         clock = log.variables["evaluations"].where(known).fillna(0)
-        extents["evaluations"] = clock.max("generation") if "generation" in clock.dims else clock
+        extents[clock_of(log)] = clock.max("generation") if "generation" in clock.dims else clock
     for name, per_run in extents.items():
         laid = np.where(ran, samples.like_values(per_run.astype(float)), np.nan)
         columns[f"fewest_{name}"] = np.fmin.reduce(laid, axis=others)

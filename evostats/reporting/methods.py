@@ -19,6 +19,7 @@ from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
+from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record
 from evostats.samples.published import MEANS
 
@@ -27,6 +28,8 @@ _WORKS = {
     "Brunner et al., 2002": REPEATED_CITATION,
     "Clopper and Pearson, 1934": "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence "
     "or fiducial limits illustrated in the case of the binomial. Biometrika 26, 404-413.",
+    "Deb, 2000": "Deb, K. (2000). An efficient constraint handling method for genetic algorithms. "
+    "Computer Methods in Applied Mechanics and Engineering 186, 311-338.",
     "Dunn, 1964": DUNN.citation,
     "Demšar, 2006": "Demšar, J. (2006). Statistical comparisons of classifiers over multiple data "
     "sets. Journal of Machine Learning Research 7, 1-30.",
@@ -90,8 +93,11 @@ _SENTENCES = {
     "counted only where no monotone change of scale explained it.",
     "spearman_angle": "Search behaviour was compared by the angle between the groups' rank "
     "correlations of diversity and mean fitness (Fister et al., 2021).",
-    "success": "Success rates have exact intervals (Clopper and Pearson, 1934), and were compared "
-    "on each problem apart by Fisher's exact test, adjusted over the pairs (Holm, 1979).",
+    "constrained": "A feasible point beat an infeasible one, and the smaller violation the larger "
+    "(Deb, 2000).",
+    "rates": "Shares of runs have exact intervals (Clopper and Pearson, 1934).",
+    "fisher": "They were compared on each problem apart by Fisher's exact test, adjusted over the "
+    "pairs (Holm, 1979).",
     "robustness": "To see how robust the finding is, the analysis was repeated under the "
     "variations that its table lists. They are no further evidence, and were not corrected for.",
     "boxes": "Letters above boxes come from " + _RANK_SUM + ", adjusted within each panel "
@@ -130,7 +136,7 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
         "difference": "A12 minus 0.5" if runs else "difference",
     }
     used = {name for result in results for name in _methods_of(result)}
-    if results and n.max() > 1:
+    if study.outcomes[0].by and results and n.max() > 1:
         used |= {name.partition("-")[0] for name in figures} & {"boxes", "convergence"}
     used -= {"boxes"} if "compare" in used else set()  # beside its table, boxes have no letters
     used |= {"ecdf"} & {*figures}
@@ -149,4 +155,6 @@ def _methods_of(result: xr.Dataset) -> set[str]:
     used |= {name for name in ("paired", "by_nemenyi") if name in result and result[name].any()}
     if test in ("mannwhitney", "compare"):
         used.add("c_squared")
-    return used | ({"block"} if has_record(result, "block") else set())
+    if family_of(result) == "rates":
+        used |= {"rates", "fisher"} if "pvalue" in result else {"rates"}
+    return used | {name for name in ("block", "constrained") if has_record(result, name)}

@@ -1,12 +1,12 @@
-"""The report's section on how often runs solve their problem."""
+"""The report's sections on how often runs find a feasible point, and the optimum."""
 
 import xarray as xr
 
+from evostats.inference.feasibility import feasibility
 from evostats.inference.success import success
 from evostats.present.plots import Plots
-from evostats.reporting.figures import MOST_GROUPS
 from evostats.reporting.parts import Figure, Part, Table, Text
-from evostats.reporting.study import Outcome
+from evostats.reporting.study import MOST_GROUPS, Outcome, Study
 from evostats.samples.errors import SOLVED
 
 _MOST_PANELS = 6
@@ -22,10 +22,29 @@ def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
     except ValueError as error:
         return [Text(f"No success rates: {error}", "caveat")], []
     if not result["successes"].any():
-        error = outcome.samples.role.precision or SOLVED
-        return [Text(f"No run had reached an error of {error:g} where the runs are compared.")], []
-    parts: list[Part] = [Table("success", result)]
+        solved = outcome.samples.role.precision or SOLVED
+        return [Text(f"No run had reached an error of {solved:g} where the runs are compared.")], []
+    return _shown(result, "success", "The share of runs that succeed.", outcome), [result]
+
+
+def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
+    """Show how often the runs of a log with constraints find a feasible point."""
+    outcome = study.outcomes[0]
+    if "violation" not in study.log or not outcome.judges_runs:
+        return [], []
+    budget = next(iter(outcome.readings.values()))
+    try:
+        result = feasibility(study.log, by=outcome.by, budget=budget, alpha=outcome.alpha)
+    except ValueError as error:
+        return [Text(f"No feasible rates: {error}", "caveat")], []
+    if (result["successes"] == result["n"]).all():
+        return [Text("Every run had found a feasible point where the runs are compared.")], []
+    caption = "The share of runs that find a feasible point."
+    return _shown(result, "feasibility", caption, outcome), [result]
+
+
+def _shown(result: xr.Dataset, name: str, caption: str, outcome: Outcome) -> list[Part]:
     groups = outcome.samples.n.shape[-1]
-    if groups <= MOST_GROUPS and result["rate"].size <= _MOST_PANELS * groups:
-        parts.insert(0, Figure("success", "The share of runs that succeed.", Plots(result)))
-    return parts, [result]
+    drawn = groups <= MOST_GROUPS and result["rate"].size <= _MOST_PANELS * groups
+    figure: list[Part] = [Figure(name, caption, Plots(result))] if drawn else []
+    return [*figure, Table(name, result)]

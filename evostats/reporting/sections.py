@@ -9,29 +9,33 @@ from typing import Any
 import xarray as xr
 
 from evostats.inference.spearman import spearman_angle
+from evostats.log.clock import EVALUATIONS
 from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.reporting.comparison import Comparison, comparison
-from evostats.reporting.figures import MOST_GROUPS, PANELS, paged
+from evostats.reporting.figures import PANELS, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.lineage import what_drove_it
 from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
-from evostats.reporting.rates import success_rates
-from evostats.reporting.study import EQUAL_COST, Outcome, Study
+from evostats.reporting.rates import feasible_rates, success_rates
+from evostats.reporting.study import EQUAL_COST, MOST_GROUPS, Outcome, Study
+from evostats.results.records import clock_of
 
 
 def sections_of(study: Study) -> list[Section]:
     """Run the tests, and plan the tables and figures."""
     readings = dict(_comparisons(study))
-    rates, rated = success_rates(study.outcomes[0])
+    feasible, of_feasibility = feasible_rates(study)
+    solved, of_success = success_rates(study.outcomes[0])
     behaviour, angles = _behaviour(study)
     sections = [
         *_verdicts(study, readings),
-        Section("Success", rates),
+        Section("Feasibility", feasible),
+        Section("Success", solved),
         Section("Convergence", _convergence(study)),
         Section("Population behaviour", behaviour),
         Section("What drove the search", what_drove_it(study)),
@@ -41,7 +45,8 @@ def sections_of(study: Study) -> list[Section]:
         part.name for section in sections for part in section.parts if isinstance(part, Figure)
     }
     results = [result for found in readings.values() for result in found.results]
-    sections.append(Section("Methods", methods(study, results + rated + angles, drawn)))
+    results += of_feasibility + of_success + angles
+    sections.append(Section("Methods", methods(study, results, drawn)))
     return [section for section in sections if section.parts]
 
 
@@ -117,8 +122,8 @@ def _convergence(study: Study) -> list[Part]:
         plain = role.is_fitness and role.score == "best_so_far"
         if known and plain and "evaluations" in log.coords and (by is None or by in log.dims):
             caption = "The share of 51 target errors, from 1e2 to 1e-8, that the runs have reached."
-            last = float(log["evaluations"].max())
-            if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > 1:
+            last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
+            if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
                 parts.append(Figure("ecdf", caption, functools.partial(draw, log)))
     if "objective" in study.log.dims:

@@ -17,6 +17,7 @@ from evostats.log.roles import (
     outcome_variables,
     role_of,
 )
+from evostats.measures.clocks import timed_by
 from evostats.measures.distance import drift
 from evostats.measures.diversity import diversity
 from evostats.measures.rows import coordinates
@@ -30,12 +31,13 @@ from evostats.measures.values import Values, violation_of
 from evostats.present.outcomes import labelled_samples, samples_of
 from evostats.present.plots.inputs import ERRORS, shown_values
 from evostats.present.slices import require_log
+from evostats.present.wording import format_label
 from evostats.reporting.objectives import as_hypervolume
 from evostats.samples import Samples, resolve
 from evostats.samples.options import DEFAULT_ALPHA
 
 EQUAL_COST = "At equal cost"
-_MOST_METRICS = 12
+MOST_GROUPS, _MOST_METRICS = 20, 12
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,16 @@ class Study:
     notes: list[str]
     left_out: list[str]
 
+    @property
+    def groups(self) -> list[str]:
+        """The names of the groups that figures tell apart by colour."""
+        outcome = self.outcomes[0]
+        if outcome.by in (None, "generation") or outcome.samples.n.shape[-1] > MOST_GROUPS:
+            return []
+        return [
+            format_label(label) for label in outcome.samples.labels(outcome.samples.group).tolist()
+        ]
+
 
 def study_of(
     log: Log,
@@ -114,10 +126,11 @@ def study_of(
     budget: float | None,
     reference: Any,
     published: Log | None = None,
+    clock: str | None = None,
 ) -> Study:
     """Check the arguments, and do all the work that needs whole populations."""
     require_log(log)
-    dataset = judged = as_dataset(log)
+    dataset = judged = _timed(log, clock)
     notes, every_variable = [], var is None
     if "objective" in dataset.dims and var in (None, "fitness", fitness_name(dataset)):
         judged, note = as_hypervolume(dataset, reference)
@@ -148,6 +161,12 @@ def study_of(
     elif control is not None:
         outcomes[0].samples.position(control)
     return Study(dataset, outcomes, behaviour, control, notes, left_out)
+
+
+def _timed(log: Log, clock: str | None) -> xr.Dataset:
+    """Count budgets in the clock, which is then a cost and no longer an outcome."""
+    timed = timed_by(log, clock)
+    return timed.drop_vars(clock) if clock and clock in timed.data_vars else timed
 
 
 def _further_variables(log: xr.Dataset, taken: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from evostats import combine, from_arrays
-from evostats.reporting import page
+from evostats.reporting import rendering
 from tests.refusals.cases import FINALS, A, B, Refusal, each
 
 METRICS = xr.Dataset({f"m{i}": ("run", [1.0, 2, 4]) for i in range(13)})
@@ -42,9 +42,9 @@ def test_a_refused_report_leaves_no_file(refusal, tmp_path):
 
 
 def test_a_table_too_long_for_the_page_is_in_the_export(tmp_path, monkeypatch):
-    monkeypatch.setattr(page, "_MOST_ROWS", 1)
+    monkeypatch.setattr(rendering, "_MOST_ROWS", 1)
     text = text_of(FINALS, export="parts")
-    names = re.findall(r"Not shown \((\S+)\): The table has 2 rows. An export holds it", text)
+    names = re.findall(r"The table (\S+) has 2 rows. Take it as a file", text)
     assert names
     for name in names:
         assert len((tmp_path / "parts" / f"{name}.csv").read_text("utf-8").splitlines()) == 3

@@ -40,7 +40,8 @@ def test_a_suite_gets_every_section_and_exports(page, tmp_path):
         "Methods",
     ]
     assert not of_class(text, "caveat")
-    assert not re.search(r'<script|<i>|(src|href)="(?!data:|#)', text)
+    assert text.count("<script") == 1
+    assert not re.search(r'<i>|(src|href)="(?!data:|#)', text)
     files = {file.name for file in (tmp_path / "paper").iterdir()}
     assert {
         "comparison.tex",
@@ -48,7 +49,7 @@ def test_a_suite_gets_every_section_and_exports(page, tmp_path):
         "critical-difference.pdf",
         "convergence.pdf",
     } <= files
-    assert sum(name.endswith(".pdf") for name in files) == text.count("<figure>")
+    assert sum(name.endswith(".pdf") for name in files) == text.count("<figure ")
     exported = pd.read_csv(tmp_path / "paper" / "comparison.csv")
     np.testing.assert_allclose(
         exported["pvalue_adjusted"], log.evo.compare().evo.table()["pvalue_adjusted"]

@@ -1,0 +1,171 @@
+"""What the report judges, and what it sets beside its headline."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from matplotlib.figure import Figure as Canvas
+from scipy import stats
+
+import evostats
+from evostats.cli import main
+from evostats.reporting.parts import Figure, Table, Text
+from evostats.reporting.sections import sections_of
+from evostats.reporting.study import study_of
+from tests.logs import results, suite
+
+NOISE = np.random.default_rng(0).random((10, 1))
+
+
+def parts_of(log, var=None, **options):
+    study = study_of(log, var, None, None, options.pop("budget", None), None, **options)
+    return {section.title: section.parts for section in sections_of(study)}
+
+
+def texts(parts, style):
+    return [part.text for part in parts if isinstance(part, Text) and part.style == style]
+
+
+def named(parts, kind, name):
+    return next(part for part in parts if isinstance(part, kind) and part.name == name)
+
+
+def curves(**groups):
+    logs = {
+        name: evostats.from_arrays(NOISE + own, sense="min", evaluations=[10, 50, 100])
+        for name, own in groups.items()
+    }
+    return evostats.combine(logs)
+
+
+def test_a_variable_with_a_sense_is_judged_beside_the_fitness():
+    rec = evostats.Recorder(sense="max")
+    for seed in range(8):
+        rec.run(algorithm="A", seed=seed).record([200 + seed / 99], qd=9e3 + seed, size=seed)
+        rec.run(algorithm="B", seed=seed).record([199 + seed / 99], qd=23e3 + seed, size=-seed)
+    log = rec.to_dataset().evo.with_sense({"fitness": "max", "qd": "max"})
+    parts = parts_of(log)
+    assert texts(parts["Finding"], "heading") == ["By fitness", "By qd"]
+    assert texts(parts["Finding"], "headline") == ["A is better than B.", "B is better than A."]
+    assert "each of the 2 metrics" in parts["Methods"][0].text
+    assert texts(parts_of(log, "qd")["Finding"], "headline") == ["B is better than A."]
+
+
+def test_further_variables_share_the_level_with_the_fitness():
+    values = np.arange(30) + np.array([[0], [5.5]])
+    assert 0.05 / 4 < stats.mannwhitneyu(*values).pvalue < 0.05
+    log = results(values)
+    assert "is better than" in texts(parts_of(log)["Finding"], "headline")[0]
+    others = {name: (log.fitness.dims, log.fitness.values, {"sense": "min"}) for name in "xyz"}
+    headlines = texts(parts_of(log.assign(others))["Finding"], "headline")
+    assert headlines == ["No pair of algorithms differs significantly."] * 4
+
+
+def test_a_variable_that_cannot_be_judged_is_named():
+    log = results({"A": range(9), "B": range(9, 18)})
+    empty = log.fitness.dims, np.full(log.fitness.shape, np.nan), {"sense": "min"}
+    finding = parts_of(log.assign(size=empty))["Finding"]
+    assert texts(finding, "headline") == ["A is better than B."]
+    assert texts(finding, "caveat")[0].startswith("Not judged by size")
+
+
+def test_the_headline_says_where_it_would_change():
+    steady = parts_of(curves(A=[5, 3, 1], B=[9, 8, 7]))["Finding"]
+    assert "the same in all 4 variations" in texts(steady, "robustness")[0]
+    late = parts_of(curves(A=[20, 3, 1], B=[9, 8, 7]))["Finding"]
+    assert texts(late, "robustness") == [
+        "The finding is the same in 2 of 4 variations of the analysis. "
+        "B is better than every rival: 25% of the budget and 10% of the budget."
+    ]
+
+
+def test_the_finding_has_one_figure_and_counts_the_marks():
+    shifts = np.array([[0, 0, 0], [-5, -5, 0], [5, 0, -5]])
+    finding = parts_of(suite(shifts[..., None] + NOISE.ravel()))["Finding"]
+    assert [part.name for part in finding if isinstance(part, Figure)] == ["critical-difference"]
+    counts = named(finding, Table, "tally").result.evo.table()
+    assert counts.values.tolist() == [[2, 1, 0], [1, 1, 1]]
+    assert not any("of 3 problems" in text for text in texts(finding, ""))
+
+
+@pytest.mark.parametrize(("sense", "sign"), [("min", 1), ("max", -1)])
+@pytest.mark.parametrize("optimum", [[70.0, -30.0], [70.0, np.nan]])
+def test_tables_and_figures_show_the_same_quantity(sense, sign, optimum):
+    errors = np.random.default_rng(1).random((2, 2, 9)) + [[[1]], [[3]]]
+    values = sign * errors + [[70], [-30]]
+    parts = parts_of(suite(values, sense).assign_coords(optimum=("problem", optimum)))["Comparison"]
+    shown = values if np.isnan(optimum).any() else errors
+    for name, share in (("min", 0), ("q1", 25), ("median", 50), ("q3", 75), ("max", 100)):
+        column = named(parts, Table, "summary").result[name].transpose("algorithm", ...)
+        np.testing.assert_allclose(column, np.percentile(shown, share, axis=2))
+    compared = named(parts, Table, "comparison").result.transpose("algorithm", ...)
+    np.testing.assert_allclose(compared["median"], np.median(shown, axis=2))
+    assert compared.verdict[1].values.tolist() == ["-", "-"]
+    assert ("error" in compared.evo.describe()) == (shown is errors)
+    axes = named(parts, Figure, "boxes").draw(ax=Canvas())
+    drawn = [
+        [line.get_ydata()[0] for line in ax.lines if line.get_gid() == "median"] for ax in axes
+    ]
+    np.testing.assert_allclose(np.transpose(drawn), np.median(shown, axis=2))
+
+
+def test_success_rates_are_shown_where_the_optimum_is_known():
+    log = results({"A": [0, 0, 0, 1], "B": [0, 2, 3, 4]})
+    assert "Success" not in parts_of(log)
+    rates = named(parts_of(log.assign_coords(optimum=0.0))["Success"], Table, "success").result
+    assert rates.rate.values.tolist() == [0.75, 0.25]
+    assert "No run" in parts_of(log.assign_coords(optimum=-1.0))["Success"][0].text
+
+
+def test_a_constrained_log_shows_its_feasible_rates():
+    log = curves(A=[3, 2, 1], B=[9, 8, 7])
+    violation = np.zeros((2, 10, 3))
+    violation[0, 1:] = 2
+    parts = parts_of(log.assign(violation=(log.fitness.dims, violation)))
+    assert texts(parts["Finding"], "headline") == ["B is better than A."]
+    rates = named(parts["Feasibility"], Table, "feasibility").result
+    assert rates.rate.values.tolist() == [0.1, 1]
+    assert "(Deb, 2000)" in parts["Methods"][0].text
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_another_clock_can_change_the_winner(tmp_path):
+    log = curves(A=[5, 3, 1], B=[9, 8, 0])
+    seconds = xr.DataArray([[0.1, 0.2, 0.3], [0.3, 1.5, 3]], dims=("algorithm", "generation"))
+    log["seconds"] = seconds.broadcast_like(log.fitness).assign_attrs(sense="min")
+    assert texts(parts_of(log, "fitness")["Finding"], "headline") == ["B is better than A."]
+    finding = parts_of(log, clock="seconds")["Finding"]
+    assert texts(finding, "headline") == ["A is better than B.", "B is better than A."]
+    log.evo.save(tmp_path / "log.nc")
+    page = tmp_path / "r.html"
+    assert main(["report", f"{tmp_path}/log.nc", "--clock", "seconds", "-o", str(page)]) == 0
+    assert "0.3 seconds" in page.read_text("utf-8")
+    assert "evaluation" not in page.read_text("utf-8")
+
+
+def test_a_single_algorithm_is_compared_with_published_rivals():
+    rows = {"algorithm": ["Rival"], "mean": [4.0], "std": [1.0], "runs": [25]}
+    table = evostats.from_dataframe(pd.DataFrame(rows), sense="min")
+    parts = parts_of(results({"Mine": NOISE.ravel()}), published=table)
+    assert texts(parts["Finding"], "headline")[0].startswith("Rival is worse than Mine")
+    expected = stats.ttest_ind_from_stats(NOISE.mean(), NOISE.std(ddof=1), 10, 4, 1, 25, False)
+    compared = named(parts["Comparison"], Table, "comparison").result
+    assert compared.welch_pvalue[1] == pytest.approx(expected.pvalue, abs=0)
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_the_command_takes_published_errors(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    problems = [f"f{i}" for i in range(8)]
+    log = suite(100 + np.tile(NOISE.ravel(), (1, 8, 1)))
+    log.assign_coords(algorithm=["Mine"], problem=problems, optimum=100.0).evo.save("log.nc")
+    rows = {"algorithm": "Rival", "problem": problems, "mean": 4.25, "std": 1.5, "runs": 25}
+    pd.DataFrame(rows).to_csv("paper.csv", index=False)
+    command = ["report", "log.nc", "--published", "paper.csv"]
+    assert main(command) == 0
+    assert "There is no verdict" in (tmp_path / "report.html").read_text("utf-8")
+    assert main([*command, "--published-as", "errors"]) == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Mine ranks first over 8 problems, and is significantly better" in page
+    assert "4.25" in page
+    assert "Not tested" not in page
