@@ -67,13 +67,15 @@ def method_line(result: xr.Dataset) -> str:
         return f"{head}; {count(result.sizes.get('trial', 1), 'trial')}."
     if family == "angle":
         head += " between diversity and mean fitness"
+        if record(result, "sense") == "max":
+            head += ", negated, so that rho is positive where diversity falls as the fitness rises"
     elif subject := record(result, "subject"):
         head += f" {'of' if family == 'medians' else 'on'} {subject}"
     if family in ("estimates", "scores"):  # the result has a direction of its own
         head += (
             f" (a {'lower' if record(result, 'best_end') == 'min' else 'higher'} result is better)"
         )
-    elif sense := sense_words(record(result, "sense")):
+    elif family != "angle" and (sense := sense_words(record(result, "sense"))):
         head += f" ({sense})"
     if scale := _SCALES.get(record(result, "scale")):
         head += f", with effects that add on {scale}"
