@@ -28,7 +28,7 @@ from evostats.inference.problems import (
     complete_ranks,
     suite_of,
 )
-from evostats.inference.running import Columns, run_test
+from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks, run_test
 from evostats.inference.small_samples import exact_friedman
 from evostats.inference.wilcoxon import signed_ranks
 from evostats.kernels.blocks import Array
@@ -164,6 +164,17 @@ def friedman(
             "which goes pair by pair."
         )
     return result
+
+
+def without_problems(suite: Suite, left_out: Array) -> tuple[Array, Array, Array]:
+    """Return each slice's ``n``, ``mean_rank`` and ``pair_verdict`` without the marked problems."""
+    samples = suite.samples
+    values = np.where(
+        left_out[:, None, None], np.nan, samples.ranked() if suite.on_ranks else samples.values
+    )
+    test = functools.partial(_test, suite, "friedman", pairs_of(samples, "holm"))
+    columns = in_blocks(values, test, 3, LARGE_BLOCKS)
+    return columns["n"][1], columns["mean_rank"][1], columns["pair_verdict"][1]
 
 
 def _test(suite: Suite, method: str, pairs: Pairs | None, values: Array) -> Columns:

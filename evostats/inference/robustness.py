@@ -6,14 +6,14 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from evostats.inference.friedman import friedman
+from evostats.inference.friedman import FRIEDMAN, friedman, without_problems
 from evostats.inference.mannwhitney import mannwhitney
+from evostats.inference.problems import suite_of
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import Log, as_dataset, require_choice
 from evostats.results.findings import lead
 from evostats.results.kinds import Kind, built_in
-from evostats.samples.functions import blocks_of
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
 from evostats.samples.options import SampleOptions, takes_sample_options
@@ -71,11 +71,11 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
         )
     dims = [dim for dim in samples.slices if dim != over]
     found = {AS_STATED: _standing(dataset, var, over, dims, stated)}
+    untested = np.full_like(found[AS_STATED], np.nan)
     for name, part, changes in _variations(dataset, samples, over, stated.get("budget")):
-        try:
-            found[name] = _standing(part, var, over, dims, stated | changes)
-        except ValueError:  # such as a budget before a run's first record
-            found[name] = np.full_like(found[AS_STATED], np.nan)
+        found[name] = _attempt(untested, part, var, over, dims, stated | changes)
+    if over:
+        found |= _without_each(dataset, var, dims, stated, untested)
     ranks, wins = np.stack(list(found.values()), axis=-2)
     rivals = (~np.isnan(ranks)).sum(axis=-1, keepdims=True) - 1
     columns = {
@@ -91,6 +91,14 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
         definition=f"each variation by {tests}",
         adjust="holm",
     )
+
+
+def _attempt(untested: Array, *arguments: Any) -> Array:
+    """Return the `_standing`, or ``untested`` where the test is refused."""
+    try:
+        return _standing(*arguments)
+    except ValueError:  # such as for a budget before a run's first record
+        return untested
 
 
 def _standing(
@@ -131,9 +139,23 @@ def _variations(
         return
     for centre in ("median", "mean") if samples.n.max() > 1 else ():
         yield f"the {centre} of the runs", log, {"per_problem": centre}
-    problems = samples.labels(over)
-    joined = blocks_of(log, problems, None)
-    blocks = np.arange(len(problems)) if joined is None else joined[1]
+
+
+def _without_each(
+    log: xr.Dataset, var: str | None, dims: list[str], options: Any, untested: Array
+) -> Iterator[tuple[str, Array]]:
+    """Yield the standing without each problem, or each function in all its dimensions."""
+    suite = suite_of(log, var, FRIEDMAN, None, None, options)
+    problems = suite.samples.labels(suite.over)
+    blocks = np.arange(len(problems)) if suite.blocks is None else suite.blocks
+    # Only the whole test knows whether it would refuse a verdict.
+    in_doubt = bool(suite.samples.doubts) or "single_values" in suite.samples.records
     for block in np.unique(blocks) if blocks.max() > 1 else ():
-        names = ", ".join(map(str, problems[blocks == block]))
-        yield f"without {names}", log.isel({over: blocks != block}), {}
+        left_out = blocks == block
+        if in_doubt:
+            part = log.isel({suite.over: ~left_out})
+            standing = _attempt(untested, part, var, suite.over, dims, options)
+        else:
+            n, ranks, ahead = without_problems(suite, left_out)
+            standing = np.array([ranks, (ahead > 0).sum(axis=-1)]) if n.max() > 1 else untested
+        yield f"without {', '.join(map(str, problems[left_out]))}", standing

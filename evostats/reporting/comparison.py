@@ -41,6 +41,8 @@ from evostats.results.records import has_record, record, tagged, without_records
 from evostats.samples.published import MEANS
 
 _MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 1001
+# Leaving out each problem in turn takes time in the square of their number.
+_MOST_LEFT_OUT = 200
 
 
 @dataclass
@@ -145,7 +147,9 @@ def _test(
         _against_control(found, outcome, options | rivals | {"control": control}, suffix)
     elif has_runs:
         _all_pairs(found, options, suffix)
-    if found.results and outcome.judges_runs and not rivals and outcome.slices in ([], ["problem"]):
+    one_factor = outcome.slices in ([], ["problem"])
+    can_vary = outcome.judges_runs and not rivals and log.sizes.get("problem", 1) <= _MOST_LEFT_OUT
+    if found.results and one_factor and can_vary:
         _robustness(found, options, suffix)
 
 
