@@ -13,7 +13,8 @@ import pyarrow as pa
 import xarray as xr
 from numpy.typing import NDArray
 
-from evostats.io.paths import Fields, UnexplainedPathsError, numbering
+from evostats.io.numbering import UnexplainedPathsError, numbering
+from evostats.io.paths import Fields
 from evostats.io.selection import matching
 from evostats.io.sources import Source
 from evostats.io.tables.keys import Key, groups, is_constant, key_of, key_with_gaps

@@ -11,7 +11,7 @@ from pathlib import Path
 from evostats.io import paths, storage
 from evostats.io.archives import Unpacker, inner_name, is_archive
 from evostats.io.formats import FORMATS
-from evostats.io.tables import files
+from evostats.io.tables import parsing
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.workbooks import data_sheets
@@ -34,15 +34,15 @@ class Source:
     sheet: str | int | None = None
 
     @property
-    def file(self) -> files.File:
+    def file(self) -> parsing.File:
         """The source as the parser of tables takes it."""
         sheet = "" if self.sheet is None else f", sheet {self.sheet!r}"
-        return files.File(self.path, f"{self.shown}{sheet}", self.sheet)
+        return parsing.File(self.path, f"{self.shown}{sheet}", self.sheet)
 
 
 def find(options: Options, unpacker: Unpacker) -> list[Source]:
     """List what is to be read, with the labels in each path."""
-    require_choice("format", options.format, (*files.KINDS, *STORED, *FORMATS, None))
+    require_choice("format", options.format, (*parsing.KINDS, *STORED, *FORMATS, None))
     format_of = functools.cache(functools.partial(_format_of, options=options))
     patterns = [options.path] if isinstance(options.path, str | os.PathLike) else options.path
     found: dict[Path, paths.Fields] = {}
@@ -98,7 +98,7 @@ def _matches(
 
 
 def _format_of(path: Path, options: Options) -> str | None:
-    if options.format in files.KINDS or options.line:
+    if options.format in parsing.KINDS or options.line:
         return None
     if storage.recognises(path) or (options.format in STORED and path.is_file()):
         return "zarr" if path.is_dir() else "netcdf"
@@ -113,15 +113,15 @@ def _readable(
     unpacker: Unpacker,
 ) -> dict[Path, paths.Fields]:
     """Find the tables and logs in some folders; else their arrays; else those in their archives."""
-    takes_tables = options.format in (*files.KINDS, None)
+    takes_tables = options.format in (*parsing.KINDS, None)
 
     def is_primary(path: Path) -> bool:
-        kind = files.kind_of(inner_name(path))
+        kind = parsing.kind_of(inner_name(path))
         is_table = kind is not None and (kind not in _SECONDARY or kind == options.format)
         return bool(format_of(path)) or (takes_tables and is_table and path.is_file())
 
     def is_secondary(path: Path) -> bool:
-        return takes_tables and files.kind_of(inner_name(path)) is not None and path.is_file()
+        return takes_tables and parsing.kind_of(inner_name(path)) is not None and path.is_file()
 
     def is_packed(path: Path) -> bool:
         return is_archive(path) or (inner_name(path) != path and path.is_file())

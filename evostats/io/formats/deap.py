@@ -11,8 +11,8 @@ import pandas as pd
 import xarray as xr
 
 from evostats.io.formats.text import text_of
+from evostats.io.printed.sentences import refuse_titles
 from evostats.io.tables.frames import from_dataframe
-from evostats.io.tables.sentences import refuse_titles
 from evostats.log.padding import finish
 from evostats.log.sense import Sense
 

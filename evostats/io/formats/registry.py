@@ -24,7 +24,7 @@ from evostats.io.formats import (
     shinka,
     store,
 )
-from evostats.io.tables.files import KINDS
+from evostats.io.tables.parsing import KINDS
 from evostats.log.padding import finish
 from evostats.log.sense import Sense
 

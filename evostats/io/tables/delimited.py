@@ -15,18 +15,9 @@ import pyarrow.csv
 
 from evostats.io.tables import surplus
 from evostats.io.tables.cut_off import NoRowsError, looks_cut, unended_lines
-from evostats.io.tables.header import (
-    Header,
-    Row,
-    csv_rows,
-    filled,
-    is_filler,
-    is_value,
-    split,
-    split_head,
-    unnamed,
-)
+from evostats.io.tables.header import Header, split_head, unnamed
 from evostats.io.tables.limits import require_columns
+from evostats.io.tables.lines import Row, csv_rows, filled, is_filler, is_value, split
 from evostats.io.tables.notes import text_of
 from evostats.io.tables.numbers import Notation, has_decimal_points
 from evostats.io.tables.options import Options

@@ -50,7 +50,7 @@ def with_fitness(table: Table, options: Options) -> Table:
     offered = sorted(offered, key=lambda name: _unlikeliness(table, name))[:_MOST_OFFERED]
     each = [answer(f"{name!r} is the fitness", columns={"fitness": name}) for name in offered]
     each += [answer(f"{name!r} lists the fitness", variable=name) for name in lists[:2]]
-    across, objectives = _across(table, results), _objectives(table, results, options)
+    across, objectives = _across(table, results), _objectives(results, options)
     if dimension_of(results) in ("algorithm", "problem") and not objectives:
         each = []  # each would read one algorithm or problem alone
     are_arrays = "cells" in map(table.origins.get, results) and not any(map(is_quantity, results))
@@ -100,7 +100,7 @@ def _across(table: Table, names: list[str]) -> list[Answer]:
     ]
 
 
-def _objectives(table: Table, names: list[str], options: Options) -> list[Answer]:
+def _objectives(names: list[str], options: Options) -> list[Answer]:
     if options.objectives != len(names):
         names = numbered_family(names, OBJECTIVE)
     if not 1 < len(names) < 6:

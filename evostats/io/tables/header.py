@@ -1,15 +1,22 @@
 """Finding the delimiter and the header among a file's first lines."""
 
-import csv
 import itertools
 import re
 import statistics
-import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evostats.io.tables.numbers import MISSING
+from evostats.io.tables.lines import (
+    NUMBER,
+    RULE,
+    Row,
+    filled,
+    is_comment,
+    is_filler,
+    is_value,
+    split,
+)
 from evostats.io.tables.vocabulary import (
     LABELS,
     VAGUE_FITNESS,
@@ -21,14 +28,7 @@ from evostats.io.tables.vocabulary import (
     statistic_of,
 )
 
-Row = list[str]
-
-_SIGN = r"[-+\N{MINUS SIGN}]"
-_NUMBER = re.compile(rf"[\[(]?{_SIGN}?([.,]?\d[\d.,]*((e|[ed]{_SIGN})\d+)?|inf|nan),?[\])]?", re.I)
-_COMMENT = re.compile(r"(#+|%+|//)(\s+|$)")
-_RULE = re.compile(r"[-=+|: ]*[-=]{3}[-=+|: ]*|(:-+:?|-+:)+")
 _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
-_CSV_LIMIT = threading.Lock()
 _LEVEL = re.compile(r"<([^<>=]*)=(.*?)>(?= <|$)")
 _MOST_LEVELS = 6
 _NO_DELIMITER = "\x1f"  # it splits nothing, and so stands for a single column
@@ -48,73 +48,6 @@ class Header:
 # A delimiter, the first rows with their lines, and the header among them.
 Head = tuple[str, list[tuple[int, Row]], Header]
 _Merit = tuple[bool, bool, bool, float]
-
-
-def csv_rows(lines: Iterable[str], delimiter: str, *, strip: bool) -> list[tuple[int, Row]]:
-    """List each row's first line number and its cells, however long they are."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=strip)
-    rows, start = [], 1
-    # A genome can exceed csv's limit on a cell, which the whole process shares.
-    with _CSV_LIMIT:
-        limit = csv.field_size_limit(2**30)
-        try:
-            for row in reader:
-                rows.append((start, row))
-                start = reader.line_num + 1
-        finally:
-            csv.field_size_limit(limit)
-    return rows
-
-
-def split(lines: Iterable[str], delimiter: str) -> list[tuple[int, Row]]:
-    """List each row's first line number and its cells. A space stands for any whitespace."""
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return [
-        (start, _rejoined(row, delimiter) if "[" in "".join(row) else row)
-        for start, row in csv_rows(lines, delimiter, strip=True)
-    ]
-
-
-def _rejoined(row: Row, delimiter: str) -> Row:
-    """Mend lists that were written without quotes."""
-    cells: Row = []
-    depth = 0
-    for cell in row:
-        if depth > 0:
-            cells[-1] += delimiter + cell
-        else:
-            cells.append(cell)
-        if depth > 0 or cell.startswith("["):
-            depth += cell.count("[") - cell.count("]")
-    return row if depth > 0 else cells
-
-
-def filled(row: Row) -> Row:
-    """Return the cells that hold something."""
-    return list(filter(None, map(str.strip, row)))
-
-
-def is_comment(cell: str) -> bool:
-    """Tell whether a row's first cell begins a comment."""
-    return cell.startswith(("#", "%", "//"))
-
-
-def is_filler(row: Row, names: Row) -> bool:
-    """Tell whether a row is blank, a comment, a ruled line or the header once more."""
-    if row and row[0][:1].isalnum():  # as nearly all rows of data begin
-        return bool(names) and filled(row) == filled(names)
-    cells = filled(row)
-    if not cells or _COMMENT.match(cells[0]) or cells == filled(names):
-        return True
-    if len(cells) == 1 < len(names) and cells[0][0] == "#":
-        return not is_value(cells[0]) and not cells[0][1:].isdigit()
-    return all(map(_RULE.fullmatch, cells))
-
-
-def is_value(cell: str) -> bool:
-    """Tell whether a cell holds a number, or stands for none."""
-    return bool(_NUMBER.fullmatch(cell)) or cell.casefold() in MISSING
 
 
 def unnamed(width: int) -> Row:
@@ -158,13 +91,13 @@ def find_header(rows: Sequence[Row]) -> Header:
         cells = filled(row)
         # R leaves out the name of the column that holds its row names.
         is_sparse = 2 * len(cells) <= usual and not (len(row) == 2 and _known(row[1:]))
-        if is_sparse or len(row) < width - 1 or _RULE.fullmatch("".join(cells)):
+        if is_sparse or len(row) < width - 1 or RULE.fullmatch("".join(cells)):
             continue
         if "..." in cells:  # a remark on the columns, which does not list them all
             continue
         if len(cells) == 3 and cells[1] == "=":  # a setting, which spaces have split
             continue
-        if not any(map(_NUMBER.fullmatch, cells)):
+        if not any(map(NUMBER.fullmatch, cells)):
             # Later rows may leave out the cells that only the first one fills.
             is_borne_out = _known(row) > 1 and [*map(len, rows[i + 1 : i + 2])] == [len(row)]
             fits = len(cells) <= width or (is_borne_out and not is_comment(rows[i][0]))
@@ -305,7 +238,7 @@ def _two_levels(rows: Sequence[Row], top: int) -> Header | None:
         {cell for cell, count in Counter(filled(row)).items() if count > 1}
         for row in (upper, lower)
     ]
-    if not any(repeated) or any(map(_NUMBER.fullmatch, lower)) or not filled(lower):
+    if not any(repeated) or any(map(NUMBER.fullmatch, lower)) or not filled(lower):
         return None
     start = next(k for k in range(width) if upper[k] in repeated[0] or lower[k] in repeated[1])
     spanning = _spanning(upper)
@@ -346,7 +279,7 @@ def _merit(header: Header, rows: Sequence[Row]) -> _Merit:
     body = [row for row in rows[header.skip :] if not is_filler(row, [])]
     width = len(header.names)
     share = sum(len(row) == width for row in body) / max(len(body), 1)
-    numeric = any(_NUMBER.fullmatch(cell.strip()) for row in body[:20] for cell in row)
+    numeric = any(NUMBER.fullmatch(cell.strip()) for row in body[:20] for cell in row)
     numeric &= width > 1 or not any("," in name for name in header.names)
     named = header.found and (width > 1 or numeric) and share > 0
     return named and width > 1 and _known(header.names) > 0, named, width > 1, share + numeric

@@ -349,7 +349,7 @@ def _joined(members: list[Sequence[Any]]) -> Any:
 def unfolded(table: Table, options: Options) -> Table:
     """Return a table with a row for each value in its lists of results, or as it is without any."""
     wanted = wanted_variable(options)
-    frame = _with_lists_parsed(table, options, wanted)
+    frame = _with_lists_parsed(table, wanted)
     if not options.variable and not _nested_cells(frame):
         return table
     state = _Unfolding(table, options, wanted, frame, frame.columns.tolist())
@@ -371,7 +371,7 @@ def unfolded(table: Table, options: Options) -> Table:
     return table.with_roles({"fitness": named[:1]} if named else {})
 
 
-def _with_lists_parsed(table: Table, options: Options, wanted: str | None) -> pd.DataFrame:
+def _with_lists_parsed(table: Table, wanted: str | None) -> pd.DataFrame:
     """Turn the text of lists into arrays, in the columns that may hold the results."""
     frame, headers = table.frame, table.frame.columns.tolist()
     names = [wanted] if wanted in headers else list(filter(names_results, headers))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from evostats.io.tables.header import Row, filled, is_comment, is_value
+from evostats.io.tables.lines import Row, filled, is_comment, is_value
 from evostats.io.tables.vocabulary import STATISTICS, is_setting, is_time, role_of, words
 
 # Each name with its value. Text that names nothing is called note, note_2, ... from the rows up.

@@ -10,7 +10,7 @@ from evostats.io.selection import matching
 from evostats.io.tables import births, factors, pooling, roles, rows, summaries
 from evostats.io.tables.fitness import with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
-from evostats.io.tables.keys import Key, groups, key_with_gaps, ranks
+from evostats.io.tables.keys import Key, Keys, groups, key_with_gaps, ranks
 from evostats.io.tables.labels import filled_down, label_key
 from evostats.io.tables.matrices import ask_about_columns
 from evostats.io.tables.nested import unfolded
@@ -94,10 +94,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     if clock is not None:
         runs = groups((k for dim, k in placed.items() if dim not in AXES[1:]), len(table.frame))
         placed["generation"] = ranks(clock, runs)
-    grid = ordered(placed, len(table.frame))
-    occupied = grid.occupied(grid.without())
-    if np.count_nonzero(occupied) < grid.rows:
-        rows.ask_about_repeats(table, keys, options)
+    grid, occupied = _grid(table, keys, placed, options)
     return Layout(table, options, grid, occupied, ids | labels, clock is not None)
 
 
@@ -114,11 +111,17 @@ def _of_births(table: Table, options: Options) -> Layout:
     table, keys = births.placed(table, keys)
     placed, ids = slots(keys, len(table.frame))
     ids.pop("individual_id", None)
+    grid, occupied = _grid(table, keys, placed, options)
+    return Layout(table, options, grid, occupied, ids, False)
+
+
+def _grid(table: Table, keys: Keys, placed: dict[str, Key], options: Options) -> tuple[Grid, Any]:
+    """Return the grid and its occupied places, or ask about rows that claim the same one."""
     grid = ordered(placed, len(table.frame))
     occupied = grid.occupied(grid.without())
     if np.count_nonzero(occupied) < grid.rows:
         rows.ask_about_repeats(table, keys, options)
-    return Layout(table, options, grid, occupied, ids, False)
+    return grid, occupied
 
 
 def _dimensions(table: Table, options: Options) -> list[str]:

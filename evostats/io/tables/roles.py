@@ -89,14 +89,15 @@ def with_usual_roles(table: Table, options: Options) -> Table:
     if isinstance(options.sense, Mapping):
         metrics = [name for name in table.unused() if name in options.sense and name not in ROLES]
         table = table.with_roles({name: [name] for name in metrics})
-    for find in (_named, _implied, _fitness):
-        table = table.with_roles(find(table, options))
+    table = table.with_roles(_named(table))
+    table = table.with_roles(_implied(table))
+    table = table.with_roles(_fitness(table, options))
     if not table.has("fitness") and "metric" not in options.columns:
         table = replace(table, roles={r: c for r, c in table.roles.items() if r != "metric"})
     return table
 
 
-def _named(table: Table, options: Options) -> Roles:
+def _named(table: Table) -> Roles:
     claims: dict[str, list[str]] = {}
     for name in table.unused():
         if (role := _claim(table, name)) and _is_eligible(table, name, role):
@@ -158,7 +159,7 @@ def _is_eligible(table: Table, name: str, role: str) -> bool:
     return role not in _OF_ONE_ROW and not in_time
 
 
-def _implied(table: Table, options: Options) -> Roles:
+def _implied(table: Table) -> Roles:
     """Find genes by their numbers, and the roles that a name has only in some company."""
     roles, free = dict(table.roles), table.unused()
     if "genome" not in roles and (genes := numbered_family(free, GENE)):

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from evostats.io.tables.header import Header, Row, is_comment, is_filler, is_value, unnamed
+from evostats.io.tables.header import Header, unnamed
+from evostats.io.tables.lines import Row, is_comment, is_filler, is_value
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.vocabulary import (

@@ -187,7 +187,7 @@ def test_final_lines_are_not_dropped_in_silence(follow_text):
     text = "".join(
         f"Run {k}\nGen 0: best = 9\nGen 5: best = 5\nFinal best = 1.{k}\n" for k in (1, 2)
     )
-    (_, log), (meaning, _) = follow_text(text, "hold values that").items()
+    (_, log), (meaning, _) = follow_text(text, "Which lines hold the results").items()
     assert log.fitness.values.tolist() == [1.1, 1.2]
     assert meaning.endswith("do not count")
 

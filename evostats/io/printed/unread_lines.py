@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 
+from evostats.io.printed.prose import printed_lines, regex_of, rows_of
+from evostats.io.printed.sentences import STAMP, VALUES, names_in, pattern_of, shape_of
 from evostats.io.tables import vocabulary as known
-from evostats.io.tables.header import is_value
+from evostats.io.tables.lines import is_value
 from evostats.io.tables.options import Options
-from evostats.io.tables.prose import printed_lines, regex_of, rows_of
 from evostats.io.tables.questions import answer, ask
-from evostats.io.tables.sentences import STAMP, VALUES, names_in, pattern_of, shape_of
 from evostats.io.tables.vocabulary import LABELS, role_of, words
 from evostats.log.names import AXES
 
@@ -37,7 +37,7 @@ def ask_about_results(paths: Sequence[Path], options: Options) -> None:
     ask(
         f"{path}, line {number} holds a result that line= passes over: {line.strip()[:80]!r}. "
         "If it is a row like the others, give line= a pattern for both, with * for a remark.",
-        answer(f"only lines like {pattern!r} count", line=(*options.line[:-1], pattern)),
+        answer(f"those like {pattern!r} count instead", line=(*options.line[:-1], pattern)),
         answer(f"lines like {pattern!r} do not count", skip=sorted({one[-1] for one in found})),
     )
 

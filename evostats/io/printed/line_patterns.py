@@ -8,15 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from evostats.io.tables import vocabulary as known
-from evostats.io.tables.header import is_value
-from evostats.io.tables.options import Options
-from evostats.io.tables.prose import (
+from evostats.io.printed.prose import (
     printed_lines,
     regex_of,
 )
-from evostats.io.tables.questions import Answer, answer, ask
-from evostats.io.tables.sentences import (
+from evostats.io.printed.sentences import (
     MARK,
     VALUES,
     examples_of,
@@ -25,8 +21,12 @@ from evostats.io.tables.sentences import (
     pattern_of,
     shape_of,
 )
+from evostats.io.printed.unread_lines import is_field, unread_heading
+from evostats.io.tables import vocabulary as known
+from evostats.io.tables.lines import is_value
+from evostats.io.tables.options import Options
+from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.vocabulary import LABELS, role_of, words
-from evostats.io.unread_lines import is_field, unread_heading
 from evostats.log.names import listing
 
 _FACTORS = ("algorithm", "problem")
@@ -84,31 +84,7 @@ def ask_for_patterns(doubt: str, paths: Sequence[Path], options: Options) -> NoR
                 "algorithm, a problem or a setting, put a pattern for it first in that list. "
                 'Then pass the list as line=, with rows="run" if runs have no numbers.'
             )
-    finals = [p for p in results if p in others and p not in block and _adds_results(p, row, lines)]
-    if finals:
-        alone = (
-            *_headings([p for p in others if p != finals[0]], finals[0], lines, labels),
-            finals[0],
-        )
-        is_safe = not any(unread_heading(file, alone) for file in files)
-        ask(
-            f"{doubt} Lines like {finals[0]!r} hold values that those like {row!r} lack, and "
-            "line= reads one kind. Which are meant?",
-            *(_namings(alone, labels) if is_safe else ()),
-            *_namings(patterns, labels),
-        )
     ask(f"{doubt} Which lines hold the results?", *_namings(patterns, labels))
-
-
-def _adds_results(pattern: str, row: str, lines: list[str]) -> bool:
-    """Tell whether lines such as ``Final best = 1.5`` hold a fitness that no row has."""
-    if "fitness" not in names_in(pattern) & names_in(row):
-        return False
-    own, rows = (
-        {match["fitness"] for match in map(regex_of(one).search, lines) if match}
-        for one in (pattern, row)
-    )
-    return not own <= rows
 
 
 def _quantities(pattern: str) -> set[str]:

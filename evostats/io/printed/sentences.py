@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from evostats.io.printed.prose import NUMBER, WRITTEN_NUMBER, NoSuchLineError, printed_lines
 from evostats.io.tables import vocabulary as known
 from evostats.io.tables.options import Options
-from evostats.io.tables.prose import NUMBER, WRITTEN_NUMBER, NoSuchLineError, printed_lines
 from evostats.io.tables.vocabulary import LABELS, STATISTICS, role_of, words
 from evostats.log.names import listing
 

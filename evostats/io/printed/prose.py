@@ -1,4 +1,4 @@
-"""Logs that a program printed as sentences, such as ``Generation 3: best = 2.5``."""
+"""Reading the lines that the patterns of ``line=`` describe."""
 
 import functools
 import re
