@@ -5,11 +5,12 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from evostats.io.printed.prose import printed_lines, regex_of, rows_of
-from evostats.io.printed.sentences import STAMP, VALUES, names_in, pattern_of, shape_of
+from evostats.io.printed.prose import NUMBER, printed_lines, regex_of, rows_of
+from evostats.io.printed.sentences import STAMP, VALUES, names_in, pattern_of
 from evostats.io.tables import vocabulary as known
 from evostats.io.tables.lines import is_value
 from evostats.io.tables.options import Options
@@ -28,80 +29,132 @@ _LONGEST_LINE = 400
 Row = dict[str, str | None]
 
 
+@dataclass(frozen=True)
+class _Result:
+    """A line that states a result: its number, its own pattern, and the placeholder for that."""
+
+    number: int
+    pattern: str
+    match: re.Match[str]
+    name: str
+
+    @property
+    def caption(self) -> str:
+        """The words between the result and the number before it."""
+        line = self.match.string
+        return re.split(r"\d", line[: self.match.start(self.name)])[-1].strip() or line.strip()
+
+    def is_like(self, pattern: str) -> bool:
+        """Tell whether the line counts all that a pattern counts, such as the generation."""
+        return bool(_counters(pattern)) and _counters(pattern) <= _counters(self.pattern)
+
+
 def ask_about_results(paths: Sequence[Path], options: Options) -> None:
     """Ask where ``line=`` passes over a line such as ``Final best = 1.5``, which its run lacks."""
-    found = [(path, *one) for path in paths for one in _unread_results(path, options)]
+    found = [(path, one) for path in paths for one in _lacking_results(path, options)]
     if not found:
         return
-    path, number, line, pattern, _ = found[0]
+    (path, first), (*headings, row) = found[0], options.line
+    captions = sorted({one.caption for _, one in found})
+    answers = [answer(f"lines like {first.pattern!r} do not count", skip=captions)]
+    if first.name == "fitness" and not first.is_like(row):
+        instead = f"those like {first.pattern!r} count instead"
+        answers.insert(0, answer(instead, line=(*headings, first.pattern)))
     ask(
-        f"{path}, line {number} holds a result that line= passes over: {line.strip()[:80]!r}. "
-        "If it is a row like the others, give line= a pattern for both, with * for a remark.",
-        answer(f"those like {pattern!r} count instead", line=(*options.line[:-1], pattern)),
-        answer(f"lines like {pattern!r} do not count", skip=sorted({one[-1] for one in found})),
+        f"{path}, line {first.number} holds a result that line= passes over: "
+        f"{first.match.string.strip()[:80]!r}. If it is a row like the others, give line= a "
+        "pattern for both, with * for a remark.",
+        *answers,
     )
 
 
-def _unread_results(path: Path, options: Options) -> Iterator[tuple[int, str, str, str]]:
-    """Yield each such line's number, text and pattern, and the words before its result."""
-    lines = list(printed_lines(path, options.encoding))
-    rows = dict(rows_of(lines, options.line, path))
-    roles = {role_of(name) or name for one in options.line for name in names_in(one)}
-    own = {role_of(name) for name in names_in(options.line[-1])} & {*_COUNTERS}
-    numbers, patterns = list(rows), dict[str, str]()
-    run, last = set[Decimal](), None
+def _stated_results(lines: list[str], options: Options) -> Iterator[_Result]:
+    """Yield the results in the lines that are no rows, unless a pattern takes them."""
+    *headings, row = map(regex_of, options.line)
+    shapes: dict[str, tuple[str, list[str]]] = {}
     for number, line in enumerate(lines, 1):
-        if row := rows.get(number):
-            if last and roles & {"generation", "evaluations"} and _begins_run(last, row):
-                run = set()
-            run |= _results(row)
-            last = row
+        if row.search(line) or any(text in line for text in options.skip):
             continue
         line = line[:_LONGEST_LINE]
-        if (shape := shape_of(line)) not in patterns:
-            patterns[shape] = pattern_of(line)
-        pattern = patterns[shape]
-        names = [name for name in sorted(names_in(pattern)) if _is_result(name, options)]
-        match = regex_of(pattern).search(line) if names else None
-        if not match or any(text in line for text in options.skip):
+        if (shape := re.sub(r"\d+", "0", line)) not in shapes:
+            pattern = pattern_of(line)
+            names = [name for name in sorted(names_in(pattern)) if _is_result(name, options)]
+            shapes[shape] = pattern, names
+        pattern, names = shapes[shape]
+        if not names or not (match := regex_of(pattern).search(line)):
             continue
-        name = "fitness" if "fitness" in names else names[0]
-        before = re.split(r"\d", line[: match.start(name)])[-1].strip()
-        counters = names_in(pattern) & {*_COUNTERS}
-        taken = (regex_of(one).search(line) for one in options.line)
-        if any(match.span(name) in other.regs[1:] for other in taken if other):
+        result = _Result(number, pattern, match, "fitness" if "fitness" in names else names[0])
+        others = filter(None, (heading.search(line) for heading in headings))
+        is_taken = any(match.span(result.name) in other.regs[1:] for other in others)
+        is_other = any(map(_NO_RESULT.fullmatch, words(result.caption).split("_")))
+        if re.fullmatch(NUMBER, match[result.name]) and not is_taken and not is_other:
+            yield result
+
+
+def _lacking_results(path: Path, options: Options) -> Iterator[_Result]:
+    """Yield the stated results that the rows around them do not hold."""
+    lines = list(printed_lines(path, options.encoding))
+    stated = {result.number: result for result in _stated_results(lines, options)}
+    if not stated:
+        return
+    rows = dict(rows_of(lines, options.line, path))
+    numbers, counters = list(rows), _counters(" ".join(options.line))
+    has_curves = bool(counters & {"generation", "evaluations"})
+    run, above = set[Decimal](), None
+    for number in sorted({*rows, *stated}):
+        if row := rows.get(number):
+            if above and has_curves and _begins_run(above, row):
+                run.clear()
+            run.update(_results(row))
+            above = row
             continue
-        if not VALUES.fullmatch(match[name]) or match[name].startswith("["):
-            continue
-        if any(map(_NO_RESULT.fullmatch, words(before).split("_"))):
-            continue
-        is_like_a_row = bool(own) and own <= counters
-        # Lines above the first row state the setting, and those of a curve lead up to a final row.
-        is_on_the_way = "generation" in counters - roles and number < numbers[-1]
-        if not is_like_a_row and (last is None or is_on_the_way):
-            continue
-        below = rows[numbers[min(bisect.bisect(numbers, number), len(numbers) - 1)]]
-        value = _decimal(match[name])
-        is_counted = is_like_a_row and not any(
-            all(row[key] == match[role_of(key) or key] for key in row if role_of(key) in own)
-            for row in (last or below, below)
-        )
-        is_known = value is not None and (
-            value in run
-            or (is_like_a_row and value in _results(below))
-            or any(_are_alike(value, other) for other in _results(last or below))
-        )
-        if is_counted or not is_known:
-            yield number, line, pattern, before or line.strip()
+        result, is_last = stated[number], number > numbers[-1]
+        below = rows[numbers[-1 if is_last else bisect.bisect(numbers, number)]]
+        value = _decimal(result.match[result.name])
+        if result.is_like(options.line[-1]):
+            is_held = any(_repeats(result, row) for row in (above or below, below))
+        elif above is None:  # it states the setting
+            is_held = True
+        elif not is_last and "generation" in _counters(result.pattern) - counters:
+            is_held = True  # it is part of a curve that leads up to a row
+        else:
+            goes_on = has_curves and not is_last and not _begins_run(above, below)
+            is_held = value in run or _holds(above, value)
+            is_held |= goes_on and (_holds(below, value) or _beats(below, value, options))
+        if not is_held:
+            yield result
+
+
+def _counters(pattern: str) -> set[str]:
+    return {role_of(name) or name for name in names_in(pattern)} & {*_COUNTERS}
+
+
+def _repeats(result: _Result, row: Row) -> bool:
+    """Tell whether a line has the same counters and the same result as a row."""
+    cells = {role_of(name): cell for name, cell in row.items()}
+    own = result.match.groupdict()
+    same = (cells.get(name) in (None, own[name]) for name in own if name in _COUNTERS)
+    return all(same) and _holds(row, _decimal(result.match[result.name]))
+
+
+def _holds(row: Row, value: Decimal | None) -> bool:
+    return value is not None and any(_are_alike(value, other) for other in _results(row))
+
+
+def _beats(row: Row, value: Decimal | None, options: Options) -> bool:
+    own = [_decimal(cell) for name, cell in row.items() if role_of(name) == "fitness"]
+    if value is None or not own or own[0] is None or options.sense not in ("min", "max"):
+        return False
+    return own[0] < value if options.sense == "min" else own[0] > value
 
 
 def _is_result(name: str, options: Options) -> bool:
     """Tell whether a line's placeholder, such as ``best_found``, may take a fitness."""
     if role_of(name):
-        return name in ("fitness", f"{options.sense}_fitness")
+        return name in ("fitness", "optimum", f"{options.sense}_fitness")
     spelled = set(words(name).split("_"))
     is_other = known.is_time(name) or known.is_setting(name) or known.may_be_cost(name)
-    return bool(spelled & {"best", "final"}) and not is_other
+    return bool(spelled & {"best", "final", "optimum", "fun"}) and not is_other
 
 
 def _decimal(text: str | None) -> Decimal | None:
@@ -117,9 +170,11 @@ def _results(row: Row) -> set[Decimal]:
 
 
 def _are_alike(first: Decimal, second: Decimal) -> bool:
-    """Tell whether one number is the other, rounded to two decimals or more."""
+    """Tell whether one number is the other, perhaps rounded to two decimals or more."""
     exponent = max(int(number.as_tuple().exponent) for number in (first, second))
-    return exponent <= -2 and 2 * abs(first - second) <= Decimal(10) ** exponent
+    return first == second or (
+        exponent <= -2 and 2 * abs(first - second) <= Decimal(10) ** exponent
+    )
 
 
 def _begins_run(above: Row, row: Row) -> bool:

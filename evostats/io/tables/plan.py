@@ -10,7 +10,7 @@ from evostats.io.selection import matching
 from evostats.io.tables import births, factors, pooling, roles, rows, summaries
 from evostats.io.tables.fitness import with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
-from evostats.io.tables.keys import Key, Keys, groups, key_with_gaps, ranks
+from evostats.io.tables.keys import Key, Keys, counted, groups, key_with_gaps, ranks
 from evostats.io.tables.labels import filled_down, label_key
 from evostats.io.tables.matrices import ask_about_columns
 from evostats.io.tables.nested import unfolded
@@ -68,13 +68,14 @@ def layout_of(table: Table, options: Options) -> Layout:
     table = _selected(table, options)
 
     keys = _label_keys(table, _dimensions(table, options), options)
-    runs = keys.get("run")
     table, keys, labels = rows.with_instances(table, keys)
     hidden, doubts = factors.hidden_factors(table, keys, options)
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
     pooling.ask_about_notes(table, keys, options)
-    pooling.ask_about_run_labels(table, keys | {"run": runs} if runs else keys, options)
+    pooling.ask_about_run_labels(
+        table, keys | {"run": labels["run_id"]} if "run_id" in labels else keys, options
+    )
     summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
     factors.ask_about_doubts(table, keys, doubts, options)
@@ -90,7 +91,8 @@ def layout_of(table: Table, options: Options) -> Layout:
         keys = dict(rows.with_numbered_rows(table, keys, options))
     pooling.ask_about_rivals(table, keys, options)
     pooling.ask_about_constant_fitness(table, keys, options)
-    placed, ids = slots(keys, len(table.frame))
+    numbered = {"run": counted(keys["run"].codes)} if "run_id" in labels else {}
+    placed, ids = slots(keys | numbered, len(table.frame))
     if clock is not None:
         runs = groups((k for dim, k in placed.items() if dim not in AXES[1:]), len(table.frame))
         placed["generation"] = ranks(clock, runs)

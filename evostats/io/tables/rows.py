@@ -13,6 +13,7 @@ from evostats.io.tables.keys import (
     Key,
     Keys,
     counted,
+    first_rows,
     groups,
     is_constant,
     is_contiguous,
@@ -128,7 +129,11 @@ def with_instances(
         if "generation" in keys and is_constant(labels["instance"].codes, group_of(table, keys)):
             return table, keys, {}  # it changes in the course of a run
         labels["run_id"] = keys["run"]
-        keys = keys | {"run": counted(groups(labels.values(), len(table.frame)).codes)}
+        runs = groups(labels.values(), len(table.frame))
+        instances, numbers = (key.labels[key.codes[first_rows(runs)]] for key in labels.values())
+        # Until the runs are placed, their labels serve messages.
+        texts = np.array(list(map("{} of instance {}".format, numbers, instances)), object)
+        keys = keys | {"run": Key(runs.codes, texts)}
     if name in table.unused():
         table = table.with_roles({"instance": [name]})
     return table, keys, labels

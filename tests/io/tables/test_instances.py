@@ -42,3 +42,9 @@ def test_named_or_stated_instances_stay_apart():
     assert from_dataframe(named, sense="min").sizes["instance"] == 2
     numbered = crossed(**DESIGN, instance=[1, 2, 3], run=[1, 2])
     assert from_dataframe(numbered, columns={"instance": "instance"}).sizes["instance"] == 3
+
+
+def test_a_repeated_row_is_named_with_its_instance():
+    frame = crossed(**DESIGN, instance=[4, 5, 6], run=[1, 2])
+    with pytest.raises(ValueError, match="run 2 of instance 4"):
+        from_dataframe(frame.iloc[[1, *range(len(frame))]], sense="min")

@@ -292,6 +292,7 @@ CURVE = "".join(f"Gen {k}: best = {y}\n" for k, y in enumerate(BEST))
         "Best value found: 1.5",
         "Done after 3 generations, result: 1.5",
         "Minimum = 1.5e0",
+        "Optimum found: 1.5",
     ],
 )
 @pytest.mark.parametrize("end", ["", "\n", "\nBye\n"])
@@ -299,7 +300,8 @@ def test_a_result_that_ones_own_pattern_passes_over_is_asked_about(follow_text, 
     logs = follow_text(CURVE + last + end, "line 4 holds a result", line=LINE)
     *alone, without = logs.values()
     assert without.fitness.values.tolist() == [list(BEST)]
-    assert [log.fitness.min() for log in alone] == [1.5]
+    assert all(log.fitness.min() == 1.5 for log in alone)
+    assert alone or not last.startswith("Final")
 
 
 def test_a_final_result_is_compared_with_its_own_run(follow_text):
@@ -321,6 +323,12 @@ def test_a_run_whose_line_differs_is_not_dropped(follow_text, read_text):
 def test_a_last_line_that_adds_no_result_is_passed_over(read_text, last):
     text = f"Initial best = 20\nGen 0: best = 9.5000\nGen 1: best = 0.1235\n{last}\n"
     assert read_text(text, line=LINE).fitness.values.tolist() == [[9.5, 0.1235]]
+
+
+def test_improvements_that_the_next_row_holds_are_passed_over(read_text, follow_text):
+    text = "Gen 0: best = 9.5\nNew best = 4.5\nNew best = 2.5\nGen 1: best = {}\n"
+    assert read_text(text.format(2.5), line=LINE).fitness.values.tolist() == [[9.5, 2.5]]
+    assert follow_text(text.format(3.5), "line 3 holds a result", line=LINE)
 
 
 def test_final_lines_alone_need_no_word_on_their_curves(read_text):
