@@ -50,6 +50,7 @@ from evostats.measures.lineage.trajectories import trajectories
 from evostats.measures.performance import offline, online, progress
 from evostats.measures.scores import best, best_so_far
 from evostats.measures.summary import summary
+from evostats.present.plots.captions import caption
 from evostats.present.sentences import describe
 from evostats.present.tables import table
 from evostats.present.tex import Tex
@@ -74,6 +75,7 @@ __all__ = [
     "bayes",
     "best",
     "best_so_far",
+    "caption",
     "cec_score",
     "census",
     "champion",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evostats.log.alive import alive, last_generations, with_axes_noted
 from evostats.log.clock import cost_attributes
 from evostats.log.genome import with_kind
+from evostats.log.levels import remember_levels
 from evostats.log.lineage import lineage_names
 from evostats.log.marks import mark_in_place, verified
 from evostats.log.names import AXES, COORDINATES, RESERVED
@@ -90,4 +91,6 @@ def traced(log: xr.Dataset) -> xr.Dataset:
     coords |= mark_in_place(log)
     # As assign_coords, which takes twice as long since it aligns the log with itself.
     log = log.drop_vars(coords, errors="ignore").merge(coords, join="override", compat="override")
-    return log.set_coords(coords)
+    log = log.set_coords(coords)
+    remember_levels(log)
+    return log

@@ -22,7 +22,6 @@ from evostats.present.plots import (
     generations,
     heredity,
     matrix,
-    movement,
     normal,
     plain,
     ranks,
@@ -47,7 +46,7 @@ def fitting(data: Log) -> Callable[..., Drawn]:
         if is_test(data):
             raise ValueError("Draw the test's whole result, or this one variable with its .plot().")
         if is_drift(data):
-            return movement.movement
+            return convergence.drift
         return _OF_MEASURES.get(str(data.name)) or _of_runs(as_dataset(data))
     family = family_of(data)
     if family is None:

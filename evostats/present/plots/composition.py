@@ -1,17 +1,26 @@
 """What happens to genes and genotypes within a run."""
 
+import collections
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
+from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing
 from evostats.measures.genotypes import census as census_of
 from evostats.measures.genotypes import consensus
-from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import colour_dim, measure_of
+from evostats.present.plots.lettering import fitted, points
 from evostats.present.plots.lines import MIDDLE, curve_figure
-from evostats.present.plots.style import FAINT, PLAIN, Legend, Palette, styles_of, swatch
+from evostats.present.plots.options import Design, takes_figure_options
+from evostats.present.plots.style import (
+    FAINT,
+    swatch,
+)
 from evostats.present.slices import (
     require_log,
     with_dims,
@@ -21,7 +30,8 @@ from evostats.present.wording import format_label
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_HATCHES = ("", "///", "", "...", "", "\\\\\\")
+_HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
+_MOST_KEYS = 16
 
 
 def one_run(log: Any, run: Any) -> tuple[Any, str]:
@@ -36,7 +46,8 @@ def one_run(log: Any, run: Any) -> tuple[Any, str]:
     return log.isel(run=position), note if len(labels) > 1 else ""
 
 
-def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
+@takes_figure_options
+def alleles(log: Log, /, *, run: Any = None, design: Design) -> Drawn:
     """Draw a heat map of each gene over one run: its share of ones, or its mean value.
 
     Parameters
@@ -46,8 +57,8 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
         :func:`evostats.champion`.
     run : label, optional
         By default the first. An average over runs would hide that each fixes other alleles.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -68,7 +79,7 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
     binary, fittest = genes.attrs.get("kind") == "binary", genes.name == "champion"
     finite = genes.values[np.isfinite(genes.values)]
     low, high = (0, 1) if binary or not finite.size else (finite.min(), finite.max())
-    canvas = facets(data, ("generation", "gene"), ax, (3.4, 2.6))
+    canvas = facets(data, ("generation", "gene"), design, Shape(1.4))
     x, y = data["generation"].values, np.arange(data.sizes["gene"])
     x = x if x.dtype.kind in "iuf" else np.arange(len(x))
     for panel, part in canvas:
@@ -76,18 +87,19 @@ def alleles(log: Log, /, *, run: Any = None, ax: Target = None) -> Drawn:
         looks: dict[str, Any] = {"cmap": "cividis", "vmin": low, "vmax": high, "rasterized": True}
         mesh = panel.pcolormesh(x, y, values, shading="nearest", **looks)
         if data["gene"].dtype.kind not in "iuf" and len(y) <= 30:
-            panel.set_yticks(y, list(map(str, data["gene"].values)), **PLAIN)
+            canvas.label_rows(panel, data["gene"].values)
         else:
             panel.locator_params(integer=True)
         panel.set(xlabel="generation", ylabel="gene", ylim=(len(y) - 0.5, -0.5))
     average = "share of ones" if binary else "mean value"
     what = "value in the fittest genome" if fittest else average
-    canvas.axes[0].figure.colorbar(mesh, ax=canvas.axes, label=what, aspect=30)
-    return canvas.finish(note=note)
+    canvas.colour_bar(mesh, what)
+    return canvas.finish(caption=f"Colour: the {what} of each gene. {note}")
 
 
+@takes_figure_options
 def census(
-    log: Log, /, var: str = "genome", *, top: int = 8, run: Any = None, ax: Target = None
+    log: Log, /, var: str = "genome", *, top: int = 8, run: Any = None, design: Design
 ) -> Drawn:
     """Stack the commonest genotypes or phenotypes of one run, in the order of their surges.
 
@@ -101,8 +113,8 @@ def census(
         How many get a band of their own in each panel.
     run : label, optional
         By default the first.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -124,40 +136,75 @@ def census(
         getattr(log, "name", None) == "census",
     )
     inner = ("generation", "individual", "gene", "objective", "genotype", "phenotype")
-    canvas = facets(data, inner, ax, (3.4, 2.6))
-    for panel, part in canvas:
-        legend = _draw_surges(
-            panel, part["census"] if counted else census_of(part, var, top=top), top
-        )
+    canvas = facets(data, inner, design, Shape(1.4))
+    surges = [
+        _surges(part["census"] if counted else census_of(part, var, top=top), top)
+        for part in canvas.parts
+    ]
+    totals: collections.Counter[str] = collections.Counter()
+    for bands, _ in surges:
+        totals.update({label: band.sum() for label, band in bands.items()})
+    # A genotype has no order of its own, so it takes that of its surge.
+    known = list(dict.fromkeys([*categories(as_dataset(log), var), *totals]))
+    looks = {
+        style.label: {"facecolor": style.colour, "hatch": _HATCHES[i % len(_HATCHES)]}
+        for i, style in enumerate(design.styles(known))
+    }
+    for (panel, part), (bands, others) in zip(canvas, surges, strict=True):
+        _draw_surges(panel, part["generation"].values, bands, others, looks)
         panel.set(xlabel="generation", ylabel="individuals")
-    if len(canvas.axes) > 1:
-        legend = legend[-1:]
-        note += f" Each band is one of its panel's {top} commonest, in the order of their peaks."
-    return canvas.finish(legend, note)
+    named = {label for label, _ in totals.most_common(_MOST_KEYS)}
+    legend = [
+        swatch(_short(design.name(x)), looks[x]["facecolor"], hatch=looks[x]["hatch"], ec="white")
+        for x in known
+        if x in named
+    ]
+    caption = f"Bands: each panel's {top} commonest, in the order of their peaks. {note}"
+    if len(named) < len(totals):
+        caption += f" The legend names {len(named)} of the {len(totals)}, and looks can repeat."
+    return canvas.finish([*legend, swatch("all others", FAINT)], caption=caption)
 
 
-def _draw_surges(ax: "Axes", counts: xr.DataArray, top: int) -> Legend:
+def categories(log: xr.Dataset, var: str) -> list[str]:
+    """List the values of a variable of text, in the order that gives each its colour."""
+    if var not in log or log[var].dtype.kind not in "UO" or "gene" in log[var].dims:
+        return []
+    found = {format_label(x) for x in pd.unique(log[var].values.ravel()) if x and not pd.isna(x)}
+    return sorted(found) if len(found) <= _MOST_KEYS else []
+
+
+def _short(name: str) -> str:
+    return fitted(name, 1.3, points("legend.fontsize"), 1)
+
+
+def _surges(counts: xr.DataArray, top: int) -> tuple[dict[str, Array], Array]:
+    """Return the counts of the commonest, in the order of their peaks, and of all others."""
     counts = counts.transpose(..., "generation").fillna(0)
-    labels = list(map(format_label, counts[counts.dims[0]].values))
-    values, x = counts.values, counts["generation"].values
+    labels, values = list(map(format_label, counts[counts.dims[0]].values)), counts.values
     totals = np.where(np.array(labels) == "other", 0, values.sum(axis=1))
     shown = np.argsort(-totals, kind="stable")[: min(top, np.count_nonzero(totals))]
     shown = shown[np.argsort(values[shown].argmax(axis=1), kind="stable")]
-    bands = [*values[shown], values.sum(axis=0) - values[shown].sum(axis=0)]
-    colours = [*(style.colour for style in styles_of(range(len(shown)))), FAINT]
-    hatches = [*(_HATCHES[i % 6] for i in range(len(shown))), ""]
-    looks: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.3, "rasterized": len(x) > 1000}
-    ax.stackplot(x, bands, colors=colours, hatch=hatches, **looks)
+    return {labels[i]: values[i] for i in shown}, values.sum(axis=0) - values[shown].sum(axis=0)
+
+
+def _draw_surges(
+    ax: "Axes", x: Array, bands: dict[str, Array], others: Array, looks: dict[str, Any]
+) -> None:
+    ax.stackplot(
+        x,
+        [*bands.values(), others],
+        labels=[*bands, "all others"],
+        colors=[*(looks[label]["facecolor"] for label in bands), FAINT],
+        hatch=[*(looks[label]["hatch"] for label in bands), ""],
+        edgecolor="white",
+        linewidth=0.3,
+        rasterized=len(x) > 1000,
+    )
     ax.margins(0)
     ax.locator_params(integer=True)
-    names = [f"{labels[i][:14]}…{labels[i][-14:]}" if labels[i][30:] else labels[i] for i in shown]
-    entries = zip([*names, "all others"], colours, hatches, strict=True)
-    return [swatch(name, c, hatch=hatch, edgecolor="white") for name, c, hatch in entries]
 
 
-def dominated(
-    times: xr.DataArray, /, *, by: str | None = None, palette: Palette = None, ax: Target = None
-) -> Drawn:
+def dominated(times: xr.DataArray, /, *, by: str | None = None, design: Design) -> Drawn:
     """Draw from `evostats.dominance_time` the share of all runs' genes that it has reached."""
     times, pooled = times.compute(), [dim for dim in ("run", "gene") if dim in times.dims]
     moments = np.unique(np.append(times.values[np.isfinite(times.values)], 0))
@@ -165,6 +212,6 @@ def dominated(
     share = (times <= grid).sum(pooled) / times.notnull().sum(pooled).where(lambda n: n > 0)
     label = f"share of genes in which an allele has reached {times.attrs['level']:.0%}"
     curves, by = share.to_dataset(name=MIDDLE), colour_dim(share, by)
-    options: dict[str, Any] = {"ax": ax, "palette": palette, "steps": True, "scale": "linear"}
+    options: dict[str, Any] = {"design": design, "steps": True, "scale": "linear"}
     options["span"] = (0, 1)
     return curve_figure(curves, "generation", by, ("generation", label), **options)

@@ -1,50 +1,71 @@
 """The course of runs: convergence, drift, diversity, and any other measure over time."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from evostats.inference.anytime import anytime as anytime_test
+from evostats.kernels.blocks import Array
 from evostats.log.alive import alive
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
 from evostats.log.refusals import UnsafeVerdictError
-from evostats.measures.distance import SHIFT
+from evostats.measures.clocks import timed_by
+from evostats.measures.distance import SHIFT, is_drift
 from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.present.captions import comparatives
 from evostats.present.outcomes import described, labelled_samples, samples_of
-from evostats.present.plots.canvas import Drawn, Target, facets
-from evostats.present.plots.inputs import ERRORS, measure_of, sample_label, shown_values
-from evostats.present.plots.lines import MIDDLE, banded, detail, draw_curves
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.inputs import (
+    ERRORS,
+    axis_name,
+    infinities,
+    measure_of,
+    reading_notes,
+    sample_label,
+    shown_values,
+    variables_of,
+)
+from evostats.present.plots.lines import MIDDLE, banded, draw_curves
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import Scale
 from evostats.present.plots.stretches import draw_stretches, leads_all
-from evostats.present.plots.style import GREY, Palette, group_keys, key, styles_of
+from evostats.present.plots.style import (
+    GREY,
+    Legend,
+    Style,
+    group_keys,
+    key,
+    thick,
+)
 from evostats.present.slices import (
     require_log,
 )
 from evostats.present.wording import count, format_label
 from evostats.results.kinds import family_of
-from evostats.results.records import has_record, record
+from evostats.results.records import clock_of, has_record, record
 from evostats.samples.curves import budget_grid, in_step
 from evostats.samples.layout import Samples
-
-if TYPE_CHECKING:
-    from evostats.present.plots.style import Legend
 
 # Beyond so many pairs in all panels, the permutation tests take longer than the drawing.
 _ANYTIME_TAKES = "anytime= takes True, False or the result of anytime()."
 _QUICK_PAIRS = 120
+_LEADS, _TESTED = "leads every rival", "moment of the test"
+_LEAD_INCHES = 0.07
 _MOST_POINTS = 2**21
 X_LABELS = {"generation": "generation", "budget": "evaluations", "target": "target"}
 
 
+@takes_figure_options
 def convergence(
     log: Log,
     /,
-    var: str | None = None,
+    var: str | Sequence[str] | None = None,
     *,
     by: str | None = None,
     x: Literal["generation", "evaluations"] | None = None,
@@ -55,24 +76,31 @@ def convergence(
     xscale: Scale | None = None,
     anytime: bool | xr.Dataset | None = None,
     alpha: float = 0.05,
-    palette: Palette = None,
-    ax: Target = None,
+    precision: float | None = None,
+    clock: str | None = None,
+    design: Design,
 ) -> Drawn:
     """Draw the median run of each group over time, in a band.
 
     A curve ends with its group's longest run. Long curves are thinned to each stretch's extremes.
+    Under constraints, a run counts as worse than all feasible ones until it has a feasible point.
 
     Parameters
     ----------
     log : Dataset or DataArray
         A log, or a measure of it along generations, budgets or targets.
-    var, score : str, optional
-        The variable and the number that stands for a run, as for :func:`evostats.kruskal`.
+    var : str or list of str, optional
+        The variable. Several get panels of their own.
+    score, precision : optional
+        The number that stands for a run, and the error below which runs tie, as for
+        :func:`evostats.kruskal`.
     by : str, optional
         The factor that becomes colours. The others become panels.
     x : {"generation", "evaluations"}, optional
         By default evaluations where generations differ in cost or count records, or where a few
         runs of a large log are far longer than the others.
+    clock : str, optional
+        A cumulative cost, such as ``"seconds"``, that takes the place of evaluations as the axis.
     band : {"quartiles", "ci", "range", None}, default "quartiles"
         The middle half of the runs, a 95% interval of their median, or all of them.
     error : bool, optional
@@ -84,10 +112,8 @@ def convergence(
         by this result of it. By default done for a variable with a sense, up to 120 pairs in all.
     alpha : float, default 0.05
         The significance level of that test, in each panel.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -102,56 +128,100 @@ def convergence(
     """
     require_log(log)
     require_choice("x", x, (None, "generation", "evaluations"))
-    dataset = as_dataset(log)
     if isinstance(anytime, xr.Dataset):
-        by = by or record(anytime, "by")
+        by, clock = by or record(anytime, "by"), clock or record(anytime, "clock")
+        if "budget" in anytime.dims and clock not in (None, clock_of(anytime)):
+            raise ValueError(f"This anytime result counts {clock_of(anytime)}, not {clock}.")
+    x = x or ("evaluations" if clock and "generation" in log.dims else None)
+    dataset, holds = timed_by(log, clock), isinstance(log, xr.DataArray) and is_drift(log)
     axis = _axis_of(anytime, x) if isinstance(anytime, xr.Dataset) else x
-    samples, along, when, end = _course(dataset, var, by, score, axis)
-    by = samples.group
+    options = {"by": by, "score": score, "precision": precision}
+    drawn = [
+        _curves(dataset, name, axis, band, error, holds, anytime, options | {"alpha": alpha})
+        for name in variables_of(var)
+    ]
+    by = drawn[0].samples.group
+    canvas = facets(
+        [each.data for each in drawn], (by, _TESTED, *(x.along for x in drawn)), design, groups=by
+    )
+    for (panel, part), source in zip(canvas, canvas.sources, strict=True):
+        own, errors = drawn[source], bool(part[ERRORS])
+        leads = part[_LEADS].transpose(by, _TESTED).values if _LEADS in part else None
+        rows = 0 if leads is None else int(leads.any(axis=1).sum())
+        rows = rows if own.has_control else min(rows, 1)
+        step = min(_LEAD_INCHES / canvas.rough_size[1], 0.5 / max(rows, 1))
+        yaxis: dict[str, Any] = {"scale": scale, "errors": errors, "room": (step * rows, 0)}
+        yaxis |= infinities(own.samples, errors)
+        draw_curves(canvas, panel, part, own.along, xscale=xscale or own.xscale, **yaxis)
+        if leads is not None:
+            _draw_leads(panel, part[_TESTED].values, leads, canvas.styles, rows, step)
+        panel.set(xlabel=axis_name(own.along, dataset), ylabel=sample_label(own.samples, errors))
+    keys = {text: handle for each in drawn for handle, text in each.legend}
+    return canvas.finish(
+        group_keys(canvas.styles, by) + [(handle, text) for text, handle in keys.items()],
+        caption=" ".join(dict.fromkeys(text for each in drawn for text in each.captions)),
+        warning=" ".join(dict.fromkeys(text for each in drawn for text in each.warnings)),
+    )
+
+
+@dataclass
+class _Curves:
+    """One variable's curves, and the words that go with them."""
+
+    samples: Samples
+    data: xr.Dataset
+    along: str
+    xscale: str
+    legend: Legend
+    captions: list[str]
+    warnings: list[str]
+    has_control: bool = False
+
+
+def _curves(
+    dataset: xr.Dataset,
+    var: str | None,
+    x: str | None,
+    band: str | None,
+    error: bool | None,
+    holds: bool,
+    anytime: Any,
+    options: dict[str, Any],
+) -> _Curves:
+    samples, along, when, end = _course(dataset, var, x, options)
     values = shown_values(samples, labelled_samples(samples), error)
+    captions, warnings = [], []
+    if holds:  # as the sentences on drift do
+        known, values = values.notnull(), _held(values, along)
+        if (values.notnull() & ~known & ~(values[along] > end)).any():
+            captions.append("A run that has ended counts with its last value.")
     table = described(values).assign_coords({ERRORS: values[ERRORS]})
-    curves, meaning = banded(table, band, "runs")
+    curves, legend, meaning = banded(table, band, "runs")
     if along != "target":
         # Until every run has begun, a median would be that of the early starters.
         begun = values.notnull().cumsum(along).astype(bool).sum("run")
         curves = curves.where((begun == begun.max(along)) & ~(curves[along] > end))
-    fewer = ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any()
-    options = {"by": by, "score": score, "alpha": alpha, **when}
-    leads, marked = _leads(dataset, var, samples, anytime, options)
-    canvas, styles = facets(curves, (by, along), ax), styles_of(curves[by].values, palette)
+    if ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any():
+        warnings.append("Where runs have ended or have gaps, the curve is that of the others.")
+    if (short := samples.records.get("short_runs")) is not None:
+        cut = short.max([dim for dim in short.dims if dim in X_LABELS]).sum()
+        warnings.append(f"{count(cut, 'run')} stopped short.")
+    captions += reading_notes(samples)
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())
-    default_xscale = "log" if spread_out else "linear"
-    default_xscale = "auto" if along == "target" else default_xscale
-    for panel, part in canvas:
-        strip, rows = None, 0
-        if leads is not None:
-            panel_dims = [d for d in leads.dims if d not in ("a", *part.dims)]
-            strip = leads.isel(
-                {d: position_of(part[d].item(), leads[d].values) for d in panel_dims}
-            )
-            rows = int(strip.any(along).sum()) if has_record(strip, "control") else 1
-        draw_curves(
-            panel,
-            part,
-            along,
-            styles,
-            buckets=detail(canvas),
-            xscale=xscale or default_xscale,
-            scale=scale,
-            errors=bool(part[ERRORS]),
-            infinity="never" if samples.role.is_runtime else "∞",
-            room=(0.06 * rows, 0),
-        )
-        if strip is not None:
-            _draw_leads(panel, strip, along, styles, rows)
-        panel.set(xlabel=X_LABELS[along], ylabel=sample_label(samples, part[ERRORS].item()))
-    note = "Where runs have ended or have gaps, the curve is that of the others." if fewer else ""
-    short = samples.records.get("short_runs")
-    if short is not None:
-        cut = short.max([dim for dim in short.dims if dim in X_LABELS]).sum()
-        note += f" {count(cut, 'run')} stopped short."
-    return canvas.finish(group_keys(styles, by) + meaning + marked, note)
+    xscale = "auto" if along == "target" else "log" if spread_out else "linear"
+    found = _Curves(samples, curves, along, xscale, legend, [meaning, *captions], warnings)
+    _add_leads(found, dataset, var, anytime, options | when | {"by": samples.group})
+    return found
+
+
+def _held(values: xr.DataArray, along: str) -> xr.DataArray:
+    """Carry each run's last value over its gaps, and past its end."""
+    axis = values.get_axis_num(along)
+    steps = xr.Variable(along, np.arange(values.sizes[along]))
+    last = steps.where(values.notnull().variable, 0).transpose(*values.dims).values
+    held = np.take_along_axis(values.values, np.maximum.accumulate(last, axis), axis)
+    return values.copy(data=held)
 
 
 def _axis_of(result: xr.Dataset, x: str | None) -> str:
@@ -164,10 +234,10 @@ def _axis_of(result: xr.Dataset, x: str | None) -> str:
 
 
 def _course(
-    log: xr.Dataset, var: str | None, by: str | None, score: str | None, x: str | None
+    log: xr.Dataset, var: str | None, x: str | None, options: dict[str, Any]
 ) -> tuple[Samples, str, dict[str, Any], xr.Variable]:
     """Return the runs over time, its dimension, how they were read, and where each group ends."""
-    ends = samples_of(log, var, by, unit="run", score=score, budget=math.inf)
+    ends = samples_of(log, var, unit="run", budget=math.inf, **options)
     if "generation" not in log.dims:
         along = next((dim for dim in ("budget", "target") if dim in ends.slices), None)
         if along is None:
@@ -192,7 +262,7 @@ def _course(
         stops = last.values[last.values > 0]
         when = {"budget": np.union1d(budget_grid(moments), stops)}
     whatever_the_cost: dict[str, Any] = {"budget": math.inf} | when
-    samples = samples_of(log, var, by, unit="run", score=score, **whatever_the_cost)
+    samples = samples_of(log, var, unit="run", **options, **whatever_the_cost)
     return samples, next(iter(when)), when, last
 
 
@@ -201,9 +271,11 @@ def _is_mostly_padding(clock: xr.Variable) -> bool:
     return clock.size > _MOST_POINTS and 4 * int(clock.count()) < clock.size
 
 
-def _leads(
-    log: xr.Dataset, var: str | None, samples: Samples, wanted: Any, options: dict[str, Any]
-) -> "tuple[xr.DataArray | None, Legend]":
+def _add_leads(
+    curves: _Curves, log: xr.Dataset, var: str | None, wanted: Any, options: dict[str, Any]
+) -> None:
+    """Mark in the curves where a group is significantly ahead, or say why that is not done."""
+    samples = curves.samples
     groups = samples.sizes[samples.group]
     if wanted is None:
         panels = math.prod(samples.sizes[d] for d in samples.slices if d not in X_LABELS)
@@ -212,38 +284,54 @@ def _leads(
     if not isinstance(wanted, bool | np.bool_ | xr.Dataset):
         raise ValueError(_ANYTIME_TAKES)
     if wanted is False or wanted is np.False_:
-        return None, []
+        return
     try:
         result = wanted if isinstance(wanted, xr.Dataset) else anytime_test(log, var, **options)
     except UnsafeVerdictError as refusal:
-        return None, [key(f"No leads are marked. {refusal.finding}", linestyle="")]
+        curves.warnings.append(f"No leads are marked. {refusal.finding}")
+        return
     if record(result, "variable") != samples.records["variable"]:
         raise ValueError(f"This anytime result is about {record(result, 'variable')!r}. Pass var=.")
+    if result["too_small"].all():
+        curves.warnings.append("There are too few runs for the anytime test.")
+        return
     leads, tested = leads_all(result), result["a"].values.tolist()
     shown = samples.labels(samples.group).tolist()
     leads = leads.isel(a=[tested.index(label) if label in tested else 0 for label in shown])
     leads = leads & xr.Variable("a", [label in tested for label in shown])
+    data, along = curves.data, curves.along
+    outer = [dim for dim in leads.dims if dim not in ("a", along)]
+    leads = leads.isel(
+        {d: [position_of(x, leads[d].values) for x in np.ravel(data[d].values)] for d in outer}
+    ).squeeze([dim for dim in outer if dim not in data.dims])
+    dims = [{"a": samples.group, along: _TESTED}.get(str(dim), dim) for dim in leads.dims]
+    curves.data = data.assign({_LEADS: (dims, leads.values), _TESTED: leads[along].values})
+    curves.has_control = has_record(result, "control")
     rivals = "its rival" if groups == 2 else "every rival"
-    if has_record(result, "control") and groups > 2:
+    if curves.has_control and groups > 2:
         rivals = f"{format_label(record(result, 'control'))} (it: than all)"
-    claim = f"bar: {comparatives(result)[0]} than {rivals}"
-    test = f"anytime test, p ≤ {record(result, 'significance_level'):.3g}"
-    if result["too_small"].all():
-        return None, [key("too few runs for the anytime test", linestyle="")]
-    return leads, [key(f"{claim}\n({test})", color=GREY, linewidth=4)]
+    claim = f"{comparatives(result)[0]} than {rivals}"
+    level = record(result, "significance_level")
+    curves.legend.append(key(claim, color=GREY, linewidth=thick(3)))
+    curves.captions.append(f"Bars: where a group is {claim} (anytime test, p ≤ {level:.3g}).")
 
 
-def _draw_leads(ax: Any, leads: xr.DataArray, along: str, styles: list[Any], rows: int) -> None:
+def _draw_leads(
+    ax: Any, x: Array, leads: Array, styles: list[Style], rows: int, step: float
+) -> None:
     row = 0
-    for style, marks in zip(styles, leads.transpose("a", along).values, strict=True):
+    for style, marks in zip(styles, leads, strict=True):
         if marks.any():
-            height = (0.035 + 0.055 * row) / (1 + 0.055 * rows)
-            draw_stretches(ax, leads[along].values, marks, height, style, ax.get_xaxis_transform())
+            height = step * (0.6 + row) / (1.1 + step * rows)
+            draw_stretches(ax, x, marks, height, style, ax.get_xaxis_transform())
             row += rows > 1
 
 
+@takes_figure_options
 def drift(log: Log, /, target: Any = None, metric: str | None = None, **options: Any) -> Drawn:
     """Draw the populations' mean distance to a target, or else their mean genome's shift.
+
+    A run that has ended counts with its last value, as in the sentences on drift.
 
     Parameters
     ----------
@@ -252,7 +340,7 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     target, metric
         As for :func:`evostats.drift`.
     **options
-        As for :func:`convergence`, with `ax`.
+        As for :func:`convergence`.
 
     Examples
     --------
@@ -260,9 +348,14 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     >>> evostats.datasets.load("ants").evo.plot.drift(ax=matplotlib.figure.Figure()).get_ylabel()
     'mean distance to the target (lower is better)'
     """
-    return convergence(measure_of(log, ["drift", SHIFT], drift_of, target, metric), **options)
+    values = measure_of(log, ["drift", SHIFT], drift_of, target, metric)
+    # Its sentences give its pace in generations.
+    if not counts_records(as_dataset(values)) and not {"anytime", "clock"} & {*options}:
+        options.setdefault("x", "generation")
+    return convergence(values, **options)
 
 
+@takes_figure_options
 def diversity(log: Log, /, measure: str | None = None, **options: Any) -> Drawn:
     """Draw the populations' diversity over time.
 
@@ -273,7 +366,7 @@ def diversity(log: Log, /, measure: str | None = None, **options: Any) -> Drawn:
     measure : str, optional
         As for :func:`evostats.diversity`.
     **options
-        As for :func:`convergence`, with `ax`.
+        As for :func:`convergence`.
 
     Examples
     --------

@@ -14,10 +14,21 @@ from evostats.measures.lineage.ancestry import ancestry as ancestry_of
 from evostats.measures.lineage.clades import Clades, clades_of
 from evostats.measures.lineage.walk import study_of
 from evostats.parameters import require_count
-from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.composition import categories
 from evostats.present.plots.heredity import measured
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.style import FAINT, GREY, INK, key, styles_of, swatch, with_direction
+from evostats.present.plots.style import (
+    FAINT,
+    GREY,
+    INK,
+    Style,
+    key,
+    swatch,
+    thick,
+    with_direction,
+)
 from evostats.present.slices import require_log
 from evostats.present.wording import format_label
 from evostats.results.records import record
@@ -25,6 +36,7 @@ from evostats.results.records import record
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_FOUNDER = {"color": INK, "markerfacecolor": "white"}
 _MOST_RUNS, _MOST_COLUMNS, _MOST_ANCESTORS = 4, 1000, 5000
 
 
@@ -36,7 +48,8 @@ def _few_runs(data: xr.Dataset) -> tuple[xr.Dataset, str]:
     return data.isel(run=[0]), f"Run {first} of {data.sizes['run']}; choose others with .sel."
 
 
-def muller(log: Log, /, *, clades: int = 24, ax: Target = None) -> Drawn:
+@takes_figure_options
+def muller(log: Log, /, *, clades: int = 24, design: Design) -> Drawn:
     """Draw each line's share of the population over time, with later clades inside earlier ones.
 
     A clade begins with a founder, or with a birth that beat its parents, and goes by first parents.
@@ -48,8 +61,8 @@ def muller(log: Log, /, *, clades: int = 24, ax: Target = None) -> Drawn:
         A log with ids and parents.
     clades : int, default 24
         How many of the largest clades to draw, beside the founders that they come from.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -67,15 +80,19 @@ def muller(log: Log, /, *, clades: int = 24, ax: Target = None) -> Drawn:
     runs = study.each_run(functools.partial(clades_of, study.sign() if is_judged else None, clades))
     found = list(runs.found.values())
     numbers = runs.numbers(lambda own: next(i for i, x in enumerate(found) if x is own))
-    canvas = facets(study.single(runs, numbers, "number").to_dataset(), (), ax)
+    canvas = facets(study.single(runs, numbers, "number").to_dataset(), (), design)
     for panel, part in canvas:
         if part["number"].notnull():
             _draw_clades(panel, found[int(part["number"])])
         panel.set(xlabel="generation", ylabel="share of the population", ylim=(0, 1))
-    if not all(own.is_founder[own.inside < 0].all() for own in found):
-        note += " Some lines begin with an unknown parent, and may belong together."
-    legend = [swatch("a colour: a clade of first parents", "none"), swatch("other lines", FAINT)]
-    return canvas.finish(legend, note)
+    is_whole = all(own.is_founder[own.inside < 0].all() for own in found)
+    return canvas.finish(
+        [swatch("other lines", FAINT)],
+        caption=f"Each colour is a clade of first parents. {note}",
+        warning=""
+        if is_whole
+        else "Some lines begin with an unknown parent, and may belong together.",
+    )
 
 
 def _draw_clades(ax: "Axes", clades: Clades) -> None:
@@ -107,7 +124,8 @@ def _draw_clades(ax: "Axes", clades: Clades) -> None:
     ax.locator_params("x", integer=True)
 
 
-def ancestry(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn:
+@takes_figure_options
+def ancestry(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
     """Draw the champion's ancestors by generation and value, and its main line by operator.
 
     Up to four runs get a panel each. Of more, the first is drawn.
@@ -118,8 +136,8 @@ def ancestry(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn
         A log with ids and parents, or its :func:`evostats.ancestry`.
     var : str, optional
         As for :func:`evostats.ancestry`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -133,8 +151,11 @@ def ancestry(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn
     if "ancestor" not in result.dims:
         raise ValueError("The figure needs the whole list of ancestors.")
     names = np.unique(result["operator"].values[result["main_line"].values == 1]).tolist()
-    styles = dict(zip(names, styles_of([name or "founder" for name in names]), strict=True))
-    canvas = facets(result, ("ancestor",), ax)
+    known = categories(as_dataset(log), "operator") or [name for name in names if name]
+    styles = {x.label: x for x in design.styles(known) if x.label in names}
+    if "" in names:
+        styles[""] = Style("founder", design.name("founder"), design.plain().looks | _FOUNDER)
+    canvas = facets(result, ("ancestor",), design)
     label = with_direction(record(result, "subject"), record(result, "trait_sense"))
     for panel, part in canvas:
         if part["value"].notnull().any():
@@ -144,9 +165,12 @@ def ancestry(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn
         note += (
             f" Of the other ancestors, the {_MOST_ANCESTORS:,} with the largest shares are drawn."
         )
-    legend = [key(**style.points()) for style in styles.values()]
-    lines = [key("main line", color=INK), key("other ancestors", color=GREY, alpha=0.4, marker=".")]
-    return canvas.finish(legend + lines, note)
+    legend = [key(style.name, **style.points()) for style in styles.values()]
+    lines = [
+        key("main line", color=INK, linewidth=thick()),
+        key("other ancestors", color=GREY, alpha=0.4, marker="."),
+    ]
+    return canvas.finish(legend + lines, caption=f"The champion's ancestors. {note}")
 
 
 def _draw_ancestors(ax: "Axes", part: xr.Dataset, styles: dict[str, Any]) -> None:
@@ -165,9 +189,7 @@ def _draw_ancestors(ax: "Axes", part: xr.Dataset, styles: dict[str, Any]) -> Non
     faint = 0.35 if len(edges) < 500 else 0.12
     ax.add_collection(LineCollection(edges, colors=GREY, linewidths=0.5, alpha=faint))
     ax.plot(*points[drawn & ~on_line].T, ".", color=GREY, markersize=3, alpha=faint)
-    ax.plot(*points[on_line].T, color=INK, linewidth=1.2)
+    ax.plot(*points[on_line].T, color=INK, linewidth=thick())
     for name, style in styles.items():
-        ax.plot(
-            *points[on_line & (part["operator"].values == name)].T, **style.points(markersize=5)
-        )
+        ax.plot(*points[on_line & (part["operator"].values == name)].T, **style.points(1.3))
     ax.locator_params("x", integer=True)

@@ -10,14 +10,20 @@ from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import Log, as_dataset, factors
 from evostats.log.roles import fitness_name
 from evostats.measures.fronts import final_fronts
-from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.composition import one_run
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import colour_dim
-from evostats.present.plots.style import Palette, group_keys, styles_of, with_direction
+from evostats.present.plots.options import Design, takes_figure_options
+from evostats.present.plots.style import (
+    group_keys,
+    with_direction,
+)
 from evostats.present.slices import with_dims
 from evostats.present.wording import count, level_name
 
 
+@takes_figure_options
 def front(
     log: Log,
     /,
@@ -26,8 +32,7 @@ def front(
     by: str | None = None,
     run: Any = None,
     budget: float | None = None,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
 ) -> Drawn:
     """Draw the non-dominated points of one run's last population, or of all its records.
 
@@ -44,10 +49,8 @@ def front(
     budget : float, optional
         Draw the fronts at this number of evaluations; by default at the most that all groups of a
         panel had. ``math.inf`` takes each run's end. The figure states the costs.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -69,8 +72,11 @@ def front(
     final_fronts(data.isel(dict.fromkeys(factors(data), 0)), "plot.front")  # checks the log
     if len(objectives) != 2 or not set(objectives) <= set(range(data.sizes["objective"])):
         raise ValueError(f"objectives={objectives!r} must be the positions of two objectives.")
-    styles, senses = styles_of(data[by].values, palette), data["objective_sense"].values
-    canvas = facets(data, (by, "generation", "individual", "objective"), ax, (3.2, 2.9))
+    senses = data["objective_sense"].values
+    canvas = facets(
+        data, (by, "generation", "individual", "objective"), design, Shape(1.5, 0.85), groups=by
+    )
+    styles = canvas.styles
     for panel, part in canvas:
         for style, points in zip(styles, final_fronts(part, "plot.front"), strict=True):
             looks = style.points(markerfacecolor="none", markeredgewidth=0.8)
@@ -80,7 +86,11 @@ def front(
             for i in objectives
         )
         panel.set(xlabel=x, ylabel=y)
-    return canvas.finish(group_keys(styles, by, lines=False), f"{note} {cost}")
+    return canvas.finish(
+        group_keys(styles, by, lines=False),
+        caption=note if "Unequal" in cost else f"{note} {cost}",
+        warning=cost if "Unequal" in cost else "",
+    )
 
 
 def _at_equal_cost(log: xr.Dataset, by: str, budget: float | None) -> tuple[xr.Dataset, str]:

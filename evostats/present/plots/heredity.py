@@ -12,11 +12,19 @@ from evostats.measures.lineage.effective_size import harmonic_mean
 from evostats.measures.lineage.operators import operators as operators_of
 from evostats.measures.lineage.selection import selection as selection_of
 from evostats.present.outcomes import described
-from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import colour_dim, result_of
 from evostats.present.plots.lines import MIDDLE, banded, curve_figure
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.style import GREY, INK, Palette, key, styles_of, swatch, with_direction
+from evostats.present.plots.style import (
+    INK,
+    guide,
+    key,
+    thick,
+    with_direction,
+)
 from evostats.present.run_groups import grouped
 from evostats.present.sentences.lineage import unlogged_births
 from evostats.present.sentences.lineage_extent import traced_part, with_extents
@@ -49,7 +57,8 @@ def _require_course(result: Log) -> None:
         raise ValueError("This figure runs over the generations. Draw it before you select one.")
 
 
-def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Drawn:
+@takes_figure_options
+def selection(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
     """Draw how far selection and transmission have each moved the population's mean.
 
     Parameters
@@ -58,8 +67,8 @@ def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Draw
         A log with ids and parents, or its :func:`evostats.selection`.
     var : str, optional
         As for :func:`evostats.selection`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -88,16 +97,15 @@ def selection(log: Log, /, var: str | None = None, *, ax: Target = None) -> Draw
         "generation",
         "",
         ("generation", with_direction(what, record(result, "trait_sense"))),
-        ax=ax,
-        legend=[swatch(f"line: mean of {count(terms.sizes['run'], 'run')}", "none")],
-        note=note,
+        design=design,
+        caption=f"Lines: the mean of {count(terms.sizes['run'], 'run')}.",
+        warning=note,
         scale="linear",
     )
 
 
-def operators(
-    log: Log, /, var: str | None = None, *, palette: Palette = None, ax: Target = None
-) -> Drawn:
+@takes_figure_options
+def operators(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
     """Draw each operator's success rate over time, pooled over the runs.
 
     Where failures were not logged, it draws each operator's share of the champion's gains so far.
@@ -109,8 +117,8 @@ def operators(
         each run's credit.
     var : str, optional
         As for :func:`evostats.operators`.
-    palette, ax
-        See :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -123,7 +131,9 @@ def operators(
     result = with_dims(measured(log, "operators", operators_of, var, **options), "operator")
     note = unlogged_births(result)
     if "generation" not in result.dims:
-        return each_run(result, ["success_rate", "champion_share"], "operator", ax=ax, note=note)
+        return each_run(
+            result, ["success_rate", "champion_share"], "operator", design=design, warning=note
+        )
     uses, rates = (_with_runs(result[name]) for name in ("uses", "success_rate"))
     if note:
         credit = _with_runs(result["champion_share"]).mean("run").cumsum("generation")
@@ -140,10 +150,9 @@ def operators(
         "generation",
         "",
         ("generation", label),
-        ax=ax,
-        palette=palette,
-        legend=[swatch(f"point: {meaning}", "none")],
-        note=note,
+        design=design,
+        caption=f"Points: {meaning}.",
+        warning=note,
         scale="linear",
     )
 
@@ -153,8 +162,9 @@ def each_run(
     names: list[str],
     rows: str | None = None,
     *,
-    ax: Target = None,
-    note: str = "",
+    design: Design,
+    caption: str = "",
+    warning: str = "",
     line: tuple[float, str] | None = None,
 ) -> Drawn:
     """Draw a point for each run, with a panel for each variable and a row for each group."""
@@ -162,81 +172,89 @@ def each_run(
     rows = rows or colour_dim(values.isel({_VARIABLES: 0}, drop=True), None)
     data = with_dims(values.to_dataset(name="values"), rows)
     data = data.transpose(..., _VARIABLES, rows, "run")
-    width, height = label_size(data[rows].values)
-    size = (2.8 + width, 1.2 + (height + 0.1) * data.sizes[rows])
-    canvas = facets(data, (rows, "run"), ax, size, compact=True, untitled=[_VARIABLES])
-    styles, spread = styles_of(data[rows].values), np.linspace(-0.25, 0.25, data.sizes["run"] + 2)
+    shape = Shape(rows=rows, pitch=2)
+    canvas = facets(data, (rows, "run"), design, shape, groups=rows, untitled=[_VARIABLES])
+    styles, spread = canvas.styles, np.linspace(-0.25, 0.25, data.sizes["run"] + 2)
     for panel, part in canvas:
         numbers = part["values"].values
         if np.isnan(numbers).all():
-            panel.text(0.5, 0.5, "no data", ha="center", color=GREY, transform=panel.transAxes)
+            canvas.no_data(panel)
         else:
             place = fit_axis(panel, numbers, "linear", axis="x", span=line[:1] if line else ())
             for row, (style, own) in enumerate(zip(styles, numbers, strict=True)):
                 panel.plot(place(own), row + spread[1:-1], **style.points(alpha=0.6))
                 if not np.isnan(own).all():
                     middle = place(np.array([np.nanmedian(own)]))
-                    panel.vlines(middle, row - 0.35, row + 0.35, color=INK)
+                    panel.vlines(middle, row - 0.35, row + 0.35, color=INK, linewidth=thick())
         if line:
-            panel.axvline(line[0], color=GREY, linewidth=0.8, linestyle="--")
-        label_rows(panel, data[rows].values)
+            panel.axvline(line[0], **guide())
+        canvas.label_rows(panel, part[rows].values)
         name = part[_VARIABLES].item()
         panel.set_xlabel("z" if name == "statistic" else words_for(name))
     legend = [key("median", color=INK, marker="|", markersize=10, linestyle="")]
-    legend += [key(line[1], color=GREY, linestyle="--")] if line else []
-    return canvas.finish(legend, note)
+    legend += [key(line[1], **guide())] if line else []
+    return canvas.finish(legend, caption=f"{caption} A point is a run.", warning=warning)
 
 
-def neutrality(result: xr.Dataset, /, *, ax: Target = None) -> Drawn:
+def neutrality(result: xr.Dataset, /, *, design: Design) -> Drawn:
     """Draw each run's statistic against what chance allows."""
     alpha, sides = record(result, "significance_level"), 1 if record(result, "trait_sense") else 2
     limit = statistics.NormalDist().inv_cdf(1 - min(max(alpha, 1e-15), 0.999) / sides)
-    note = f"Does the number of offspring go with {record(result, 'subject')}? A point is a run."
+    note = f"Does the number of offspring go with {record(result, 'subject')}?"
     return each_run(
         result,
         ["statistic"],
-        ax=ax,
-        note=f"{note} {unlogged_births(result)}",
+        design=design,
+        caption=note,
+        warning=unlogged_births(result),
         line=(limit, f"about p = {alpha:g}"),
     )
 
 
-def courses(
-    result: xr.Dataset, names: list[str], *, palette: Palette = None, ax: Target = None
-) -> Drawn:
+def courses(result: xr.Dataset, names: list[str], *, design: Design) -> Drawn:
     """Draw the median run of each group, with a panel for each variable."""
     if "generation" not in result[names[0]].dims:
-        return each_run(result, names, ax=ax)
+        return each_run(result, names, design=design)
     values = _with_runs(without_records(result)[names].to_dataarray(_VARIABLES))
     values = values.assign_coords({_VARIABLES: list(map(words_for, names))})
-    curves, meaning = banded(described(values), "quartiles", "runs")
+    curves, legend, caption = banded(described(values), "quartiles", "runs")
     by = colour_dim(values.isel({_VARIABLES: 0}, drop=True), None)
     labels = ("generation", words_for(names[0]) if len(names) == 1 else "")
-    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": meaning, "scale": "linear"}
+    options: dict[str, Any] = {
+        "design": design,
+        "legend": legend,
+        "caption": caption,
+        "scale": "linear",
+    }
     return curve_figure(curves, "generation", by, labels, **options)
 
 
-def effective_size(sizes: xr.DataArray, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
+def effective_size(sizes: xr.DataArray, /, *, design: Design) -> Drawn:
     """Draw the harmonic mean of each group's runs."""
     if "generation" not in sizes.dims:
-        return each_run(sizes.to_dataset(), [str(sizes.name)], ax=ax)
+        return each_run(sizes.to_dataset(), [str(sizes.name)], design=design)
     values = _with_runs(sizes)
     curves = xr.Dataset({MIDDLE: values.reduce(harmonic_mean, "run")})
-    legend = [swatch(f"line: harmonic mean of {count(values.sizes['run'], 'run')}", "none")]
-    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": legend}
+    caption = f"Lines: the harmonic mean of {count(values.sizes['run'], 'run')}."
+    options: dict[str, Any] = {"design": design, "caption": caption}
     labels = ("generation", "effective size")
     return curve_figure(curves, "generation", colour_dim(values, None), labels, **options)
 
 
-def founders(result: xr.Dataset, /, *, palette: Palette = None, ax: Target = None) -> Drawn:
+def founders(result: xr.Dataset, /, *, design: Design) -> Drawn:
     """Draw the founders' shares from the largest down, or over time how many still have one."""
     if "generation" in result.dims:
-        return courses(result, ["contributing", "effective_founders"], palette=palette, ax=ax)
+        return courses(result, ["contributing", "effective_founders"], design=design)
     shares = _with_runs(with_dims(result, "founder")["share"])
     ranked = shares.copy(data=-100 * np.sort(-shares.values, axis=shares.get_axis_num("founder")))
     ranked = ranked.assign_coords(founder=np.arange(1, ranked.sizes["founder"] + 1))
-    curves, meaning = banded(described(ranked), "quartiles", "runs")
+    curves, legend, caption = banded(described(ranked), "quartiles", "runs")
     by = colour_dim(ranked.isel(founder=0, drop=True), None)
     labels = ("founder, by share", "share of the last population's genes (%)")
-    options: dict[str, Any] = {"ax": ax, "palette": palette, "legend": meaning, "scale": "linear"}
+    options: dict[str, Any] = {
+        "design": design,
+        "legend": legend,
+        "caption": caption,
+        "scale": "linear",
+    }
     return curve_figure(curves, "founder", by, labels, **options)

@@ -1,6 +1,6 @@
 """What a figure draws, from a log or from a result, and what that is called."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from evostats.log.roles import NO_FACTOR, default_by, unused_name
 from evostats.present.plots.style import with_direction
 from evostats.present.slices import require_log, require_one_method
 from evostats.results.kinds import Family, kind_of
+from evostats.results.records import clock_of
 from evostats.samples import Samples
 
 POPULATIONS = "Individuals are the unit: this is about these populations, not about algorithms."
@@ -48,6 +49,37 @@ def _require_no_options(name: str, args: tuple[Any, ...], options: dict[str, Any
             f"This {name} result is computed already, so the options cannot apply. "
             f"Pass them to {name}(), or draw from the log."
         )
+
+
+def variables_of(var: str | Sequence[str] | None) -> list[str | None]:
+    """List the variables that a figure is asked for."""
+    if var is None or isinstance(var, str):
+        return [var]
+    if not len(var):
+        raise ValueError("var is an empty list. Name a variable, or leave it out.")
+    return list(var)
+
+
+def infinities(samples: Samples, error: bool) -> dict[str, str]:
+    """Name the line of the worst values, as keywords of `fit_axis`."""
+    if samples.violations is not None:
+        return {"infinity" if error or samples.sign == 1 else "minus_infinity": "infeasible"}
+    return {"infinity": "never"} if samples.role.is_runtime else {}
+
+
+def reading_notes(samples: Samples) -> list[str]:
+    """Say for a caption how values were read, where an axis label does not."""
+    notes = []
+    if precision := samples.records.get("precision"):
+        notes.append(f"Errors below {precision:g} tie.")
+    if samples.violations is not None:
+        notes.append("A run without a feasible point counts as worse than any that has one.")
+    return notes
+
+
+def axis_name(along: str, result: Log) -> str:
+    """Name the axis along which a result runs."""
+    return clock_of(result) if along == "budget" else along
 
 
 def colour_dim(values: Log, by: str | None) -> str:

@@ -24,16 +24,40 @@ from evostats.present.plots import (
 )
 from evostats.present.plots.canvas import Drawn
 from evostats.present.plots.choice import fitting
+from evostats.present.plots.options import with_design
 from evostats.results.kinds import kind_of
 
 
 class Plots:
     """The figures of a log, a measure or a test result.
 
-    Each takes ``ax``: one Axes for each panel, or an empty Figure to fill. By default it makes a
-    new pyplot figure. A ``matplotlib.figure.Figure()`` stays out of pyplot, as threads and servers
-    need. Groups take colour, dash and marker from their order in the log, or in ``palette``. Pass
-    the whole log's labels there to keep them in a figure of some groups.
+    Every figure takes the keywords below, and returns its Axes, or a flat array of them where
+    there are several panels. :func:`evostats.caption` gives the text that goes with it.
+
+    Other Parameters
+    ----------------
+    ax : Axes, array of Axes, or Figure, optional
+        One Axes for each panel, or an empty Figure to fill. By default a new pyplot figure. A
+        ``matplotlib.figure.Figure()`` stays out of pyplot, as threads and servers need.
+    width : {"column", "page"} or float, optional
+        3.5 inches, 7.16 inches, or so many. By default a column for one panel that fits into it.
+    height : float, optional
+        In inches. By default what the figure needs, and at most a page.
+    columns : int, optional
+        How many panels stand side by side.
+    colors : dict, optional
+        A colour for each of some groups or categories.
+    labels : dict, optional
+        Text, or :class:`evostats.Tex`, in place of a group's or panel's label, or of an axis label.
+    order : list, optional
+        Groups, panels and rows that come first, in this order. It changes no colour.
+    palette : sequence of labels, optional
+        Groups take colour, dash and marker from their place in this list. By default it is the
+        log's own order, before any selection.
+    page : int, default 1
+        Which page to draw, where the groups, rows or panels are too many for one.
+    notes : bool, default True
+        Draw warnings above the legend. They are in the caption in any case.
     """
 
     def __init__(self, log: Log) -> None:
@@ -51,7 +75,7 @@ class Plots:
         """
         kind = kind_of(self._log)
         try:
-            return fitting(self._log)(self._log, *args, **options)
+            return fitting(self._log)(self._log, *args, **with_design(self._log, options))
         except KeyError as error:
             if kind is None:
                 raise

@@ -8,12 +8,18 @@ import xarray as xr
 
 from evostats.inference.normality import normality
 from evostats.kernels.blocks import Array
+from evostats.log.labels import position_of
 from evostats.log.names import Log, require_choice
-from evostats.present.caveats import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import result_of
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.style import GREY, key, styles_of
+from evostats.present.plots.style import (
+    GREY,
+    key,
+    thick,
+)
 from evostats.present.slices import with_dims
 from evostats.present.wording import p_equals
 from evostats.results.records import record
@@ -21,13 +27,14 @@ from evostats.results.records import record
 _TRANSFORMS = {"log": np.log10, "sqrt": np.sqrt, "reciprocal": np.reciprocal, "square": np.square}
 
 
+@takes_figure_options
 def normal(
     log: Log,
     /,
     var: str | None = None,
     *,
     transform: str | Callable[[Array], Array] | None = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw each group's sorted values against normal quantiles, with Shapiro and Wilk's test.
@@ -40,8 +47,8 @@ def normal(
         As for :func:`evostats.normality`.
     transform : {"log", "sqrt", "reciprocal", "square"} or callable, optional
         Draw and test the transformed values. The logarithm has base 10.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -62,22 +69,25 @@ def normal(
     if transform is not None:
         data = _transformed(data, transform)
         what = f"{transform} of {what}" if isinstance(transform, str) else f"transformed {what}"
-    canvas, (style,) = facets(data, ["position"], ax), styles_of(["all"])
+    canvas, styles = facets(data, ["position"], design, Shape(1.5)), design.styles(data[by].values)
     for panel, part in canvas:
+        style = styles[position_of(part[by].item(), data[by].values)]
         values = np.sort(part["sample"].dropna("position").values)
         quantiles = ndtri((np.arange(len(values)) + 0.625) / (len(values) + 0.25))
-        panel.plot(
-            quantiles, fit_axis(panel, values, "linear")(values), **style.points(markersize=3)
-        )
+        panel.plot(quantiles, fit_axis(panel, values, "linear")(values), **style.points(0.8))
         if len(values) > 2 and np.isfinite(values).all():
             through = ndtri([0.25, 0.75]), np.quantile(values, [0.25, 0.75])
             ends = quantiles[[0, -1]]
-            panel.plot(ends, np.polyval(np.polyfit(*through, 1), ends), color=GREY, linewidth=1)
+            panel.plot(
+                ends, np.polyval(np.polyfit(*through, 1), ends), color=GREY, linewidth=thick(0.8)
+            )
         if part["pvalue"].notnull():
-            subtitle(panel, f"W = {part['statistic'].item():.3f}, {p_equals(part['pvalue'])}")
+            canvas.subtitle(
+                panel, f"W = {part['statistic'].item():.3f}, {p_equals(part['pvalue'])}"
+            )
         panel.set(xlabel="normal quantile", ylabel=what)
-    line = key("normal, through the quartiles", color=GREY, linewidth=1)
-    return canvas.finish([line], caption_of(result))
+    line = key("normal, through the quartiles", color=GREY, linewidth=thick(0.8))
+    return canvas.finish([line], result=result)
 
 
 def _transformed(data: xr.Dataset, transform: Any) -> xr.Dataset:

@@ -1,5 +1,6 @@
 """Mean ranks: of groups' runs, and of algorithms over problems."""
 
+import dataclasses
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -11,33 +12,26 @@ from evostats.inference.kruskal import kruskal as kruskal_test
 from evostats.log.labels import position_of
 from evostats.log.names import Log
 from evostats.present.captions import title_and_symbol
-from evostats.present.caveats import caption_of
 from evostats.present.marks import against_the_order
-from evostats.present.plots import plain
-from evostats.present.plots.canvas import (
-    Drawn,
-    Target,
-    facets,
-    label_rows,
-    label_size,
-    subtitle,
-)
+from evostats.present.plots.canvas import Canvas, Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import result_of
+from evostats.present.plots.layout import row_height
+from evostats.present.plots.lettering import extent, fitted, line_height, points
 from evostats.present.plots.letters import alike_sets
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.style import (
     FAINT,
-    GREY,
     INK,
-    PLAIN,
-    Palette,
     Style,
+    guide,
     key,
-    styles_of,
+    thick,
     with_direction,
-    wrapped,
 )
 from evostats.present.slices import (
     has_all_pairs,
+    with_dims,
 )
 from evostats.present.wording import p_equals, plural, series
 from evostats.results.kinds import family_of
@@ -46,14 +40,19 @@ from evostats.results.records import has_record, record
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_CHANCE = "mean rank by chance"
+_MOST_IN_A_DIAGRAM = 30
+# In inches: from the axis to the first bar, and from one bar to the next.
+_FIRST_BAR, _NEXT_BAR = 0.1, 0.075
 
+
+@takes_figure_options
 def kruskal(
     log: Log,
     /,
     var: str | None = None,
     *,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw each group's mean rank against the one that all would share by chance.
@@ -64,10 +63,8 @@ def kruskal(
         A log, or its :func:`evostats.kruskal` result.
     var, **options
         As for :func:`evostats.kruskal`.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -85,45 +82,60 @@ def kruskal(
         raise ValueError(
             "This result has no mean ranks of runs. Let .evo.plot() choose its figure."
         )
-    labels = np.ravel(result[by].values)
-    styles = styles_of(["all"]) * len(labels) if by == "generation" else styles_of(labels, palette)
-    width, height = label_size(labels)
-    size = (2.5 + width, 1 + height * min(len(labels), 30))
-    canvas = facets(result[["mean_rank", "n", "statistic", "pvalue"]], [by], ax, size, compact=True)
+    data = with_dims(result[["mean_rank", "n"]], by).assign(result[["statistic", "pvalue"]])
+    data[_CHANCE] = (data["n"].sum(by) + 1) / 2
+    canvas = facets(data, [by], design, Shape(rows=by), groups=None if by == "generation" else by)
+    labels = canvas.parts[0][by].values
+    styles = canvas.styles or [design.plain()] * len(labels)
     for panel, part in canvas:
-        centre = (part["n"].values.sum() + 1) / 2
-        panel.axvline(centre, color=GREY, linewidth=0.8, linestyle="--")
+        centre = part[_CHANCE].item()
+        panel.axvline(centre, **guide())
         panel.hlines(range(len(labels)), centre, part["mean_rank"].values, color=FAINT, zorder=1)
         for row, (rank, style) in enumerate(zip(np.ravel(part["mean_rank"]), styles, strict=True)):
-            panel.plot(rank, row, **style.points(markersize=6))
-        label_rows(panel, labels)
-        panel.set(xlabel=with_direction("mean rank", record(result, "sense")), ylabel=by)
+            panel.plot(rank, row, **style.points(1.5))
+        canvas.label_rows(panel, labels)
+        panel.set(
+            xlabel=with_direction("mean rank", record(result, "sense")),
+            ylabel="" if by == "algorithm" else by,
+        )
         if part["pvalue"].notnull():
-            subtitle(
+            canvas.subtitle(
                 panel,
                 f"{symbol} = {part['statistic'].item():.2f}, {p_equals(part['pvalue'].item())}",
             )
-    chance = key("expected if no group differs", color=GREY, linewidth=0.8, linestyle="--")
-    return canvas.finish([chance], caption_of(result))
+    chance = key("expected if no group differs", **guide())
+    return canvas.finish([chance], result=result)
 
 
-def without_bars(result: xr.Dataset, /, *, ax: Target = None) -> Drawn:
+def without_bars(result: xr.Dataset, /, *, design: Design, caption: str = "") -> Drawn:
     """Draw the mean ranks of a test over blocks that compared no pairs."""
-    ranks = result[["mean_rank"]]
-    if "verdict" in result.data_vars and result["verdict"].dims == (by := record(result, "by"),):
-        words = {"+": " (better)", "-": " (worse)", "=": " (no difference detected)", "": ""}
-        marks = zip(result[by].values.tolist(), result["verdict"].values, strict=True)
-        ranks = ranks.assign_coords({by: [f"{label}{words[mark]}" for label, mark in marks]})
-    return plain.values(ranks, ax=ax)
+    by = record(result, "by")
+    data = with_dims(result[["mean_rank"]], by)
+    marked = "verdict" in result.data_vars and result["verdict"].dims == (by,)
+    data = data.assign(verdict=result["verdict"]) if marked else data
+    # The best come first, since further pages are seldom seen.
+    data = data.sortby(data["mean_rank"].mean([x for x in data["mean_rank"].dims if x != by]))
+    canvas = facets(data, [by], design, Shape(1.8 if marked else 1.4, rows=by), groups=by)
+    words = {"+": ", better", "-": ", worse", "=": ", no difference detected", "": ""}
+    for panel, part in canvas:
+        ranks = part["mean_rank"].values
+        for row, (rank, style) in enumerate(zip(ranks, canvas.styles, strict=True)):
+            panel.plot([rank], [row], **style.points(1.5))
+        marks = part["verdict"].values if marked else [""] * len(ranks)
+        texts = [f"{rank:.2f}{words[mark]}" for rank, mark in zip(ranks, marks, strict=True)]
+        canvas.write_beside_rows(panel, texts)
+        canvas.label_rows(panel, part[by].values)
+        panel.set_xlabel(with_direction("mean rank", "min"))
+    return canvas.finish(caption=caption, result=result)
 
 
+@takes_figure_options
 def critical_difference(
     log: Log,
     /,
     var: str | None = None,
     *,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw mean ranks over problems, with bars joining algorithms that no test tells apart.
@@ -131,7 +143,7 @@ def critical_difference(
     The bars come from Holm-adjusted Wilcoxon tests, since Nemenyi's verdict on two algorithms
     depends on the others. Only where the problems are too few for Wilcoxon's test to part any pair
     do they come from Nemenyi's, as the legend then says. A bar joins those that have a dot on it,
-    and may pass over others.
+    and may pass over others. More than 30 algorithms get a row each, the best first, and no bars.
 
     Parameters
     ----------
@@ -139,10 +151,8 @@ def critical_difference(
         A log, or its :func:`evostats.friedman` or :func:`evostats.wilcoxon` result.
     var, **options
         As for :func:`evostats.friedman`.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -169,26 +179,34 @@ def critical_difference(
             "The bars need tests of all pairs at one moment. Leave out control= and selections "
             "along a and b, and pass a single generation= or budget=."
         )
+    if result.sizes[by] > _MOST_IN_A_DIAGRAM:
+        caption = "There are too many for bars; plot.pairwise() shows the verdicts."
+        return without_bars(result, design=design, caption=caption)
     data = result[["mean_rank", verdicts, "pvalue"] if omnibus else ["mean_rank", verdicts]]
     order = {side: [position_of(x, data[side].values) for x in data[by].values] for side in "ab"}
-    styles = styles_of(data[by].values, palette)
-    width, height = label_size(data[by].values)
-    size = (4.6 + 2 * width, 1.2 + (0.1 + height) * len(styles) / 2)
-    canvas = facets(data, (by, "a", "b"), ax, size, compact=True)
+    styles = design.styles(data[by].values)
+    longest = max(extent(f"{style.name} (10.00)", points())[0] for style in styles)
+    least = 1.3 + 2 * min(longest, 0.9 if len(styles) <= 8 else 1.4)
+    canvas = facets(data, (by, "a", "b"), design, Shape(least, height=0.7 + 0.17 * len(styles)))
+    diagrams = []
     for panel, part in canvas:
-        if part["mean_rank"].notnull().all():
-            different = part[verdicts].isel(order).transpose("a", "b")
-            _draw_diagram(panel, part["mean_rank"].values, different.values != 0, styles)
         # The axis lies on top, so the panel's name and p-value go below.
         omnibus_p = omnibus and part["pvalue"].notnull()
         found = f"all together: {p_equals(part['pvalue'].item())}" if omnibus_p else ""
-        name = ", ".join(filter(None, [panel.get_title(), found]))
-        panel.set_title("")
-        panel.text(
-            0.5, 0, name, transform=panel.transAxes, ha="center", va="top", size="small", **PLAIN
-        )
+        name = ", ".join(filter(None, [canvas.panel(panel).title, found]))
+        name, canvas.panel(panel).title = fitted(name, 0.9 * canvas.cell_width, points(), 3), ""
+        canvas.write(panel, 0.5, 0, name, transform=panel.transAxes, ha="center", va="top")
+        beside = min(longest, 0.33 * canvas.cell_width)
+        canvas.panel(panel).reserved = beside + 0.05, extent(name, points())[1], beside + 0.05, 0
+        if part["mean_rank"].notnull().all():
+            different = part[verdicts].isel(order).transpose("a", "b").values != 0
+            diagrams.append(
+                _draw_diagram(panel, part["mean_rank"].values, different, styles, beside)
+            )
+    height = max((each.height for each in diagrams), default=1)
+    canvas.shape = dataclasses.replace(canvas.shape, height=height)
     test, level = title_and_symbol(result)[0], record(result, "significance_level")
-    note, units = caption_of(result), plural(record(result, "unit"))
+    note, units = "", plural(record(result, "unit"))
     if omnibus:
         test, nemenyi = "Wilcoxon, Holm", result.get("by_nemenyi", xr.DataArray(False))
         if nemenyi.any():
@@ -198,15 +216,35 @@ def critical_difference(
             note += f" There are too few {units} for any pair to differ."
     if upsets := against_the_order(result):
         note += f" Against the order of the mean ranks, {series(upsets)}."
-    return canvas.finish(
-        [key(f"no difference detected among the dots\n({test}, p > {level:.3g})", **_BAR)], note
+    drawn = canvas.finish(
+        [key(f"no difference detected ({test}, p > {level:.3g})", **_bar())],
+        caption="A bar joins those that have a dot on it.",
+        warning=note,
+        result=result,
     )
+    for diagram in diagrams:
+        _write_names(canvas, diagram)
+    return drawn
 
 
-_BAR: dict[str, Any] = {"color": INK, "linewidth": 2.5, "marker": "o", "markersize": 4.5}
+def _bar() -> dict[str, Any]:
+    return {"color": INK, "linewidth": thick(1.7), "marker": "o", "markersize": thick(3)}
 
 
-def _draw_diagram(ax: "Axes", ranks: Any, different: Any, styles: list[Style]) -> None:
+@dataclasses.dataclass(frozen=True)
+class _Diagram:
+    """A diagram that lacks only its names. Its y axis counts the inches that it would like."""
+
+    ax: "Axes"
+    names: list[tuple[Style, str, float, bool]]
+    beside: float
+    pitch: float
+    height: float
+
+
+def _draw_diagram(
+    ax: "Axes", ranks: Any, different: Any, styles: list[Style], beside: float
+) -> _Diagram:
     order = np.argsort(ranks, kind="stable")
     sets = alike_sets(different[np.ix_(order, order)])
     if sets is None:
@@ -218,31 +256,35 @@ def _draw_diagram(ax: "Axes", ranks: Any, different: Any, styles: list[Style]) -
     for members in bars:
         level = next((i for i, end in enumerate(ends) if end + gap < members[0]), len(ends))
         ends[level : level + 1] = [members[-1]]
-        ax.plot(members, [0.5 + 0.4 * level] * len(members), gid="alike", zorder=3, **_BAR)
-    top, half = 0.9 + 0.4 * len(ends), (len(ranks) + 1) // 2
-    for rank_order, group in enumerate(order):
-        left, style = rank_order < half, styles[group]
-        x, y = (
-            first - gap if left else last + gap,
-            top + (rank_order if left else len(ranks) - 1 - rank_order),
-        )
-        looks = style.line(linestyle="-", linewidth=1, markersize=5, markevery=[0])
-        ax.plot([ranks[group], ranks[group], x], [0, y, y], clip_on=False, **looks)
-        name = f"{wrapped(style.label, 28)} ({ranks[group]:.2f})"
-        side: dict[str, Any] = {"ha": "right" if left else "left", "va": "center", **PLAIN}
-        offset = (-4 if left else 4, 0)
-        ax.annotate(
-            name,
-            (x, y),
-            offset,
-            textcoords="offset points",
-            annotation_clip=False,
-            size="small",
-            **side,
-        )
-    ax.set(xlim=(first - gap, last + gap), ylim=(top + half - 0.5, 0), yticks=[])
-    ax.set_xticks(range(first, last + 1, 1 + last // 20))
-    ax.spines[["left", "bottom"]].set_visible(False)
+        y = [_FIRST_BAR + _NEXT_BAR * level] * len(members)
+        ax.plot(members, y, gid="alike", zorder=3, **_bar())
+    texts = [f"{style.name} ({rank:.2f})" for style, rank in zip(styles, ranks, strict=True)]
+    pitch, half = row_height(texts, beside, 1.25), (len(ranks) + 1) // 2
+    top, names = _FIRST_BAR + _NEXT_BAR * len(ends) + pitch / 2, []
+    for place, group in enumerate(order):
+        left, style = place < half, styles[group]
+        x = first - gap if left else last + gap
+        row = top + pitch * (place if left else len(ranks) - 1 - place)
+        looks = style.line(linestyle="-", linewidth=thick(0.8), markevery=[0], clip_on=False)
+        ax.plot([ranks[group], ranks[group], x], [0, row, row], **looks)
+        names.append((style, texts[group], row, left))
+    height = top + pitch * (half - 0.5)
+    ax.set(xlim=(first - gap, last + gap), ylim=(height, 0), yticks=[])
+    ax.set_xticks(range(first, last + 1))
+    ax.spines[["left", "bottom", "right"]].set_visible(False)
     ax.spines["top"].set(visible=True, bounds=(first, last))
     ax.xaxis.set(ticks_position="top", label_position="top")
     ax.set_xlabel(with_direction("mean rank", "min"))
+    return _Diagram(ax, names, beside, pitch, height)
+
+
+def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
+    from matplotlib.transforms import offset_copy
+
+    ax, pitch = diagram.ax, diagram.pitch * canvas.size[1] / diagram.height
+    lines = max(int(pitch / line_height(points())), 1)
+    for style, text, row, left in diagram.names:
+        aside = offset_copy(ax.get_yaxis_transform(), ax.figure, x=-0.04 if left else 0.04)
+        looks = {"ha": "right" if left else "left", "va": "center", "label": style.label}
+        text = fitted(text, diagram.beside, points(), lines)
+        canvas.write(ax, 0 if left else 1, row, text, transform=aside, **looks)

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from evostats.log.names import Log, as_dataset, require_choice
 from evostats.measures.budgets import ert as ert_of
 from evostats.measures.ecdf import ecdf as ecdf_of
-from evostats.present.plots.canvas import Drawn, Target
+from evostats.present.plots.canvas import Drawn
 from evostats.present.plots.inputs import colour_dim, measure_of, result_of
 from evostats.present.plots.lines import MIDDLE, curve_figure, mean_curves, with_interval
-from evostats.present.plots.style import Palette
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.slices import with_dims
 from evostats.present.wording import count
 from evostats.results.kinds import family_of
-from evostats.results.records import record
+from evostats.results.records import clock_of, record
 
 
+@takes_figure_options
 def ecdf(
     log: Log,
     /,
@@ -25,8 +25,7 @@ def ecdf(
     *,
     by: str | None = None,
     pooled: bool = False,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw the share of targets that the runs have reached, against evaluations.
@@ -41,10 +40,8 @@ def ecdf(
         The factor that becomes colours.
     pooled : bool, default False
         Average over the problems that every group has, in place of a panel for each.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -61,29 +58,32 @@ def ecdf(
     find = measure_of if isinstance(log, xr.DataArray) else result_of
     result = find(log, ["ecdf"], ecdf_of, targets, **options)
     curves, legend = with_interval(as_dataset(result).compute(), "ecdf")
-    by, note = colour_dim(curves[MIDDLE], by), ""
+    by, note = (
+        colour_dim(curves[MIDDLE], by),
+        "Empirical distribution of the runtimes to the targets.",
+    )
     if pooled and "problem" in curves.dims:
         curves = curves.dropna("problem", subset=[MIDDLE])
         if not curves.sizes["problem"]:
             raise ValueError("No problem has runs of every group. Leave out pooled=True.")
-        note = f"Mean over {count(curves.sizes['problem'], 'problem')}."
+        note += f" Mean over {count(curves.sizes['problem'], 'problem')}."
         curves = mean_curves(curves, "problem")
     if "restarts" in record(result, "definition", ""):
         note += " With simulated restarts."
-    labels = "evaluations", "share of targets reached (higher is better)"
-    looks: dict[str, Any] = {"xscale": "log", "scale": "linear", "steps": True, "note": note}
+    labels = clock_of(result), "share of targets reached (higher is better)"
+    looks: dict[str, Any] = {"xscale": "log", "scale": "linear", "steps": True, "caption": note}
     looks |= {"span": (0, 1), "legend": legend}
-    return curve_figure(curves, "budget", by, labels, ax=ax, palette=palette, **looks)
+    return curve_figure(curves, "budget", by, labels, design=design, **looks)
 
 
+@takes_figure_options
 def ert(
     log: Log,
     /,
     targets: Any = None,
     *,
     by: str | None = None,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw the expected running time against the target, the hardest on the right.
@@ -98,10 +98,8 @@ def ert(
         As for :func:`evostats.ert`. A log needs `targets`.
     by : str, optional
         The factor that becomes colours.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -122,10 +120,9 @@ def ert(
     falling = times["target"].attrs.get("sense") != "max" and times["target"].dtype.kind in "iuf"
     curves, legend = with_interval(as_dataset(result).compute(), "ert")
     curves = with_dims(curves, "target")
-    labels = "target", "expected running time, in evaluations (lower is better)"
-    looks: dict[str, Any] = {"xscale": "auto", "infinity": "never", "palette": palette}
+    labels = "target", f"expected running time, in {clock_of(result)} (lower is better)"
+    looks: dict[str, Any] = {"xscale": "auto", "infinity": "never"}
     looks["legend"] = legend
-    drawn = curve_figure(curves, "target", colour_dim(times, by), labels, ax=ax, **looks)
-    for panel in np.ravel(np.asarray(drawn, object)):
-        panel.xaxis.set_inverted(falling)
-    return drawn
+    looks["caption"] = "Expected running time: the cost of all runs over the number of successes."
+    by = colour_dim(times, by)
+    return curve_figure(curves, "target", by, labels, design=design, falling=falling, **looks)

@@ -1,5 +1,6 @@
 """Axes that show every value: a log scale where it helps, zeros on it, and infinities."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.log.names import require_choice
 from evostats.present.plots.style import GREY
+from evostats.present.plots.ticks import MINUS, tick_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,6 +28,7 @@ def fit_axis(
     axis: str = "y",
     errors: bool = False,
     infinity: str = "∞",
+    minus_infinity: str = f"{MINUS}∞",
     room: tuple[float, float] = (0, 0),
     span: tuple[float, ...] = (),
 ) -> Callable[[Any], Array]:
@@ -35,6 +38,8 @@ def fit_axis(
     to keep free below and above. ``errors`` may fall a rounding error below 0. The axis covers
     ``span``, whatever the values.
     """
+    from matplotlib.ticker import FixedLocator, NullLocator
+
     require_choice("scale", scale, ("auto", "linear", "log"))
     values = np.append(np.asarray(values, float), span)
     finite = values[np.isfinite(values)]
@@ -63,16 +68,19 @@ def fit_axis(
         ticks = _even_ticks(*inner) if finite.size else {}
     if ticks is not None:
         ticks = {tick: text for tick, text in ticks.items() if inner[0] <= tick <= inner[1]}
-        for present, rail, text in ((below, bottom, "\N{MINUS SIGN}∞"), (above, top, infinity)):
+        for present, rail, text in ((below, bottom, minus_infinity), (above, top, infinity)):
             if present:
                 ticks[rail] = text
                 (ax.axhline if axis == "y" else ax.axvline)(rail, color=GREY, lw=0.5, ls=":")
-        line.set_ticks(list(ticks), list(ticks.values()))
-        line.set_ticks([], minor=True)
-    else:
-        ax.locator_params(axis, nbins=5)  # type: ignore[arg-type]
+        line.set_major_locator(FixedLocator(sorted(ticks)))
+        line.set_major_formatter(functools.partial(_label_of, ticks))
+        line.set_minor_locator(NullLocator())
     set_limits(*at(-_MARGIN - _RAIL * below - room[0], 1 + _MARGIN + _RAIL * above + room[1]))
     return lambda x: np.nan_to_num(np.asarray(x, float), nan=np.nan, posinf=top, neginf=bottom)
+
+
+def _label_of(ticks: dict[float, str], value: float, position: Any) -> str:
+    return ticks.get(value) or tick_text(value)
 
 
 def _helps(finite: Array, errors: bool) -> bool:
@@ -90,7 +98,13 @@ def _log_scale(set_scale: Callable[..., None], finite: Array) -> dict[float, str
     signs = [sign for sign in (-1, 1) if (sign * finite > 0).any()]
     stride = math.ceil((last - first + 1) * len(signs) / _TICKS)
     powers = [power for power in range(first, last + 2) if power % stride == 0 and power < 309]
-    ticks = {s * 10.0**p: f"${'-' if s < 0 else ''}10^{{{p}}}$" for s in signs for p in powers}
+    # Plain text keeps the exponent at a legible size, and draws far faster than mathtext.
+    short = all(-2 <= power <= 4 for power in powers if power <= last)
+    ticks = {
+        sign * 10.0**power: tick_text(sign * 10.0**power) if short else _power(sign, power)
+        for sign in signs
+        for power in powers
+    }
     if finite.min() <= 0:
         set_scale("symlog", linthresh=10.0**first, linscale=max((last - first) / 9, 0.5))
         return {0.0: "0", **ticks}
@@ -98,15 +112,18 @@ def _log_scale(set_scale: Callable[..., None], finite: Array) -> dict[float, str
     if sizes.max() - sizes.min() >= 2:
         return ticks
     steps = [step * 10.0**power for power in range(first, last + 2) for step in (1, 2, 5)]
-    return {step: f"{step:g}" for step in steps} if sizes.max() - sizes.min() > 0.8 else None
+    return {step: tick_text(step) for step in steps} if sizes.max() - sizes.min() > 0.8 else None
+
+
+def _power(sign: int, power: int) -> str:
+    return tick_text(sign) + (f"e{tick_text(power)}" if power else "")
 
 
 def _even_ticks(low: float, high: float) -> dict[float, str]:
     from matplotlib.ticker import MaxNLocator
 
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
-    digits = 6 if high - low > 1e-4 * abs(high) else 12
-    return {tick: f"{tick + 0:.{digits}g}".replace("-", "\N{MINUS SIGN}") for tick in ticks}
+    return {tick: tick_text(tick) for tick in ticks}
 
 
 def thinned(position: Array, curves: Array, buckets: int) -> Array:

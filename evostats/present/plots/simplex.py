@@ -8,16 +8,23 @@ from evostats.inference.bayes import bayes as bayes_test
 from evostats.inference.bayes import posterior, posterior_weights
 from evostats.log.names import Log
 from evostats.log.roles import unused_name
-from evostats.present.caveats import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import result_of
-from evostats.present.plots.style import BETTER, GREY, INK, PLAIN, wrapped
+from evostats.present.plots.lettering import extent, fitted
+from evostats.present.plots.options import Design, takes_figure_options
+from evostats.present.plots.style import (
+    BETTER,
+    GREY,
+    INK,
+    thick,
+)
 from evostats.present.slices import (
     along_pairs,
     tested_pairs,
     with_dims,
 )
-from evostats.present.wording import format_chance, level_name
+from evostats.present.wording import format_chance
 from evostats.results.kinds import family_of
 from evostats.results.records import record, record_array
 from evostats.samples.functions import block_means
@@ -27,7 +34,8 @@ _CORNERS = np.array([[0, 0], [0.5, 0.75**0.5], [1, 0]])
 _DRAWS = 3000
 
 
-def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **options: Any) -> Drawn:
+@takes_figure_options
+def bayes(log: Log, /, rope: float | None = None, *, design: Design, **options: Any) -> Drawn:
     """Draw each pair's posterior as points between its three outcomes, with their probabilities.
 
     Parameters
@@ -36,8 +44,8 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
         A log, or its :func:`evostats.bayes` result.
     rope, **options
         As for :func:`evostats.bayes`. A log needs `rope`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -53,6 +61,7 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
     if rope is None and family_of(log) != "posterior":
         raise ValueError("plot.bayes needs a rope, as in plot.bayes(0.06).")
     result = with_dims(result_of(log, ["posterior"], bayes_test, rope, **options), "a", "b")
+    result = design.ordered(result, "ab")
     over, by = record(result, "over"), record(result, "by")
     chances, pair = ["p_better", "p_equivalent", "p_worse"], unused_name("pair", result.variables)
     data = along_pairs(result[["gain", *chances]], tested_pairs(result), pair)
@@ -60,26 +69,23 @@ def bayes(log: Log, /, rope: float | None = None, *, ax: Target = None, **option
     blocks = np.arange(data.sizes[over]) if block is None else block.values
     weights = posterior_weights(len(np.unique(blocks)), _DRAWS, int(record(result, "seed")))
     rope, by_signs = record(result, "rope"), record(result, "procedure") == "sign"
-    canvas = facets(data, [over], ax, (3.3, 3.2), untitled=[pair])
+    canvas = facets(data, [over], design, Shape(1.65, 0.87), untitled=[pair])
     for panel, part in canvas:
-        panel.plot(*_CORNERS[[0, 1, 2, 0]].T, color=INK, linewidth=1)
+        panel.plot(*_CORNERS[[0, 1, 2, 0]].T, color=INK, linewidth=thick(0.8))
         for side in (_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2:
-            panel.plot(*np.array([side, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=0.7)
+            panel.plot(*np.array([side, _CORNERS.mean(axis=0)]).T, color=GREY, linewidth=thick(0.6))
         if part["p_better"].notnull():
             gains = block_means(part["gain"].values, blocks, 0)
-            points = _CORNERS.T @ posterior(gains, rope, weights, by_signs)
-            panel.plot(*points, ".", color=BETTER, markersize=2, alpha=0.25, rasterized=True)
-        names = [f"{level_name(by, part[side].item())} better" for side in "ab"]
-        spots = [
-            (0, -0.04, "left", "top"),
-            (0.5, 0.89, "center", "bottom"),
-            (1, -0.04, "right", "top"),
-        ]
-        for name, chance, (x, y, ha, va) in zip(
-            (names[0], "equivalent", names[1]), chances, spots, strict=True
-        ):
-            text = f"{wrapped(name, 20)}\n{format_chance(part[chance])}"
-            panel.text(x, y, text, ha=ha, va=va, fontsize="small", **PLAIN)
-        panel.set(aspect="equal", xlim=(-0.05, 1.05), ylim=(-0.2, 1.05))
+            draws = _CORNERS.T @ posterior(gains, rope, weights, by_signs)
+            panel.plot(*draws, ".", color=BETTER, markersize=2, alpha=0.25, rasterized=True)
+        panel.set(xlim=(-0.01, 1.01), ylim=(-0.01, 0.88))
         panel.set_axis_off()
-    return canvas.finish(note=caption_of(result))
+        words = [f"equivalent\n{format_chance(part['p_equivalent'])}"]
+        canvas.write(panel, 0.56, 0.87, words[0], ha="left", va="top")
+        for side, chance, x, ha in (("a", "p_better", 0, "left"), ("b", "p_worse", 1, "right")):
+            name = f"{design.level(by, part[side].item())} better"
+            name = fitted(name, 0.45 * canvas.cell_width - 0.08, points(), 3)
+            words.append(f"{name}\n{format_chance(part[chance])}")
+            canvas.write(panel, x, -0.03, words[-1], ha=ha, va="top")
+        canvas.panel(panel).reserved = 0, 0.05 + max(extent(x, points())[1] for x in words), 0, 0
+    return canvas.finish(caption="Points: draws from the posterior.", result=result)

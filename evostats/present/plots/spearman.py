@@ -6,18 +6,23 @@ import numpy as np
 
 from evostats.inference.spearman import spearman_angle
 from evostats.log.names import Log
-from evostats.present.caveats import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, subtitle
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import result_of
-from evostats.present.plots.page import on_a_page
-from evostats.present.plots.style import GREY, Palette, group_keys, styles_of, swatch
+from evostats.present.plots.options import Design, takes_figure_options
+from evostats.present.plots.style import (
+    GREY,
+    group_keys,
+    swatch,
+)
 from evostats.present.sentences.angles import scope
 from evostats.present.slices import with_dims
 from evostats.results.kinds import family_of
 from evostats.results.records import record
 
 
-def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **options: Any) -> Drawn:
+@takes_figure_options
+def spearman(log: Log, /, *, design: Design, **options: Any) -> Drawn:
     """Draw ranks of mean fitness against ranks of diversity, with each group's line.
 
     Fitness is taken as a loss, so the worst generations are on top.
@@ -31,10 +36,8 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
         A log, or its :func:`evostats.spearman_angle` result.
     **options
         As for :func:`evostats.spearman_angle`.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -54,21 +57,19 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
     if alone:
         result = with_dims(result.reset_coords(["diversity_rank", "fitness_rank"]), by)
     groups = result[by].values
-    styles = styles_of(groups, palette)
     if not alone and not (result["a"].dims and result["b"].dims):  # a selected pair
         pair = [*np.ravel(result["a"]).tolist(), *np.ravel(result["b"]).tolist()]
         chosen = np.array([label in pair for label in groups.tolist()])
-        styles = [style for style, keep in zip(styles, chosen, strict=True) if keep]
         result = result.isel({by: chosen})
     data = result[["diversity_rank", "fitness_rank", "theta"]]
     data = data.assign(result[["rho", "theta_low", "theta_high"] if alone else ["saturated"]])
-    ax = on_a_page(ax, result["theta"].size // len(styles))
-    canvas = facets(data, (by, "point", "a", "b"), ax, (2.9, 3.3))
+    canvas = facets(data, (by, "point", "a", "b"), design, Shape(1.5, 1), groups=by)
+    styles = canvas.styles
     for panel, part in canvas:
         theta = part["theta"].values
         for i, style in enumerate(styles):
             x, y = (part[name].isel({by: i}).values for name in ("diversity_rank", "fitness_rank"))
-            panel.plot(x, y, **style.points(markersize=2.5, alpha=0.35, markeredgewidth=0))
+            panel.plot(x, y, **style.points(0.7, alpha=0.35, markeredgewidth=0))
             rise = np.tan(np.radians(theta[i])) / 2
             panel.plot([0, 1], [0.5 - rise, 0.5 + rise], zorder=3, **style.line())
         angles = np.abs(theta[1:] - theta[0])
@@ -78,18 +79,21 @@ def spearman(log: Log, /, *, palette: Palette = None, ax: Target = None, **optio
             edges = (0.5 + slope * np.array([-0.5, 0, 0.5]) for slope in (low, high))
             panel.fill_between([0, 0.5, 1], *edges, color=styles[0].colour, alpha=0.2, linewidth=0)
             found = f"rho {part['rho'].item():.2f}, angle {theta[0]:.1f}°"
-            subtitle(panel, "no rho" if np.isnan(theta[0]) else found)
-        elif len(styles) == 2 and len(angles):
+            canvas.subtitle(panel, "no rho" if np.isnan(theta[0]) else found)
+        elif len(styles) == data.sizes[by] == 2 and len(angles):
             panel.add_patch(
                 Arc((0.5, 0.5), 0.7, 0.7, theta1=min(theta), theta2=max(theta), color=GREY)
             )
             saturated = part["saturated"].where(part["a"] != part["b"], False).any()
-            subtitle(panel, f"angle {angles[0]:.1f}°" + (", saturated" if saturated else ""))
+            canvas.subtitle(panel, f"angle {angles[0]:.1f}°" + (", saturated" if saturated else ""))
         elif len(angles):
-            subtitle(panel, f"{angles.min():.1f}° to {angles.max():.1f}° from the first group")
+            canvas.subtitle(
+                panel, f"{angles.min():.1f}° to {angles.max():.1f}° from the first group"
+            )
         panel.set(aspect="equal", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
+        panel.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         panel.set(xlabel="rank of diversity", ylabel="rank of mean loss")
     legend = group_keys(styles, by)
     if alone and result["theta_low"].notnull().any():
         legend.append(swatch("95% interval of the mean angle", styles[0].colour, alpha=0.2))
-    return canvas.finish(legend, f"{caption_of(result)} {scope(result)}")
+    return canvas.finish(legend, caption=scope(result), result=result)

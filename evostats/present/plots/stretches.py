@@ -9,16 +9,24 @@ from evostats.inference.anytime import anytime as anytime_test
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
 from evostats.present.captions import comparatives
-from evostats.present.caveats import caption_of
-from evostats.present.plots.canvas import Drawn, Target, facets, label_rows, label_size
-from evostats.present.plots.inputs import result_of
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
+from evostats.present.plots.inputs import axis_name, result_of
+from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import fit_axis
-from evostats.present.plots.style import FAINT, Palette, Style, key, styles_of
+from evostats.present.plots.style import (
+    BETTER,
+    FAINT,
+    WORSE,
+    Style,
+    key,
+    thick,
+)
 from evostats.present.slices import (
+    along_pairs,
     tested_pairs,
     with_dims,
 )
-from evostats.present.wording import format_label
 from evostats.results.findings import lead, stretches
 from evostats.results.kinds import family_of
 from evostats.results.records import record
@@ -27,16 +35,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.transforms import Transform
 
-_LEAD = "lead of a"
+_LEAD, _PAIR = "lead of a", "pair of groups"
+_MOST_KEYS = 8
 
 
+@takes_figure_options
 def anytime(
     log: Log,
     /,
     var: str | None = None,
     *,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
     **options: Any,
 ) -> Drawn:
     """Draw for each pair of groups the stretches of the run in which one is significantly ahead.
@@ -47,10 +56,8 @@ def anytime(
         A log, its :func:`evostats.anytime` result, or a pairwise test of each generation or budget.
     var, **options
         As for :func:`evostats.anytime`.
-    palette : sequence of labels, optional
-        Groups take their looks from their place in this list; see :class:`Plots`.
-    ax : Axes, array of Axes, or Figure, optional
-        Where to draw; see :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Returns
     -------
@@ -71,34 +78,41 @@ def anytime(
     )
     if along is None:
         raise ValueError("This result is about one moment. Use plot.pairwise(), or draw the log.")
-    data = xr.Dataset({_LEAD: lead(result)}).sortby(along)
-    rows, columns = (data[side].values.tolist() for side in "ab")
-    groups = list(dict.fromkeys([*rows, *columns]))
-    styles = dict(zip(groups, styles_of(groups, palette), strict=True))
-    pairs = tested_pairs(result)
-    names = [f"{format_label(rows[a])} vs {format_label(columns[b])}" for a, b in pairs]
-    width, height = label_size(names)
-    canvas = facets(
-        data, ("a", "b", along), ax, (2.6 + width, 0.9 + height * len(pairs)), compact=True
-    )
-    x = data[along].values.astype(float)
+    square = design.ordered(result, "ab")
+    data = along_pairs(xr.Dataset({_LEAD: lead(square)}), tested_pairs(square), _PAIR).sortby(along)
+    sides = [data[side].values.tolist() for side in "ab"]
+    names = [f"{design.name(a)} vs {design.name(b)}" for a, b in zip(*sides, strict=True)]
+    groups = list(dict.fromkeys(x for side in "ab" for x in square[side].values.tolist()))
+    styles = dict(zip(groups, design.styles(groups), strict=True))
+    keyed = list(styles.values()) if len(groups) <= _MOST_KEYS else _by_side()
+    canvas = facets(data.assign_coords({_PAIR: names}), (_PAIR, along), design, Shape(rows=_PAIR))
+    x, faint = data[along].values.astype(float), {"color": FAINT, "linewidth": thick(1.5)}
     for panel, part in canvas:
         fit_axis(panel, x, "linear" if along == "generation" else "auto", axis="x")
-        for row, (a, b) in enumerate(pairs):
-            ahead = part[_LEAD].isel(a=a, b=b).values
-            panel.plot(
-                np.where(np.isnan(ahead), np.nan, x), np.full(len(x), row), color=FAINT, linewidth=2
-            )
-            for winner, marks in ((rows[a], ahead > 0), (columns[b], ahead < 0)):
-                draw_stretches(panel, x, marks, row, styles[winner], panel.transData)
-        label_rows(panel, names)
-        panel.set_xlabel("evaluations" if along == "budget" else along)
+        leads = part[_LEAD].transpose(_PAIR, along).values
+        for row, (ahead, a, b) in enumerate(
+            zip(leads, *(part[s].values for s in "ab"), strict=True)
+        ):
+            panel.plot(np.where(np.isnan(ahead), np.nan, x), np.full(len(x), row), **faint)
+            first, second = (styles[a], styles[b]) if len(groups) <= _MOST_KEYS else keyed
+            draw_stretches(panel, x, ahead > 0, row, first, panel.transData)
+            draw_stretches(panel, x, ahead < 0, row, second, panel.transData)
+        canvas.label_rows(panel, part[_PAIR].values)
+        panel.set_xlabel(axis_name(along, result))
     way = comparatives(result)[0]
-    legend = [key(f"{style.label} {way}", **_bar(style)) for style in styles.values()]
-    note = caption_of(result)
-    if family_of(result) != "curve":
-        note += f" Not corrected for testing each {along}; anytime() is."
-    return canvas.finish([*legend, key("no difference detected", color=FAINT, linewidth=2)], note)
+    legend = [key(f"{style.name} {way}", **_bar(style)) for style in keyed]
+    warning = f"Not corrected for testing each {along}; anytime() is."
+    return canvas.finish(
+        [*legend, key("no difference detected", **faint)],
+        warning="" if family_of(result) == "curve" else warning,
+        result=result,
+    )
+
+
+def _by_side() -> list[Style]:
+    """Style the two sides of a pair, where the groups are too many to tell by colour."""
+    sides = (("the first is", BETTER, "o"), ("the second is", WORSE, "s"))
+    return [Style("", name, {"color": colour, "marker": marker}) for name, colour, marker in sides]
 
 
 def leads_all(result: xr.Dataset) -> xr.DataArray:
@@ -117,11 +131,12 @@ def draw_stretches(
     spans = stretches(x, marks)
     if len(spans):
         ends = np.column_stack([spans, np.full(len(spans), np.nan)])
-        looks: dict[str, Any] = {"transform": transform, "gid": "lead", "label": style.label}
+        looks: dict[str, Any] = {"transform": transform, "gid": "lead"}
         looks |= _bar(style)
         ax.plot(ends.ravel(), np.full(ends.size, height), scalex=False, scaley=False, **looks)
 
 
 def _bar(style: Style) -> dict[str, Any]:
-    marker = {"marker": style.marker, "markersize": 5, "markerfacecolor": "white"}
-    return {"color": style.colour, "linewidth": 4, "solid_capstyle": "butt", **marker}
+    marker = {"marker": style.marker, "markersize": thick(3.3), "markerfacecolor": "white"}
+    line = {"color": style.colour, "linewidth": thick(3), "solid_capstyle": "butt"}
+    return {"label": style.label, "markeredgewidth": thick(0.6), **line, **marker}

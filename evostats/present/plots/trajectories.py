@@ -8,27 +8,38 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.labels import as_index
 from evostats.log.names import Log
+from evostats.log.roles import ALL_RUNS
 from evostats.measures.lineage.trajectories import Network, trajectories_of
 from evostats.measures.rows import labelled
-from evostats.present.plots.canvas import Drawn, Target, facets
-from evostats.present.plots.style import GREY, INK, Palette, Style, group_keys, key, styles_of
+from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
+from evostats.present.plots.options import Design, takes_figure_options
+from evostats.present.plots.style import (
+    GREY,
+    INK,
+    Style,
+    group_keys,
+    key,
+    thick,
+)
 from evostats.present.slices import require_log
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_PLACE = "place among the groups"
 _MOST_NODES, _ROUNDS = 1500, 60
 _MARKS: dict[str, dict[str, Any]] = {
-    "start": {"marker": "s", "markersize": 4, "markerfacecolor": "white"},
-    "end": {"marker": "v", "markersize": 5, "markerfacecolor": INK},
-    "best": {"marker": "*", "markersize": 13, "markerfacecolor": "#f0e442"},
+    "start": {"marker": "s", "markersize": 3, "markerfacecolor": "white"},
+    "end": {"marker": "v", "markersize": 4, "markerfacecolor": INK},
+    "best": {"marker": "*", "markersize": 9, "markerfacecolor": "#f0e442"},
 }
 
 
-def trajectories(
-    log: Log, /, *, by: str | None = None, palette: Palette = None, ax: Target = None
-) -> Drawn:
+@takes_figure_options
+def trajectories(log: Log, /, *, by: str | None = None, design: Design) -> Drawn:
     """Draw the path of each run's best genome, on the two axes along which the paths vary most.
 
     Parameters
@@ -37,8 +48,8 @@ def trajectories(
         A log with ``genome``, ``fitness`` and a sense.
     by : str, optional
         The factor that becomes colours. The others become panels.
-    palette, ax
-        See :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -47,17 +58,19 @@ def trajectories(
     >>> log.evo.plot.trajectories(ax=matplotlib.figure.Figure()).get_xlabel()
     'gene 0'
     """
-    return _figure(log, by, 1e-9, _projected, palette, ax, "")
+    return _figure(
+        log, by, 1e-9, _projected, design, "Each line is the path of a run's best genome."
+    )
 
 
+@takes_figure_options
 def network(
     log: Log,
     /,
     *,
     by: str | None = None,
     resolution: float = 0.01,
-    palette: Palette = None,
-    ax: Target = None,
+    design: Design,
 ) -> Drawn:
     """Draw the search trajectory network, with up to 1,500 nodes in a panel.
 
@@ -67,8 +80,8 @@ def network(
         A log with ``genome``, ``fitness`` and a sense.
     by, resolution
         As for :func:`evostats.trajectories`.
-    palette, ax
-        See :class:`Plots`.
+    ax, width, columns, colors, labels, order
+        These and the other options of every figure are described in :class:`Plots`.
 
     Examples
     --------
@@ -78,7 +91,7 @@ def network(
     False
     """
     note = "A node is a place of a generation's best, and grows with its visits."
-    return _figure(log, by, resolution, _laid_out, palette, ax, note)
+    return _figure(log, by, resolution, _laid_out, design, note)
 
 
 def _figure(
@@ -86,8 +99,7 @@ def _figure(
     by: str | None,
     resolution: float,
     place: "Callable[[Axes, Network], Array]",
-    palette: Palette,
-    ax: Target,
+    design: Design,
     note: str,
 ) -> Drawn:
     require_log(log)
@@ -96,31 +108,35 @@ def _figure(
     numbers = xr.Variable(
         tuple(found.problems), np.arange(np.prod(shape, dtype=int)).reshape(shape)
     )
-    canvas = facets(labelled(found.log, numbers, "number").to_dataset(), (), ax, (3.2, 3.2))
-    styles = styles_of(
-        found.log[found.by].values if found.by in found.log.dims else ["all"], palette
-    )
+    data = labelled(found.log, numbers, "number").to_dataset()
+    groups = found.log[found.by].values if found.by in found.log.dims else np.array([ALL_RUNS])
+    data = data.drop_vars(found.by, errors="ignore").assign_coords({found.by: as_index(groups)})
+    data = data.assign_coords({_PLACE: (found.by, np.arange(len(groups)))})
+    canvas = facets(data, [found.by], design, Shape(1.6, 0.9), groups=found.by)
+    styles = dict(zip(canvas.parts[0][_PLACE].values.tolist(), canvas.styles, strict=True))
     for panel, part in canvas:
         own = found.network(tuple(map(int, np.unravel_index(int(part["number"]), shape))))
         if own.paths:
             _draw(panel, own, place(panel, own), styles)
     marks = [key(name, color=INK, linestyle="", **looks) for name, looks in _MARKS.items()]
     shared = [key("shared", color=GREY, marker="o", linestyle="")]
-    return canvas.finish(group_keys(styles, found.by) + marks + shared, note)
+    return canvas.finish(group_keys(canvas.styles, found.by) + marks + shared, caption=note)
 
 
-def _draw(ax: "Axes", network: Network, points: Array, styles: list[Style]) -> None:
+def _draw(ax: "Axes", network: Network, points: Array, styles: dict[int, Style]) -> None:
     visits = np.bincount(np.concatenate(list(network.paths.values())))
-    sizes, shared = 5 * np.minimum(visits, 30), network.is_shared()
-    for (group, _), path in network.paths.items():
+    paths = {key: path for key, path in network.paths.items() if key[0] in styles}
+    sizes, shared = 3 * np.minimum(visits, 30), network.is_shared()
+    for (group, _), path in paths.items():
         style = styles[group]
-        ax.plot(*points[path].T, color=style.colour, linestyle=style.dash, linewidth=0.8, alpha=0.7)
+        ax.plot(*points[path].T, **style.line(marker="", linewidth=thick(0.6), alpha=0.7))
         own = path[~shared[path]]
         ax.scatter(
             points[own, 0],
             points[own, 1],
             s=sizes[own],
-            c=style.colour,
+            color=style.colour,
+            label=style.label,
             marker=style.marker,
             linewidths=0,
         )
@@ -128,8 +144,8 @@ def _draw(ax: "Axes", network: Network, points: Array, styles: list[Style]) -> N
         points[shared, 0], points[shared, 1], s=sizes[shared], c=GREY, linewidths=0, zorder=3
     )
     ends = {
-        "start": [path[0] for path in network.paths.values()],
-        "end": [path[-1] for path in network.paths.values()],
+        "start": [path[0] for path in paths.values()],
+        "end": [path[-1] for path in paths.values()],
         "best": np.flatnonzero(network.is_best).tolist(),
     }
     for name, nodes in ends.items():

@@ -1,0 +1,135 @@
+"""Every figure, at the sizes of a paper: legible, with nothing on top of anything else."""
+
+import functools
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import evostats
+from evostats.present.plots import Plots
+from evostats.simulators import sga, tune
+from tests.present.overlaps import faults
+
+DIMS = ("algorithm", "problem", "run", "generation")
+
+
+def names(groups):
+    return [f"Self-adaptive differential evolution, variant {i}" for i in range(groups)]
+
+
+@functools.cache
+def suite(groups):
+    """Errors that fall over decades, on six problems with long names."""
+    rng = np.random.default_rng(0)
+    pace = rng.normal(np.linspace(1, 0.3, groups)[:, None, None], 0.08, (groups, 6, 8))
+    values = 1e3 * 10 ** (-pace[..., None] * np.arange(12))
+    log = evostats.from_arrays(values, sense="min", dims=DIMS, evaluations=np.arange(1, 13) * 25000)
+    problems = [f"Shifted and rotated Rastrigin {i}" for i in range(6)]
+    return log.assign_coords(algorithm=names(groups), problem=problems, optimum=0.0)
+
+
+def one(groups):
+    return suite(groups).isel(problem=0)
+
+
+def two(groups):
+    return suite(groups).isel(problem=[0, 1])
+
+
+@functools.cache
+def bred(groups):
+    """Populations with genomes and lineage."""
+    logs = [sga(population=8, generations=8, runs=2, seed=i) for i in range(groups)]
+    return evostats.combine(dict(zip(names(groups), logs, strict=True)), "algorithm")
+
+
+def some(groups):
+    return bred(groups).isel(algorithm=slice(4), run=[0])
+
+
+@functools.cache
+def fronts(groups):
+    values = np.random.default_rng(0).random((groups, 1, 1, 12, 2)) * [1e6, 1e-6]
+    dims = ("algorithm", "run", "generation", "individual")
+    log = evostats.from_arrays(values, sense=["min", "min"], dims=dims)
+    return log.assign_coords(algorithm=names(groups))
+
+
+@functools.cache
+def trials(groups):
+    space = {"the rate of mutation per gene": (-1, 1), "variant": names(groups)}
+    return tune(
+        lambda **x: abs(x["the rate of mutation per gene"]), space, budget=8, seed=0, sense="min"
+    )
+
+
+def named(name, data, *args, **options):
+    return lambda n: functools.partial(getattr(data(n).evo.plot, name), *args, **options)
+
+
+def of(name, data, *args, **options):
+    return lambda n: getattr(data(n).evo, name)(*args, **options).evo.plot
+
+
+# For a number of groups, each gives the call that takes the options of a figure.
+FIGURES = {
+    "alleles": named("alleles", some),
+    "ancestry": named("ancestry", some),
+    "anytime": of("anytime", one),
+    "bayes": lambda n: suite(n).isel(algorithm=slice(3)).evo.bayes(0.06).evo.plot,
+    "box": named("box", one),
+    "box grid": named("box", two),
+    "census": named("census", some),
+    "compare": of("compare", suite),
+    "convergence": named("convergence", one),
+    "convergence grid": named("convergence", suite),
+    "critical_difference": of("friedman", suite),
+    "diversity": named("diversity", bred),
+    "drift": named("drift", bred),
+    "ecdf": named("ecdf", suite, pooled=True),
+    "effects": of("effects", suite, by=["algorithm", "problem"]),
+    "ert": named("ert", one, [1, 1e-2, 1e-4, 1e-9]),
+    "front": named("front", fronts),
+    "kruskal": of("kruskal", one),
+    "muller": named("muller", some),
+    "network": named("network", bred),
+    "normal": lambda n: one(n).isel(algorithm=slice(4)).evo.normality().evo.plot,
+    "operators": named("operators", some),
+    "pairwise": of("mannwhitney", one),
+    "selection": named("selection", some),
+    "spearman": of("spearman_angle", bred),
+    "trajectories": named("trajectories", bred),
+    "tuning_effect": named("tuning_effect", trials, "variant"),
+    "tuning_progress": named("tuning_progress", trials),
+    "tuning": lambda n: trials(n).evo.plot,
+    "aggregate": of("aggregate", suite),
+    "equivalence": of("equivalence", one, 0.2),
+    "generations": lambda n: sga(runs=8, generations=9, seed=1).evo.dunn().evo.plot,
+    "neutrality": of("neutrality", bred),
+    "profile": of("profile", suite),
+    "robustness": of("robustness", suite),
+    "success": of("success", one, 1e-3),
+    "summary": lambda n: one(n).isel(generation=-1).evo.summary().evo.plot,
+}
+
+
+@functools.cache
+def drawing(name, groups):
+    return FIGURES[name](groups)
+
+
+def test_every_named_figure_is_listed():
+    assert {name for name in vars(Plots) if not name.startswith("_")} <= set(FIGURES)
+
+
+@pytest.mark.parametrize(("width", "inches"), [("column", 3.5), ("page", 7.16)])
+@pytest.mark.parametrize("groups", [2, 15])
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_fits_a_paper(name, groups, width, inches):
+    figure = Figure()
+    drawing(name, groups)(ax=figure, width=width)
+    assert not faults(figure)
+    assert figure.get_figwidth() == inches
+    assert figure.get_figheight() < 9
+    assert evostats.caption(figure)
