@@ -157,7 +157,7 @@ def test_the_counts_of_a_single_problem_are_whole_numbers(three):
 def test_a_test_over_blocks_without_pairs_has_a_figure(three):
     repeated = three.isel(problem=0, algorithm=0).evo.friedman(by="generation", over="run")
     ax = repeated.evo.plot(ax=Figure())
-    np.testing.assert_allclose(ax.lines[0].get_xdata(), repeated.mean_rank)
+    np.testing.assert_allclose([x.get_xdata()[0] for x in ax.lines], np.sort(repeated.mean_rank))
     assert "mean rank" in three.evo.friedman(generation="each").evo.plot(ax=Figure()).get_ylabel()
 
 

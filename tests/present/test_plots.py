@@ -75,7 +75,7 @@ def test_boxes_show_every_run_the_median_and_letters(three):
     ax, ends = log.evo.plot.box(ax=Figure()), log.fitness.isel(generation=-1)
     assert [text.get_text() for text in ax.texts] == ["a", "b", "b"]
     np.testing.assert_allclose(line(ax, "C", "points").get_ydata(), np.sort(ends[2]))
-    medians = [x.get_ydata()[0] for x in ax.lines if x.get_gid() == "median"]
+    (medians,) = [x.get_ydata()[::3] for x in ax.lines if x.get_gid() == "median"]
     np.testing.assert_allclose(medians, ends.median("run"))
 
 
@@ -83,7 +83,7 @@ def test_misses_are_drawn_as_never():
     log = results([[1, 2, np.inf, np.inf], [3, 4, 5, 6]]).fitness.drop_attrs()
     log = log.rename("fixed_target").evo.with_sense("min")
     ax = log.evo.plot(ax=Figure())
-    assert "never" in texts(ax.figure)
+    assert ax.get_yticklabels()[-1].get_text() == "never"
     assert (line(ax, "0", "points").get_ydata() < ax.get_ylim()[1]).all()
 
 
@@ -123,12 +123,9 @@ def test_the_census_stacks_up_to_the_population():
     assert ax.get_ylim() == (0, 20)
 
 
-def test_too_many_panels_and_too_few_axes_are_refused(three):
+def test_too_few_axes_are_refused(three):
     with pytest.raises(ValueError, match="7 panels"):
         three.evo.plot(ax=Figure().subplots())
-    many = xr.concat([three] * 20, "noise", data_vars="all")
-    with pytest.raises(ValueError, match="140 panels"):
-        many.evo.plot.box(ax=Figure())
 
 
 def test_targets_that_vary_are_named_and_never_numbered(three):
@@ -136,7 +133,7 @@ def test_targets_that_vary_are_named_and_never_numbered(three):
     result = log.evo.ert(log.optimum + xr.DataArray([20, 5], dims="target"))
     names = ["optimum + 20", "optimum + 5"]
     assert result.target.values.tolist() == names
-    assert [t.get_text() for t in result.evo.plot(ax=Figure())[0].get_xticklabels()] == names
+    assert [t.get_text() for t in result.evo.plot(ax=Figure())[-1].get_xticklabels()] == names
     times = log.evo.fixed_target(log.optimum + 5)
     assert "target optimum + 5" in times.evo.compare().evo.describe()
     assert "target optimum + 5" in times.evo.table().attrs["caption"]

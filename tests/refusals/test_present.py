@@ -80,9 +80,9 @@ def twice_on_one_figure():
 
 @each(
     Refusal(
-        lambda: draw(copies(FINALS, 121), "box", by="algorithm"),
-        "121 panels, one for each 'setting'; the limit is 120 ... .sel",
-        lambda: draw(copies(FINALS, 121).sel(setting=0), "box", by="algorithm"),
+        lambda: draw(FINALS, page=2),
+        "page=2 is beyond this figure's last, which is 1",
+        lambda: draw(FINALS, page=1),
     ),
     Refusal(
         twice_on_one_figure,

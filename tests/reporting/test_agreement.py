@@ -36,7 +36,7 @@ def test_the_best_mean_rank_is_no_winner_if_it_loses_its_pair():
     assert ranked.pair_verdict.sel(a=1, b=0) == 1
     assert compared(log)[0].headline.startswith("There is no clear winner")
     assert "**" not in ranked.evo.table("markdown")
-    notes = " ".join(text.get_text() for text in ranked.evo.plot().figure.texts)
+    notes = ranked.evo.plot().figure.legends[0].get_title().get_text()
     assert "algorithm 1 is better than algorithm 0" in notes.replace("\n", " ")
 
 

@@ -241,7 +241,7 @@ def test_fronts_are_drawn_at_equal_cost():
     log = evostats.combine(logs)
     for budget, note, generation in ((None, "At 40 evaluations", 1), (math.inf, "Unequal", 3)):
         ax = log.evo.plot.front(budget=budget, ax=Figure())
-        assert note in ax.figure.get_suptitle()
+        assert note in evostats.caption(ax)
         assert np.isin(ax.lines[1].get_xdata(), points[0, generation]).all()
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import xarray as xr
 
+from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.kernels.blocks import Array
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
@@ -157,7 +158,8 @@ class Canvas:
         methods, warnings = [caption], [warning, self.paging]
         if result is not None:
             methods, warnings = [caption, method_line(result)], [*warnings, *remarks(result)]
-        text = Caption(*(" ".join(" ".join(x).split()) for x in (methods, warnings)), self.pages)
+        method, warning = (" ".join(" ".join(each).split()) for each in (methods, warnings))
+        text = Caption(method, warning, self.pages)
         attach(self.axes, text)
         self._label_edges()
         drawn_warning = text.warning if self.design.notes else ""
@@ -355,20 +357,16 @@ def _canvas(
 
 def _prepare(ax: "Axes") -> None:
     """Give an Axes the proportions of print, wherever the user has left Matplotlib's settings."""
-    from matplotlib import rcParams, rcParamsDefault
-
-    def unset(*names: str) -> bool:
-        return all(rcParams[name] == rcParamsDefault[name] for name in names)
 
     # A stated height spares Matplotlib measuring every tick to place the title.
     ax.set_title("", y=1, pad=TITLE_PAD)
-    if unset("axes.spines.top", "axes.spines.right", "xtick.top", "ytick.right"):
+    if is_unset("axes.spines.top", "axes.spines.right", "xtick.top", "ytick.right"):
         ax.spines[["top", "right"]].set_visible(False)
-    if unset("axes.linewidth"):
+    if is_unset("axes.linewidth"):
         ax.spines[:].set_linewidth(0.6)
     for axis in (ax.xaxis, ax.yaxis):
         tick = f"{axis.axis_name}tick"
-        usual = unset(*(f"{tick}.major.{name}" for name in ("size", "width", "pad")))
-        fine = {"length": 2.5, "width": 0.6, "pad": 2} if usual else {}
+        usual = is_unset(*(f"{tick}.major.{name}" for name in ("size", "width", "pad")))
+        fine: dict[str, Any] = {"length": 2.5, "width": 0.6, "pad": 2} if usual else {}
         axis.set_tick_params(labelsize=points(f"{tick}.labelsize"), **fine)
         axis.labelpad = LABEL_PAD

@@ -73,7 +73,7 @@ def _joined(drawn: Any) -> Caption:
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
 
-    axes = drawn.axes if isinstance(drawn, FigureBase) else np.ravel(np.asarray(drawn, object))
+    axes: Any = drawn.axes if isinstance(drawn, FigureBase) else np.ravel(np.asarray(drawn, object))
     found = [_CAPTIONS[ax] for ax in axes if isinstance(ax, Axes) and ax in _CAPTIONS]
     if not found:
         raise ValueError("This has no caption. Pass what .evo.plot() returned, or its Figure.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.log.names import listing
 from evostats.present.plots.layout import names_room, row_height
 from evostats.present.plots.legend import legend_height
@@ -65,13 +66,12 @@ def plan(
     design: Design, shape: Shape, count: int, rows: list[str], keys: list[str], across: int = 0
 ) -> Grid:
     """Lay out ``count`` panels with these row names and legend entries, ``across`` to a row."""
-    from matplotlib import rcParams
     from matplotlib.figure import Figure
 
     width, height = design.inches, design.height
     if isinstance(design.ax, Figure):
         given = tuple(design.ax.get_size_inches())
-        if given != tuple(rcParams["figure.figsize"]) and width is None:
+        if given != tuple(setting("figure.figsize")) and width is None:
             width, height = given[0], height or given[1]
     elif design.ax is not None:
         return Grid(0, None, count, count)
@@ -108,7 +108,6 @@ def _usual_columns(count: int, width: float) -> int:
 
 def new_axes(design: Design, grid: Grid, count: int) -> "tuple[Figure, list[Axes]]":
     """Fill the user's empty Figure, or a new one of pyplot's, with panels."""
-    from matplotlib import rcParams, rcParamsDefault
     from matplotlib.figure import Figure
 
     from evostats.present.plots.paper import PaperFigure
@@ -118,8 +117,7 @@ def new_axes(design: Design, grid: Grid, count: int) -> "tuple[Figure, list[Axes
         import matplotlib.pyplot as plt
 
         # At its size in print, a figure would be tiny on a screen.
-        usual = rcParams["figure.dpi"] == rcParamsDefault["figure.dpi"]
-        figure = plt.figure(FigureClass=PaperFigure, dpi=_SCREEN_DPI if usual else None)
+        figure = plt.figure(FigureClass=PaperFigure, dpi=setting_or("figure.dpi", _SCREEN_DPI))
     if figure.axes:
         raise ValueError("This Figure is not empty. Pass the Axes to draw on as ax=.")
     figure.set_layout_engine("none")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evostats.present.plots.ticks import Axis
 from evostats.kernels.blocks import Array
 from evostats.present.plots.lettering import extent, fitted, line_height, marked_up, points, put
 from evostats.present.plots.ticks import fit_columns, fit_numbers, fit_rows, shown_ticks
@@ -17,7 +18,6 @@ from evostats.present.tex import Tex
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
     from matplotlib.text import Text
 
 EDGE, _BETWEEN, _LEAST = 0.03, 0.07, 0.15
@@ -102,7 +102,7 @@ def _size(text: "Text", string: str | None = None) -> tuple[float, float]:
     return extent(string, float(text.get_fontsize()))
 
 
-def axis_extent(axis: "Axis", length: float) -> tuple[float, float, float]:
+def axis_extent(axis: Axis, length: float) -> tuple[float, float, float]:
     """Return how far an axis's text stands off the data, and how far it passes their two ends."""
     _, texts, shares = shown_ticks(axis)
     depth = before = after = 0.0

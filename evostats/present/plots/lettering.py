@@ -8,6 +8,7 @@ import functools
 import re
 from typing import Any
 
+from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.present.tex import Tex
 
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -40,11 +41,10 @@ def pieces(text: str) -> list[str | Tex]:
 
 def for_matplotlib(*texts: str) -> tuple[list[str], dict[str, Any]]:
     """Return strings as Matplotlib takes them, and the keywords under which it must read them."""
-    from matplotlib import rcParams
 
     if not any(_OPEN in text for text in texts):
         return list(texts), {"parse_math": False, "usetex": False}
-    usetex = rcParams["text.usetex"]
+    usetex = setting("text.usetex")
     return [_escaped(text, usetex) for text in texts], {"parse_math": True, "usetex": usetex}
 
 
@@ -70,16 +70,15 @@ def put(artist: Any, text: str, size: float) -> None:
     artist.set_usetex(reading["usetex"])
 
 
-def points(setting: str = "xtick.labelsize") -> float:
+def points(kind: str = "xtick.labelsize") -> float:
     """Return the size of a kind of text: the user's if Matplotlib has one, else that for print."""
-    from matplotlib import rcParams, rcParamsDefault
     from matplotlib.font_manager import FontProperties
 
-    if all(rcParams[name] == rcParamsDefault[name] for name in (setting, "font.size")):
-        return _POINTS[setting]
-    size = FontProperties(size=rcParams[setting]).get_size_in_points()
-    if isinstance(rcParams[setting], str):  # such as "small", which must stay legible
-        return float(max(size, min(_LEAST_POINTS, rcParams["font.size"])))
+    if is_unset(kind, "font.size"):
+        return _POINTS[kind]
+    size = FontProperties(size=setting(kind)).get_size_in_points()
+    if isinstance(setting(kind), str):  # such as "small", which must stay legible
+        return float(max(size, min(_LEAST_POINTS, setting("font.size"))))
     return float(size)
 
 
@@ -98,11 +97,10 @@ def extent(text: str, size: float) -> tuple[float, float]:
 
 def _font() -> tuple[Any, ...]:
     """Return the settings on which the width of a line depends."""
-    from matplotlib import rcParams
 
-    families = rcParams["font.family"]
-    names = (name for family in families for name in rcParams.get(f"font.{family}", [family]))
-    return tuple(names), rcParams["font.weight"], rcParams["text.usetex"]
+    families = setting("font.family")
+    names = (name for family in families for name in setting(f"font.{family}", [family]))
+    return tuple(names), setting("font.weight"), setting("text.usetex")
 
 
 @functools.lru_cache(maxsize=8192)

@@ -218,8 +218,8 @@ def compare(log: Log, /, var: str | None = None, *, design: Design, **options: A
     totals = [(table["verdict"] == mark).sum(_ROW) for mark in "+=-"]
     table[_TOTAL] = xr.concat(totals, "mark")
     width = min(cells.sizes[by], MOST_GROUPS) * (0.55 if number == "a12" else 0.75)
-    drawn, room = (_ROW, by, "mark"), Shape(max(width, 1.1), rows=_ROW)
-    canvas = facets(table, drawn, design, room, groups=by, keyed=False)
+    room = Shape(max(width, 1.1), rows=_ROW)
+    canvas = facets(table, (_ROW, by, "mark"), design, room, groups=by, keyed=False)
     rows = [*canvas.parts[0][_ROW].values, *(f"total {mark}" for mark in f"+={MINUS}")]
     for panel, part in canvas:
         _draw_grid(panel, _codes(part))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from evostats.present.plots.lettering import points
 from evostats.inference.bayes import bayes as bayes_test
 from evostats.inference.bayes import posterior, posterior_weights
 from evostats.log.names import Log

@@ -86,7 +86,8 @@ def anytime(
     styles = dict(zip(groups, design.styles(groups), strict=True))
     keyed = list(styles.values()) if len(groups) <= _MOST_KEYS else _by_side()
     canvas = facets(data.assign_coords({_PAIR: names}), (_PAIR, along), design, Shape(rows=_PAIR))
-    x, faint = data[along].values.astype(float), {"color": FAINT, "linewidth": thick(1.5)}
+    x = data[along].values.astype(float)
+    faint: dict[str, Any] = {"color": FAINT, "linewidth": thick(1.5)}
     for panel, part in canvas:
         fit_axis(panel, x, "linear" if along == "generation" else "auto", axis="x")
         leads = part[_LEAD].transpose(_PAIR, along).values

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.log.roles import ALL_RUNS
 from evostats.present.wording import sense_words
 
@@ -50,29 +51,21 @@ class Style:
 
 def looks_at(place: int) -> dict[str, Any]:
     """Return the looks of the group in this place: ours, under whatever the user has set."""
-    from matplotlib import rcParams, rcParamsDefault
 
     looks = {
         "color": _COLOURS[place % len(_COLOURS)],
         "linestyle": _DASHES[place % len(_DASHES)],
         "marker": _MARKERS[place % len(_MARKERS)],
         "linewidth": thick(),
-        "markersize": _setting("lines.markersize", 3.0),
+        "markersize": setting_or("lines.markersize", 3.0),
     }
-    if (cycle := rcParams["axes.prop_cycle"]) == rcParamsDefault["axes.prop_cycle"]:
-        return looks
-    return looks | list(cycle)[place % len(cycle)]
+    cycle = list(setting_or("axes.prop_cycle", [{}]))
+    return {**looks, **cycle[place % len(cycle)]}
 
 
 def thick(times: float = 1) -> float:
     """Return a line width as a multiple of the curves'."""
-    return times * _setting("lines.linewidth", 1.1)
-
-
-def _setting(name: str, ours: float) -> float:
-    from matplotlib import rcParams, rcParamsDefault
-
-    return ours if rcParams[name] == rcParamsDefault[name] else float(rcParams[name])
+    return times * float(setting_or("lines.linewidth", 1.1))
 
 
 def guide() -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """As many ticks as an axis has room for, and names along it that do not touch."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.kernels.blocks import Array
 from evostats.present.plots.lettering import extent, fitted, for_matplotlib, line_height, points
 
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
+# Matplotlib's stubs lack much of what an Axis has.
+Axis: TypeAlias = Any
 
 MINUS = "\N{MINUS SIGN}"
 _GAP = 0.07
@@ -20,16 +21,15 @@ _UPRIGHT = 1.4
 
 def tick_text(value: float, position: Any = None) -> str:
     """Write a tick in full, since a shared exponent would need a corner of its own."""
-    from matplotlib import rcParams
 
     text = f"{value + 0:.12g}"
     if value and not 1e-3 <= abs(value) < 1e5 and len(f"{value:.12g}".strip("-0.")) < 7:
         digits, exponent = f"{value:.11e}".split("e")
         text = f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
-    return text.replace("-", MINUS) if rcParams["axes.unicode_minus"] else text
+    return text.replace("-", MINUS) if setting("axes.unicode_minus") else text
 
 
-def shown_ticks(axis: "Axis") -> tuple[Array, list[str], Array]:
+def shown_ticks(axis: Axis) -> tuple[Array, list[str], Array]:
     """Return the ticks within the limits, their labels, and where they lie between 0 and 1."""
     ticks = np.asarray(axis.get_majorticklocs(), float)
     texts = axis.get_major_formatter().format_ticks(list(ticks))
@@ -39,7 +39,7 @@ def shown_ticks(axis: "Axis") -> tuple[Array, list[str], Array]:
     return ticks[inside], [texts[i] for i in inside], shares[inside]
 
 
-def fit_numbers(axis: "Axis", length: float) -> None:
+def fit_numbers(axis: Axis, length: float) -> None:
     """Thin the ticks of an axis of so many inches until their labels stand apart."""
     from matplotlib.ticker import FixedLocator, MaxNLocator, ScalarFormatter
 
@@ -65,7 +65,7 @@ def fit_numbers(axis: "Axis", length: float) -> None:
     axis.set_major_locator(FixedLocator(sorted(ticks[kept])))
 
 
-def _spans(axis: "Axis", length: float) -> Array:
+def _spans(axis: Axis, length: float) -> Array:
     """Return where each tick's label begins and ends along the axis."""
     _, texts, shares = shown_ticks(axis)
     size = points(f"{axis.axis_name}tick.labelsize")
@@ -81,7 +81,7 @@ def _are_apart(spans: Array) -> bool:
     return bool((spans[1:, 0] >= spans[:-1, 1]).all())
 
 
-def fit_rows(axis: "Axis", names: list[str], length: float, room: float) -> None:
+def fit_rows(axis: Axis, names: list[str], length: float, room: float) -> None:
     """Name the rows of an axis of so many inches, in at most ``room`` inches each."""
     size = points("ytick.labelsize")
     lines = length / len(names) / line_height(size)
@@ -89,7 +89,7 @@ def fit_rows(axis: "Axis", names: list[str], length: float, room: float) -> None
     _name(axis, texts, math.ceil(0.95 / lines))
 
 
-def fit_columns(axis: "Axis", names: list[str], length: float, room: float) -> None:
+def fit_columns(axis: Axis, names: list[str], length: float, room: float) -> None:
     """Name the columns of an axis: level if the names fit, else on end in ``room`` inches."""
     size, slot = points(), length / len(names)
     words = [word for name in names for word in name.split()]
@@ -106,6 +106,6 @@ def fit_columns(axis: "Axis", names: list[str], length: float, room: float) -> N
         _name(axis, texts, math.ceil(0.95 / lines), rotation=90, multialignment="right")
 
 
-def _name(axis: "Axis", texts: list[str], stride: int, **looks: Any) -> None:
+def _name(axis: Axis, texts: list[str], stride: int, **looks: Any) -> None:
     strings, reading = for_matplotlib(*texts[::stride])
     axis.set_ticks(range(0, len(texts), stride), strings, **reading, **looks)

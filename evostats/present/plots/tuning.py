@@ -74,7 +74,8 @@ def _draw_progress(ax: "Axes", trials: xr.Dataset) -> Legend:
     ]
     initial = trials["initial"].values
     medians = [np.median(scores) if len(scores) else np.nan for scores in known]
-    score, looks = to_axis(score), {"color": _TRIAL, "markersize": 3.5}
+    score = to_axis(score)
+    looks: dict[str, Any] = {"color": _TRIAL, "markersize": 3.5}
     lines = ax.plot(
         trial[initial], score[initial], "o", mfc="none", label="Latin hypercube", **looks
     )
