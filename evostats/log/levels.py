@@ -14,7 +14,7 @@ def remember_levels(log: xr.Dataset) -> None:
     """Note each factor's labels in its ``encoding``, which selections keep and files do not."""
     for name in log.xindexes:
         variable = log.variables[name]
-        if name not in _NO_FACTORS and variable.size <= _MOST_LEVELS:
+        if str(name) not in _NO_FACTORS and variable.size <= _MOST_LEVELS:
             variable.encoding = {**variable.encoding, _LEVELS: tuple(_known(variable))}
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import xarray as xr
 
-from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.kernels.blocks import Array
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
@@ -26,6 +25,7 @@ from evostats.present.plots.layout import (
 from evostats.present.plots.legend import add_legend
 from evostats.present.plots.lettering import extent, fitted, for_matplotlib, points, put
 from evostats.present.plots.options import Design
+from evostats.present.plots.settings import is_unset
 from evostats.present.plots.style import GREY, Legend, Style
 from evostats.present.plots.ticks import fit_numbers
 from evostats.present.slices import outer_dims
@@ -357,7 +357,6 @@ def _canvas(
 
 def _prepare(ax: "Axes") -> None:
     """Give an Axes the proportions of print, wherever the user has left Matplotlib's settings."""
-
     # A stated height spares Matplotlib measuring every tick to place the title.
     ax.set_title("", y=1, pad=TITLE_PAD)
     if is_unset("axes.spines.top", "axes.spines.right", "xtick.top", "ytick.right"):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.log.names import listing
 from evostats.present.plots.layout import names_room, row_height
 from evostats.present.plots.legend import legend_height
 from evostats.present.plots.lettering import extent, points
 from evostats.present.plots.options import WIDTHS, Design
+from evostats.present.plots.settings import setting, setting_or
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

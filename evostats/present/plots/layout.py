@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostats.present.plots.ticks import Axis
 from evostats.kernels.blocks import Array
 from evostats.present.plots.lettering import extent, fitted, line_height, marked_up, points, put
-from evostats.present.plots.ticks import fit_columns, fit_numbers, fit_rows, shown_ticks
+from evostats.present.plots.ticks import Axis, fit_columns, fit_numbers, fit_rows, shown_ticks
 from evostats.present.tex import Tex
 
 if TYPE_CHECKING:

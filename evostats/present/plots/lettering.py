@@ -8,7 +8,7 @@ import functools
 import re
 from typing import Any
 
-from evostats.present.plots.settings import is_unset, setting, setting_or
+from evostats.present.plots.settings import is_unset, setting
 from evostats.present.tex import Tex
 
 _OPEN, _CLOSE = "\ue000", "\ue001"
@@ -41,7 +41,6 @@ def pieces(text: str) -> list[str | Tex]:
 
 def for_matplotlib(*texts: str) -> tuple[list[str], dict[str, Any]]:
     """Return strings as Matplotlib takes them, and the keywords under which it must read them."""
-
     if not any(_OPEN in text for text in texts):
         return list(texts), {"parse_math": False, "usetex": False}
     usetex = setting("text.usetex")
@@ -97,7 +96,6 @@ def extent(text: str, size: float) -> tuple[float, float]:
 
 def _font() -> tuple[Any, ...]:
     """Return the settings on which the width of a line depends."""
-
     families = setting("font.family")
     names = (name for family in families for name in setting(f"font.{family}", [family]))
     return tuple(names), setting("font.weight"), setting("text.usetex")

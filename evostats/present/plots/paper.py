@@ -17,7 +17,7 @@ class PaperFigure(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         """Save the figure, as Matplotlib does."""
         # PdfPages embeds its fonts when it is closed, under the settings of that moment.
-        names = [] if isinstance(fname, PdfPages) else ["pdf.fonttype", "ps.fonttype"]
+        names: list[Any] = [] if isinstance(fname, PdfPages) else ["pdf.fonttype", "ps.fonttype"]
         with matplotlib.rc_context(dict.fromkeys(names, _TRUETYPE)):
             super().savefig(fname, **options)
 

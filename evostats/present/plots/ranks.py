@@ -284,7 +284,9 @@ def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
     ax, pitch = diagram.ax, diagram.pitch * canvas.size[1] / diagram.height
     lines = max(int(pitch / line_height(points())), 1)
     for style, text, row, left in diagram.names:
-        aside = offset_copy(ax.get_yaxis_transform(), canvas.layout.figure, x=-0.04 if left else 0.04)
+        aside = offset_copy(
+            ax.get_yaxis_transform(), canvas.layout.figure, x=-0.04 if left else 0.04
+        )
         looks = {"ha": "right" if left else "left", "va": "center", "label": style.label}
         text = fitted(text, diagram.beside, points(), lines)
         canvas.write(ax, 0 if left else 1, row, text, transform=aside, **looks)

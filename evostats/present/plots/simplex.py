@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from evostats.present.plots.lettering import points
 from evostats.inference.bayes import bayes as bayes_test
 from evostats.inference.bayes import posterior, posterior_weights
 from evostats.log.names import Log
@@ -12,7 +11,7 @@ from evostats.log.roles import unused_name
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import result_of
-from evostats.present.plots.lettering import extent, fitted
+from evostats.present.plots.lettering import extent, fitted, points
 from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.style import (
     BETTER,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.log.roles import ALL_RUNS
+from evostats.present.plots.settings import setting_or
 from evostats.present.wording import sense_words
 
 if TYPE_CHECKING:
@@ -51,7 +51,6 @@ class Style:
 
 def looks_at(place: int) -> dict[str, Any]:
     """Return the looks of the group in this place: ours, under whatever the user has set."""
-
     looks = {
         "color": _COLOURS[place % len(_COLOURS)],
         "linestyle": _DASHES[place % len(_DASHES)],

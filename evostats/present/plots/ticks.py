@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from evostats.present.plots.settings import is_unset, setting, setting_or
 from evostats.kernels.blocks import Array
 from evostats.present.plots.lettering import extent, fitted, for_matplotlib, line_height, points
+from evostats.present.plots.settings import setting
 
 # Matplotlib's stubs lack much of what an Axis has.
 Axis: TypeAlias = Any
@@ -21,7 +21,6 @@ _UPRIGHT = 1.4
 
 def tick_text(value: float, position: Any = None) -> str:
     """Write a tick in full, since a shared exponent would need a corner of its own."""
-
     text = f"{value + 0:.12g}"
     if value and not 1e-3 <= abs(value) < 1e5 and len(f"{value:.12g}".strip("-0.")) < 7:
         digits, exponent = f"{value:.11e}".split("e")
