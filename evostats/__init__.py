@@ -32,12 +32,13 @@ from evostats.log.sense import with_sense
 from evostats.measures.alleles import alleles, dominance_time
 from evostats.measures.aocc import aocc
 from evostats.measures.budgets import ert, fixed_budget, fixed_target
+from evostats.measures.census import census
 from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
 from evostats.measures.exploration import exploration
 from evostats.measures.fronts import hypervolume, igd_plus
-from evostats.measures.genotypes import census, champion, consensus
+from evostats.measures.genotypes import champion, consensus
 from evostats.measures.lineage.ancestry import ancestry
 from evostats.measures.lineage.effective_size import effective_size
 from evostats.measures.lineage.founders import founders

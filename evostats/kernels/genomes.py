@@ -1,5 +1,9 @@
 """Scans over populations ``(row, individual, gene)``, of whom only the ``alive`` count."""
 
+import functools
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from evostats.kernels.blocks import Array
@@ -124,51 +128,86 @@ def run_lengths(ordered: Array) -> Array:
     return lengths
 
 
-@kernel
-def genotypes(genome: Array, alive: Array) -> tuple[Array, Array]:
-    """Number the distinct byte strings ``(row, individual, byte)`` of each row from 0.
+class Genotypes(NamedTuple):
+    """Each row's genotypes, numbered from 0 as they first appear.
 
-    Returns those numbers, -1 for the dead, and how many each row has.
+    ``codes`` is each individual's number, -1 for the dead, and ``count`` how many a row has.
+    Up to that count, ``first`` is each one's first carrier, and ``carriers`` how many there are.
     """
-    rows, size, width = genome.shape
-    codes, counts = np.full((rows, size), -1), np.zeros(rows, np.int64)
+
+    codes: Array
+    count: Array
+    first: Array
+    carriers: Array
+
+
+def genotypes(genome: Array, alive: Array) -> Genotypes:
+    """Number the distinct byte strings ``(row, individual, byte)`` of each row."""
+    words = genome.view(f"u{math.gcd(genome.shape[2], 4)}")
+    mix = _multipliers(words.shape[2])
+    codes, first, carriers = np.empty((3, *alive.shape), np.int64)
+    found = Genotypes(codes, np.empty(len(alive), np.int64), first, carriers)
     # A table that fits in the cache serves most logs. It grows once it is half full.
-    bits = 4
-    table = np.empty(1 << bits, np.int64)
-    mix = np.empty(width, np.uint32)
-    state = np.uint64(1)
-    for j in range(width):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        mix[j] = (state >> np.uint64(32)) | np.uint64(1)
-    row = 0
-    while row < rows:
-        table[:] = -1
-        counts[row], full = 0, False
+    row, bits = 0, min(alive.shape[1].bit_length() + 2, 13)
+    while row < len(alive):
+        row = _number(words, alive, mix, bits, np.empty(1 << bits, np.int64), row, *found)
+        bits += 3
+    return found
+
+
+@functools.lru_cache(maxsize=16)
+def _multipliers(words: int) -> Array:
+    return np.random.default_rng(0).integers(2**64, size=words, dtype=np.uint64)
+
+
+@kernel
+def _number(
+    words: Array,
+    alive: Array,
+    mix: Array,
+    bits: int,
+    table: Array,
+    start: int,
+    codes: Array,
+    count: Array,
+    first: Array,
+    carriers: Array,
+) -> int:
+    """Fill in `Genotypes` from a row on. Return the row for which the table is too small."""
+    rows, size, width = words.shape
+    for row in range(start, rows):
+        for empty in range(len(table)):
+            table[empty] = -1
+        found = 0
         for i in range(size):
-            if 2 * counts[row] >= len(table):
-                full = True
-                break
             if not alive[row, i]:
+                codes[row, i] = -1
                 continue
-            digest = np.uint32(0)
+            digest = np.uint64(0)
             for j in range(width):
-                digest = np.uint32(digest + np.uint32(mix[j] * np.uint32(genome[row, i, j])))
-            slot = np.int64(digest) >> (32 - bits)
+                digest += mix[j] * np.uint64(words[row, i, j])
+            slot = digest >> np.uint64(64 - bits)
             while table[slot] >= 0:
-                other, different = table[slot], False
+                other, different = np.uint64(first[row, np.uint64(table[slot])]), False
                 for j in range(width):
-                    different |= genome[row, i, j] != genome[row, other, j]
+                    different |= words[row, i, j] != words[row, other, j]
                 if not different:
                     break
-                slot = (slot + 1) & (len(table) - 1)
+                slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
             if table[slot] < 0:
-                table[slot], codes[row, i] = i, counts[row]
-                counts[row] += 1
-            else:
-                codes[row, i] = codes[row, table[slot]]
-        if full:
-            bits += 3
-            table = np.empty(1 << bits, np.int64)
-        else:
-            row += 1
-    return codes, counts
+                if 2 * found >= len(table):
+                    return row
+                table[slot], first[row, found], carriers[row, found] = found, i, 0
+                found += 1
+            codes[row, i] = table[slot]
+            carriers[row, np.uint64(table[slot])] += 1
+        count[row] = found
+    return rows
+
+
+@kernel
+def tally(starts: Array, codes: Array, column_of: Array, counts: Array) -> None:
+    """Count in each row the codes from its start up to the next, each in its column."""
+    for row in range(len(counts)):
+        for i in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            counts[row, column_of[codes[i]]] += 1

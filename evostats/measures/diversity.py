@@ -68,7 +68,7 @@ def _diversity(measure: str, kind: str, block: Block) -> Array:
     n = np.count_nonzero(block.alive, axis=1)
     values: Array
     if measure == "unique":
-        values = kernels.genomes.genotypes(genotype_bytes(block, kind), block.alive)[1]
+        values = kernels.genomes.genotypes(genotype_bytes(block, kind), block.alive).count
         return np.where(n > 0, values, np.nan)
     counts = allele_counts(block, kind)
     counts = (counts.swapaxes(1, 2) if kind == "binary" else counts).reshape(len(n), -1)

@@ -90,10 +90,12 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
 
 def _scores_and_counts(sign: float | None, rows: Array) -> tuple[Array, Array]:
     """Return each row's mean, or with a sign its best, and its number of values."""
+    # The slower scan comes first, so that it runs while the rows are being read from memory.
+    bests = None if sign is None else kernels.curves.best(rows, sign)
     sums, counts = kernels.moments.totals(rows)
     counts[counts == 0] = np.nan
-    if sign is not None:
-        return kernels.curves.best(rows, sign), counts
+    if bests is not None:
+        return bests, counts
     return kernels.moments.means(rows) if np.isinf(sums).any() else sums / counts, counts
 
 

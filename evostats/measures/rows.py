@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
-from evostats.log.marks import marked
+from evostats.log.marks import mark_in_place, marked
 from evostats.log.names import RAGGED
 from evostats.log.roles import is_known_quantity
 from evostats.ragged.array import as_array, is_ragged, part_of
@@ -117,7 +117,8 @@ def labelled_set(
     log: xr.Dataset, variables: Mapping[str, xr.Variable], records: Mapping[str, Any], **coords: Any
 ) -> xr.Dataset:
     """Give results the log's coordinates and its order of dimensions, and record their making."""
-    return marked(_with_labels(log, variables, records, coords), variables, witness=False)
+    result = _with_labels(log, _in_order(log, variables), records, coords)
+    return marked(result, variables, witness=False)
 
 
 def labelled(
@@ -128,7 +129,10 @@ def labelled(
     values.attrs, values.encoding = dict(attrs), {}
     if "sense" in attrs and is_known_quantity(name):
         values.attrs.setdefault("quantity", name)
-    return marked(_with_labels(log, {name: values}, {}, coords), [name])[name]
+    # Marked before it has labels, since adding a witness afterwards would align them all again.
+    own = xr.Dataset({name: _in_order(log, {name: values})[name]})
+    witnesses = mark_in_place(own, [name])
+    return _with_labels(log, {name: own.variables[name]}, {}, coords | witnesses)[name]
 
 
 def _with_labels(
@@ -137,11 +141,14 @@ def _with_labels(
     records: Mapping[str, Any],
     coords: Mapping[str, Any],
 ) -> xr.Dataset:
+    dims = {dim for variable in variables.values() for dim in variable.dims}
+    kept = coordinates(log, [dim for dim in dims if dim not in coords])
+    return as_result(kept, variables, coords, records)
+
+
+def _in_order(log: xr.Dataset, variables: Mapping[str, xr.Variable]) -> dict[str, xr.Variable]:
+    """Put the log's dimensions first, in its order."""
     dims = list(dict.fromkeys(dim for variable in variables.values() for dim in variable.dims))
     widest = max(log.variables.values(), key=lambda variable: variable.ndim).dims
     order = [dim for dim in widest if dim in dims] + [dim for dim in dims if dim not in widest]
-    ordered = {
-        name: v.transpose(*[d for d in order if d in v.dims]) for name, v in variables.items()
-    }
-    kept = coordinates(log, [dim for dim in dims if dim not in coords])
-    return as_result(kept, ordered, coords, records)
+    return {name: v.transpose(*[d for d in order if d in v.dims]) for name, v in variables.items()}

@@ -9,7 +9,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing
-from evostats.measures.genotypes import census as census_of
+from evostats.measures.census import census as census_of
 from evostats.measures.genotypes import consensus
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.grid import Shape
