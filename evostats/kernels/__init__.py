@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 _COMPILED = (
     *("curves", "exact", "genomes", "moments", "pairs", "ranks"),
-    *("benchmarks", "heredity", "pedigrees", "trees"),
+    *("benchmarks", "heredity", "pedigrees", "transposing", "trees"),
 )
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         pairs,
         pedigrees,
         ranks,
+        transposing,
         trees,
     )
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
         "pairs",
         "pedigrees",
         "ranks",
+        "transposing",
         "trees",
     ]
 else:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from evostats import kernels
 from evostats.kernels.threads import thread_map
 
 Array: TypeAlias = NDArray[Any]
@@ -66,7 +67,8 @@ def map_blocks(
 def _frozen(block: Array, shape: tuple[int, ...]) -> Array:
     # Always read-only, so that Numba compiles each kernel for one array type.
     if block.ndim > 1 and block.strides[-1] > 4096:  # transposing is faster within the cache
-        block = block.copy(order="K")
+        many_bytes = block.itemsize == 1 and block.shape[-1] >= 8 and block.size >= _SMALLEST / 2
+        block = kernels.transposing.contiguous_bytes(block) if many_bytes else block.copy(order="K")
     rows = np.ascontiguousarray(block).reshape(shape)
     rows.flags.writeable = False
     return rows

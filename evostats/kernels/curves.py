@@ -6,10 +6,22 @@ from evostats.kernels.blocks import Array
 from evostats.kernels.compile import kernel
 
 
-@kernel
 def best(values: Array, sign: float) -> Array:
     """Return each row's minimum, or its maximum for a sign of -1."""
-    result = np.empty(len(values), np.float64)
+    result = np.empty(len(values))
+    _best(values, sign, result, np.empty(0))
+    return result
+
+
+def best_and_count(values: Array, sign: float) -> tuple[Array, Array]:
+    """Return `best`, and each row's number of values."""
+    result, counts = np.empty((2, len(values)))
+    _best(values, sign, result, counts)
+    return result, counts
+
+
+@kernel
+def _best(values: Array, sign: float, result: Array, counts: Array) -> None:
     size = values.shape[1]
     for row in range(len(values)):
         # Four running minima, since each comparison must wait for the one before it.
@@ -23,12 +35,14 @@ def best(values: Array, sign: float) -> Array:
             a = sign * values[row, i] if sign * values[row, i] < a else a
         a, c = b if b < a else a, d if d < c else c
         a = c if c < a else a
-        known = a < np.inf
-        if not known:
+        if a == np.inf or len(counts):
+            count = 0
             for i in range(size):
-                known |= values[row, i] == values[row, i]
-        result[row] = sign * a if known else np.nan
-    return result
+                count += values[row, i] == values[row, i]
+            a = a if count else np.nan
+            if len(counts):
+                counts[row] = count
+        result[row] = sign * a
 
 
 @kernel

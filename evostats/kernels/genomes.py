@@ -131,12 +131,12 @@ def run_lengths(ordered: Array) -> Array:
 class Genotypes(NamedTuple):
     """Each row's genotypes, numbered from 0 as they first appear.
 
-    ``codes`` is each individual's number, -1 for the dead, and ``count`` how many a row has.
-    Up to that count, ``first`` is each one's first carrier, and ``carriers`` how many there are.
+    ``codes`` is each individual's number, -1 for the dead, and ``distinct`` how many a row has.
+    Up to that number, ``first`` is each one's first carrier, and ``carriers`` how many there are.
     """
 
     codes: Array
-    count: Array
+    distinct: Array
     first: Array
     carriers: Array
 
@@ -169,7 +169,7 @@ def _number(
     table: Array,
     start: int,
     codes: Array,
-    count: Array,
+    distinct: Array,
     first: Array,
     carriers: Array,
 ) -> int:
@@ -201,8 +201,8 @@ def _number(
                 found += 1
             codes[row, i] = table[slot]
             carriers[row, np.uint64(table[slot])] += 1
-        count[row] = found
-    return rows
+        distinct[row] = found
+    return len(words)
 
 
 @kernel

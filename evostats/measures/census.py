@@ -158,7 +158,7 @@ def _numbered(genes: Array, kind: str) -> tuple[Array, Array, Array]:
         block = block._replace(genome=np.where(block.genes[:, None], block.genome, np.nan))
     keys = genotype_bytes(block, kind).reshape(1, len(genes), -1)
     found = kernels.genomes.genotypes(keys, np.ones((1, len(genes)), bool))
-    count = found.count[0]
+    count = found.distinct[0]
     return found.codes[0], found.carriers[0, :count].copy(), found.first[0, :count].copy()
 
 
@@ -208,5 +208,6 @@ def _spelled(genomes: Array) -> list[str]:
         genomes = genomes.astype(float) + 0.0  # -0.0 becomes 0.0
     numbers, genes = pd.factorize(genomes.ravel())
     words = [str(gene).removesuffix(".0") for gene in genes.tolist()]
-    spelled = ([words[i] for i in row if i >= 0] for row in numbers.reshape(genomes.shape).tolist())
+    rows: Any = numbers.reshape(genomes.shape).tolist()
+    spelled = ([words[i] for i in row if i >= 0] for row in rows)
     return [("" if set(map(len, own)) == {1} else ",").join(own) for own in spelled]

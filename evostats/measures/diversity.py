@@ -52,9 +52,10 @@ def diversity(log: Log, measure: Measure = "variance") -> xr.DataArray:
         logged = values_of(dataset, "diversity", "diversity")
         return labelled(dataset, logged.whole(), "diversity", logged.role.attrs)
     populations = populations_of(dataset, "diversity")
-    direct = populations.kind == "binary" or (measure in _SQUARED and populations.kind == "real")
+    of_reals = measure in _SQUARED and populations.kind == "real"
+    effort = 1 if of_reals or populations.kind == "binary" else 8
     function = functools.partial(_diversity, measure, populations.kind)
-    (values,) = populations.apply(function, effort=1 if direct else 8)
+    (values,) = populations.apply(function, effort=effort, spreads_nan=of_reals)
     return labelled(dataset, values, "diversity", {"measure": measure})
 
 
@@ -68,7 +69,7 @@ def _diversity(measure: str, kind: str, block: Block) -> Array:
     n = np.count_nonzero(block.alive, axis=1)
     values: Array
     if measure == "unique":
-        values = kernels.genomes.genotypes(genotype_bytes(block, kind), block.alive).count
+        values = kernels.genomes.genotypes(genotype_bytes(block, kind), block.alive).distinct
         return np.where(n > 0, values, np.nan)
     counts = allele_counts(block, kind)
     counts = (counts.swapaxes(1, 2) if kind == "binary" else counts).reshape(len(n), -1)

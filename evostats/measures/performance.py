@@ -90,13 +90,13 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
 
 def _scores_and_counts(sign: float | None, rows: Array) -> tuple[Array, Array]:
     """Return each row's mean, or with a sign its best, and its number of values."""
-    # The slower scan comes first, so that it runs while the rows are being read from memory.
-    bests = None if sign is None else kernels.curves.best(rows, sign)
-    sums, counts = kernels.moments.totals(rows)
-    counts[counts == 0] = np.nan
-    if bests is not None:
-        return bests, counts
-    return kernels.moments.means(rows) if np.isinf(sums).any() else sums / counts, counts
+    if sign is None:
+        sums, counts = kernels.moments.totals(rows)
+        with np.errstate(invalid="ignore"):
+            scores = kernels.moments.means(rows) if np.isinf(sums).any() else sums / counts
+    else:
+        scores, counts = kernels.curves.best_and_count(rows, sign)
+    return scores, np.where(counts > 0, counts, np.nan)
 
 
 def _length(curve: xr.Variable) -> dict[str, int]:

@@ -40,10 +40,15 @@ class Populations:
         outputs: Sequence[Mapping[str, int]] = ({},),
         dtype: Any = float,
         effort: float = 1,
+        spreads_nan: bool = False,
     ) -> list[xr.Variable]:
-        """Call ``function(block, *others)`` on every population."""
+        """Call ``function(block, *others)`` on every population.
+
+        A function ``spreads_nan`` if any member's NaN makes its one value for the population NaN.
+        That spares searching the genes for NaN beforehand.
+        """
         inputs = [(self.genome, ("individual", "gene")), (self.alive, ("individual",)), *others]
-        on_block = functools.partial(_on_block, function)
+        on_block = functools.partial(_on_block, function, spreads_nan)
         return over_rows(on_block, inputs, outputs, dtype=dtype, effort=effort)
 
     def require_kind(self, purpose: str, *kinds: str) -> None:
@@ -93,7 +98,13 @@ def populations_of(log: xr.Dataset, purpose: str, *, lone: bool = False) -> Popu
     return Populations(spanning(genome, size), spanning(exists, size), kind, symbols)
 
 
-def _on_block(function: Callable[..., Any], genome: Array, exists: Array, *others: Array) -> Any:
+def _on_block(
+    function: Callable[..., Any], spreads_nan: bool, genome: Array, exists: Array, *others: Array
+) -> Any:
+    if spreads_nan and genome.dtype in (np.float32, np.float64):
+        result = function(Block(genome, exists, np.ones(genome.shape[::2], bool)), *others)
+        if not exists[np.isnan(result)].any():
+            return result
     return function(block_of(genome, exists), *others)
 
 

@@ -1,4 +1,7 @@
+import itertools
+
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import stats
@@ -42,3 +45,12 @@ def test_blocks_cover_a_transposed_array_once():
     np.testing.assert_allclose(map_blocks(total, [values], [1])[0], values.sum(axis=-1))
     assert len(calls) > 1
     assert sum(calls) == values[..., 0].size
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, bool])
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_bytes_in_any_memory_order_reach_a_kernel_unchanged(dtype, order):
+    stored = np.random.default_rng(0).integers(-2, 3, (13, 90, 101)).astype(dtype)
+    for values in (stored.transpose(order), stored.transpose(order)[::-1, :, ::-1]):
+        np.testing.assert_array_equal(kernels.transposing.contiguous_bytes(values), values)
+        np.testing.assert_array_equal(map_blocks(np.copy, [values], [2])[0], values)

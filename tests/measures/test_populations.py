@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
+import xarray as xr
 from scipy import stats
 from scipy.spatial.distance import pdist
 
@@ -180,3 +181,24 @@ def test_a_missing_fitness_leaves_the_genome_in_its_population():
     log = evostats.from_arrays([[[1, NAN]]], [[[[0, 0], [1, 1]]]], sense="min")
     assert log.evo.summary().n == 1
     assert log.evo.diversity("hamming") == 2
+
+
+@pytest.mark.parametrize(
+    ("dtype", "genes", "alleles"), [("u1", 3, 2), ("u1", 6, 9), ("f8", 4, 20), ("f2", 2, 3)]
+)
+def test_a_census_of_several_batches_equals_counting(dtype, genes, alleles):
+    rng = np.random.default_rng(0)
+    genome = rng.integers(0, alleles, (2, 700, 100, genes))
+    genome[1, 500:, :40] = alleles - 1
+    fitness = np.where(rng.random(genome.shape[:3]) < 0.1, np.nan, 1.0)
+    fitness[0, 3] = np.nan
+    dims = ("run", "generation", "individual")
+    log = xr.Dataset(
+        {"fitness": (dims, fitness), "genome": ((*dims, "gene"), genome.astype(dtype))}
+    )
+    codes = np.where(np.isnan(fitness), -1, genome @ alleles ** np.arange(genes))
+    commonest = [code for code, _ in collections.Counter(codes[codes >= 0].tolist()).most_common(5)]
+    expected = (codes[..., None] == commonest).sum(axis=2).astype(float)
+    expected = np.dstack([expected, (codes >= 0).sum(axis=2) - expected.sum(axis=2)])
+    expected[0, 3] = np.nan
+    np.testing.assert_array_equal(log.evo.census(top=5), expected)
