@@ -24,6 +24,8 @@ def export(sections: dict[str, list[Block]], folder: Path) -> None:
     for block in (block for blocks in sections.values() for block in blocks):
         if isinstance(block, Sheet):
             (folder / f"{block.name}.tex").write_bytes(block.latex)
+            if block.narrow_latex != block.latex:
+                (folder / f"{block.name}-narrow.tex").write_bytes(block.narrow_latex)
             (folder / f"{block.name}.csv").write_bytes(block.csv)
         elif isinstance(block, Drawing) and block.pdf is not None:
             (folder / f"{block.name}.pdf").write_bytes(block.pdf)
@@ -47,8 +49,8 @@ def _paragraphs(sections: dict[str, list[Block]]) -> Iterator[str]:
                 waiting = 0
                 yield r"\clearpage"
             if isinstance(block, Sheet):
-                waiting += block.latex.count(rb"\begin{table")
-                yield rf"\input{{\evostatsfolder {block.name}.tex}}"
+                waiting += block.narrow_latex.count(rb"\begin{table")
+                yield _table(block)
             else:
                 waiting += 1
                 yield _figure(block)
@@ -71,6 +73,13 @@ def _reference(block: Block) -> str:
     assert not isinstance(block, Text)
     noun, prefix = ("Table", "tab") if isinstance(block, Sheet) else ("Figure", "fig")
     return rf"{noun}~\ref{{{prefix}:{block.name}}}"
+
+
+def _table(block: Sheet) -> str:
+    usual, narrow = (rf"\input{{\evostatsfolder {block.name}{x}.tex}}" for x in ("", "-narrow"))
+    if block.narrow_latex == block.latex:
+        return usual
+    return rf"\ifdim\textwidth<6.49in {narrow}\else{usual}\fi"
 
 
 def _figure(block: Drawing) -> str:

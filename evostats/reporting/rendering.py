@@ -1,5 +1,6 @@
 """Drawing a report's figures and setting its tables, each once, for the page and the export."""
 
+import functools
 import html
 import io
 import itertools
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 _FOLDED_ROWS, _MOST_ROWS = 16, 3000
+# In inches, the text of a single column in LaTeX's article class and in LNCS.
+_NARROW_TEXT = 4.75
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,15 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table in each format. ``letters`` is the width of its longest row."""
+    """A table in each format.
+
+    ``narrow_latex`` is for a page of one column, and ``letters`` is the width of the longest row.
+    """
 
     name: str
     html: str
     latex: bytes
+    narrow_latex: bytes
     csv: bytes
     rows: int
     letters: int
@@ -45,34 +52,44 @@ class Sheet:
 Block: TypeAlias = Text | Drawing | Sheet
 
 
-def rendered(sections: list[Section], groups: list[str], with_pdf: bool) -> dict[str, list[Block]]:
+def rendered(
+    sections: list[Section], groups: list[str], for_export: bool
+) -> dict[str, list[Block]]:
     """Finish every part. One that cannot be made gives way to the reason."""
     jobs = [(section.title, part) for section in sections for part in section.parts]
     blocks: dict[str, list[Block]] = {section.title: [] for section in sections}
     for heading, part in track(jobs, "Writing the report"):
-        blocks[heading].append(_block(part, groups, with_pdf))
+        blocks[heading].append(_block(part, groups, for_export))
     return blocks
 
 
-def _block(part: Part, groups: list[str], with_pdf: bool) -> Block:
+def _block(part: Part, groups: list[str], for_export: bool) -> Block:
     if isinstance(part, Text):
         return part
     try:
-        return _sheet(part) if isinstance(part, Table) else _drawing(part, groups, with_pdf)
+        return (
+            _sheet(part, for_export)
+            if isinstance(part, Table)
+            else _drawing(part, groups, for_export)
+        )
     except (ValueError, MemoryError) as error:
         return Text(f"Not shown ({part.name}): {error}", "caveat")
 
 
-def _sheet(part: Table) -> Sheet:
-    markup = table(part.result, "html", caption=part.caption)
-    latex = table(part.result, "latex", caption=part.caption, label=f"tab:{part.name}")
+def _sheet(part: Table, for_export: bool) -> Sheet:
+    markup: str = table(part.result, "html", caption=part.caption)
+    as_latex = functools.partial(
+        table, part.result, "latex", caption=part.caption, label=f"tab:{part.name}"
+    )
+    latex = as_latex()
+    narrow = as_latex(width=_NARROW_TEXT) if for_export and "{table*}" in latex else latex
     # Spreadsheets take a CSV for UTF-8 only by its byte order mark.
     csv = table(part.result, "csv").encode("utf-8-sig")
-    rows = markup.partition("<tbody")[2].partition("</tbody>")[0].count("<tr")
+    rows = markup.partition("<tbody")[2].count("<tr")
     letters, folded = _letters(markup), part.folds and rows > _FOLDED_ROWS
     if rows > _MOST_ROWS:
         markup, folded = f"The table {part.name} has {rows:,} rows. Take it as a file.", False
-    return Sheet(part.name, markup, latex.encode(), csv, rows, letters, folded)
+    return Sheet(part.name, markup, latex.encode(), narrow.encode(), csv, rows, letters, folded)
 
 
 def _letters(markup: str) -> int:
@@ -84,14 +101,14 @@ def _letters(markup: str) -> int:
     return sum(max(column) + 2 for column in itertools.zip_longest(*lengths, fillvalue=0))
 
 
-def _drawing(part: Figure, groups: list[str], with_pdf: bool) -> Drawing:
+def _drawing(part: Figure, groups: list[str], for_export: bool) -> Drawing:
     import matplotlib.figure
 
     figure = matplotlib.figure.Figure()
     part.draw(ax=figure)
     _name_groups(figure, groups)
     svg = _saved(figure, "svg")
-    pdf = _saved(figure, "pdf") if with_pdf else None
+    pdf = _saved(figure, "pdf") if for_export else None
     return Drawing(part.name, part.caption, part.caption, figure.get_figwidth(), svg, pdf)
 
 
