@@ -1,6 +1,8 @@
 """``evostats report``: from a log's files to one HTML page."""
 
 import argparse
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from evostats.io import read
 from evostats.io.tables.questions import OpenQuestionError
 from evostats.log.roles import default_variable, role_of
 from evostats.reporting import report
+from evostats.reporting.garbage import collecting_rarely
 
 _EXAMPLE = "metaphors"
 _OUTPUT = "report.html"
@@ -47,8 +50,10 @@ def add_parser(commands: Any) -> None:
     add_reading_options(parser)
 
 
+@collecting_rarely()
 def write(arguments: argparse.Namespace) -> int:
     """Read, and report."""
+    atexit.register(gc.freeze)  # or Python would search every object for cycles as it exits
     options = reading_options(arguments)
     if arguments.paths and arguments.dataset:
         raise ValueError("Pass either PATH or --dataset.")

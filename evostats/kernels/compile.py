@@ -19,7 +19,8 @@ def summing_kernel(function: _F) -> _F:
 
 
 def _compile(function: _F, **options: Any) -> _F:
-    options |= {"nogil": True, "error_model": "numpy"}
+    # No kernel is called from C, so that wrapper would only take time to compile.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return cast(_F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the install nor the home folder can be written to

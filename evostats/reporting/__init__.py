@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from evostats.log.names import Log
+from evostats.reporting.garbage import collecting_rarely
 
 __all__ = ["report"]
 
 
+@collecting_rarely()
 def report(
     log: Log,
     /,

@@ -94,11 +94,13 @@ def _sheet(part: Table, for_export: bool) -> Sheet:
 
 def _letters(markup: str) -> int:
     """Add up the widest cell of each column, and the space between them."""
-    lengths = (
-        [len(html.unescape(re.sub("<.*?>", "", cell))) for cell in row.split("<t")[1:]]
-        for row in re.findall("<tr.*?>(.*?)</tr>", re.sub("<t[dh] colspan.*?</t[dh]>", "", markup))
-    )
-    return sum(max(column) + 2 for column in itertools.zip_longest(*lengths, fillvalue=0))
+
+    def width(cell: str) -> int:
+        return max(len(html.unescape(re.sub("<.*?>", "", line))) for line in cell.split("<br>"))
+
+    rows = re.findall("<tr>(.*?)</tr>", markup)
+    widths = (map(width, re.findall("<t[dh].*?</t[dh]>", row)) for row in rows)
+    return sum(max(column) + 2 for column in itertools.zip_longest(*widths, fillvalue=0))
 
 
 def _drawing(part: Figure, groups: list[str], for_export: bool) -> Drawing:

@@ -14,6 +14,7 @@ _COLUMNS = {"better": "+", "no_difference_detected": "=", "worse": "-"}
 def tally(name: str, result: xr.Dataset) -> Table:
     """Count the verdicts of `compare` over all rows of its table."""
     by, control = record(result, "by"), record(result, "control")
+    result = result.assign_coords({by: result[by]})  # a log may lack labels
     result = result.isel({by: [label != control for label in result[by].values.tolist()]})
     verdict = result.variables["verdict"]
     marks = {column: verdict == mark for column, mark in _COLUMNS.items()}

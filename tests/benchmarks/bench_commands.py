@@ -1,15 +1,26 @@
 """Whole processes: start-up, scripts and the command line, beside scripts that do the same."""
 
+import functools
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
+from numpy.testing import assert_equal
 
 from tests.benchmarks.bench_tables import long_table
 from tests.benchmarks.harness import Case, close
+from tests.benchmarks.scale import large_suite
 
+EARLIER = "4e09500"
+LARGE_REPORT = """
+import evostats, xarray as xr
+xr.load_dataset("suite.nc").evo.with_sense("min").evo.report("report.html")
+"""
 DATA = """
 import numpy as np, xarray as xr
 values = np.random.default_rng(0).normal(size=(3, 30))
@@ -64,6 +75,35 @@ def same_number(ours, peer):
     close(float(ours), float(peer))
 
 
+def reports():
+    """Time two reports beside those of an earlier commit, which git takes from this clone."""
+    project = Path(__file__).parents[2]
+    with tempfile.TemporaryDirectory() as folder:
+        earlier = Path(folder, "earlier")
+        archive = ["git", "archive", "-o", f"{earlier}.zip", EARLIER, "evostats"]
+        subprocess.run(archive, cwd=project, check=True)
+        shutil.unpack_archive(f"{earlier}.zip", earlier)
+        large_suite().to_netcdf(Path(folder, "suite.nc"))
+
+        def headline(source, arguments, new_install):
+            with tempfile.TemporaryDirectory() as cache:
+                env = os.environ | {"PYTHONPATH": str(source)}
+                env |= {"NUMBA_CACHE_DIR": cache} if new_install else {}
+                python(*arguments, cwd=folder, env=env, stderr=subprocess.DEVNULL)
+            page = Path(folder, "report.html").read_text("utf-8")
+            return re.search('class="headline">(.*? ranks first)', page)[1]
+
+        for what, arguments, new_install in (
+            ("the README's, with no kernel compiled yet", ("-m", "evostats", "report"), True),
+            ("8 x 24 x 30 x 500", ("-c", LARGE_REPORT), False),
+        ):
+            ours, peer = (
+                functools.partial(headline, source, arguments, new_install)
+                for source in (project, earlier)
+            )
+            yield Case("whole report", what, f"evostats {EARLIER}", ours, peer, assert_equal)
+
+
 def cases():
     import xarray as xr
 
@@ -82,6 +122,7 @@ def cases():
         ("first time ever", first_time, 1 / 4),
     ):
         yield Case("script with one test", size, twin[0], ours, twin[1], same_number, goal)
+    yield from reports()
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"cwd": folder, "stderr": subprocess.DEVNULL}
 

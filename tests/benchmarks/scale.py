@@ -74,7 +74,7 @@ def larger_than_memory(folder):
         print(f"| {name} | {measured(code, folder)} |", flush=True)
 
 
-def large_report(folder):
+def large_suite():
     rng, shape = np.random.default_rng(0), (8, 24, 30, 500)
     rates = rng.uniform(0.01, 0.06, (8, 24, 1, 1))
     best = np.exp(5 - (rates * rng.exponential(size=shape)).cumsum(axis=-1))
@@ -82,8 +82,11 @@ def large_report(folder):
     curves = {"fitness": best, "mean_fitness": best * rng.uniform(1, 3, shape)}
     curves["diversity"] = np.sqrt(best) * rng.uniform(1, 2, shape)
     coords = {"evaluations": ("generation", 50.0 * np.arange(1, 501)), "optimum": 0.0}
-    log = xr.Dataset({name: (dims, values) for name, values in curves.items()}, coords)
-    log.evo.with_sense("min").evo.save(Path(folder, "suite.nc"))
+    return xr.Dataset({name: (dims, values) for name, values in curves.items()}, coords)
+
+
+def large_report(folder):
+    large_suite().evo.with_sense("min").evo.save(Path(folder, "suite.nc"))
     cost = measured("evostats.read('suite.nc').evo.report('suite.html')", folder)
     size = Path(folder, "suite.html").stat().st_size / 1e6
     print(f"\nReport on 8 x 24 x 30 x 500: {cost.replace(' |', ',')} of memory, {size:.1f} MB")

@@ -1,5 +1,7 @@
 """What the report judges, and what it sets beside its headline."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,3 +171,14 @@ def test_the_command_takes_published_errors(tmp_path, monkeypatch):
     assert "Mine ranks first over 8 problems, and is significantly better" in page
     assert "4.25" in page
     assert "Not tested" not in page
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_a_log_needs_no_labels(tmp_path):
+    values = np.arange(3)[:, None, None, None] + np.random.default_rng(0).random((3, 2, 5, 2))
+    log = xr.Dataset({"fitness": (("algorithm", "problem", "run", "generation"), values)})
+    usual = gc.get_threshold()
+    page = log.evo.with_sense("min").evo.report(tmp_path / "r.html").read_text("utf-8")
+    assert "Algorithm 0 ranks first" in page
+    assert "Not shown" not in page
+    assert gc.get_threshold() == usual
