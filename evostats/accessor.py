@@ -60,6 +60,17 @@ class EvoAccessor:
     def __init__(self, log: Log) -> None:
         self._log = log
 
+    def __repr__(self) -> str:
+        """Give a result's finding, table and method; or what a log holds, and what fits it."""
+        from evostats.present.display import as_text
+
+        return as_text(self._log)
+
+    def _repr_html_(self) -> str:
+        from evostats.present.display import as_html
+
+        return as_html(self._log)
+
     @property
     def plot(self) -> Plots:
         """The figures: call it for the one that fits, or name one, as in ``.plot.box()``."""

@@ -94,14 +94,14 @@ def compare(
     -------
     Dataset
         Per problem and algorithm: ``n``, ``median``, ``iqr``, ``mean``, ``std``, ``pvalue``,
-        ``pvalue_adjusted``, ``feasible_rate`` (where some runs end infeasible),
-        ``a12`` (the chance of beating a run of the control) and ``verdict``: "+" is better than the
-        control, "-" worse, "=" no difference detected, and "" untested. The p-value is the larger
-        of the two tests', and ``textbook_verdict`` is the mark without C². ``paired`` is as for
-        :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal`` and ``worse``: over the
-        problems, for each level of any other factor, or over all rows of a table without problems.
-        Welch's test gives no ``median``, ``iqr`` and ``a12``. Its ``pvalue`` allows for the
-        rounding of published means, and is at least Student's; ``welch_pvalue`` is the textbook's.
+        ``pvalue_adjusted``, ``a12`` (the chance of beating a run of the control) and ``verdict``:
+        "+" is better than the control, "-" worse, "=" no difference detected, and "" untested. The
+        p-value is the larger of the two tests', and ``textbook_verdict`` is the mark without C².
+        ``paired`` is as for :func:`mannwhitney`. Per algorithm, the counts ``better``, ``equal``
+        and ``worse``: over the problems, for each level of any other factor, or over all rows of a
+        table without problems. Welch's test gives no ``median``, ``iqr`` and ``a12``. Its
+        ``pvalue`` allows for the rounding of published means, and is at least Student's;
+        ``welch_pvalue`` is the textbook's.
 
     Examples
     --------
@@ -175,7 +175,6 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     two_groups = two_group_test(samples, pairs, tests)
     test = functools.partial(_tests, by, two_groups, samples.require_sign())
     cells = in_blocks(samples.values, functools.partial(_centres, by), 2, LARGE_BLOCKS)
-    cells |= {name: ((by,), rate) for name, rate in samples.feasibility().items()}
     design = samples.strata, samples.copies, strata_matter_in_table(samples, pairs, axes)
     cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
     samples = noting_too_few_strata(samples, two_groups)

@@ -62,6 +62,5 @@ def outcomes(
     table = described(labelled_samples(samples))
     names = ["n", "median", "q1", "q3", "mean", "min", "max"]
     names += ["std", "iqr"] if with_spread else []
-    columns = {name: table[name].values for name in names} | samples.feasibility()
-    result = samples.result({name: ((samples.group,), x) for name, x in columns.items()})
+    result = samples.result({name: ((samples.group,), table[name].values) for name in names})
     return without_records(result, "significance_level")

@@ -9,10 +9,12 @@ import numpy as np
 from evostats.log.roles import USUAL_GROUPS
 
 MISSING = "n/a"
+INFINITE_MEAN = "One infinite value, such as that of an infeasible point, makes a mean infinite."
 _SYMBOL_NAMES = {
     "\N{GREEK SMALL LETTER ALPHA} = ": "alpha = ",
     "\N{GREEK SMALL LETTER CHI}²": "chi²",
     "\N{GREEK SMALL LETTER EPSILON}² = ": "epsilon² = ",
+    "= \N{INFINITY}": "= inf",
 }
 
 

@@ -173,13 +173,6 @@ class Samples:
         keys: Array = ranks + self.require_sign() * fraction
         return keys
 
-    def feasibility(self) -> dict[str, Array]:
-        """Return each group's ``feasible_rate``, where some value's point breaks a constraint."""
-        if self.violations is None or not self.records.get("constrained"):
-            return {}
-        infeasible = ((self.violations > 0) & np.isinf(self.values)).sum(axis=-1)
-        return {"feasible_rate": 1 - infeasible / np.where(self.n > 0, self.n, np.nan)}
-
     def with_last_slice(self, dim: str) -> "Samples":
         """Move one of the slices behind the others."""
         axis, last = self.slices.index(dim), len(self.slices) - 1

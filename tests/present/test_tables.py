@@ -115,12 +115,15 @@ def test_labels_stay_text_in_a_spreadsheet(hostile):
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_every_result_has_a_table_and_a_description(hostile, name):
+def test_every_result_has_a_table_and_a_description_that_windows_can_print(hostile, name):
     result = CALLS[name](hostile.isel(algorithm=slice(3)))
     frame, rows = result.evo.table(), Cells(result.evo.table("html")).rows
     assert len(frame)
     assert len({len(row) for row in rows}) == 1
-    assert result.evo.describe().endswith(".")
+    sentences = result.evo.describe()
+    assert sentences.endswith(".")
+    for code_page in ("cp1252", "cp437", "cp850"):  # what Windows redirects its output in
+        (sentences + repr(result.evo)).encode(code_page)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -9,7 +9,7 @@ from evostats.present.sentences.groups import rows_of
 from evostats.present.slices import is_all_runs, tested_pairs, with_dims
 from evostats.present.wording import format_number, level_name, p_equals, series
 from evostats.results.findings import lead
-from evostats.results.records import has_record, record
+from evostats.results.records import clock_of, has_record, record
 
 _MOST_NAMED, _NO_DATA = 20, "No run has data."
 
@@ -42,11 +42,17 @@ def rates(part: xr.Dataset) -> str:
     ]
     if not words:
         return _NO_DATA
-    text = f"The runs that succeed are {series(words, _MOST_NAMED)}."
+    of_feasibility = "mean_violation" in part.data_vars
+    are, does = ("end feasible", "ends feasible") if of_feasibility else ("succeed", "succeeds")
+    text = f"The runs that {are} are {series(words, _MOST_NAMED)}."
+    if of_feasibility:
+        rows = rows_of(part, by, "mean_violation")
+        means = [format_number(x) + _for_group(part, label) for label, x in rows if x >= 0]
+        text += f" The mean violation is {series(means, _MOST_NAMED)}."
     if "significant" not in part.data_vars or part["pvalue"].isnull().all():
         return text
     found = [
-        f"{a if lead(pair) > 0 else b} succeeds more often than {b if lead(pair) > 0 else a} "
+        f"{a if lead(pair) > 0 else b} {does} more often than {b if lead(pair) > 0 else a} "
         f"(adjusted {p_equals(pair['pvalue_adjusted'].item(), alpha)})"
         for a, b, pair in _pairs(part)
         if pair["significant"]
@@ -110,7 +116,7 @@ def profile(part: xr.Dataset) -> str:
         point = format_number(shown[along].values[i])
         what = {
             "performance": f"problems solved within a ratio of {point} to the least cost",
-            "data": f"runs that succeed within {point} (dimension + 1) evaluations",
+            "data": f"runs that succeed within {point} (dimension + 1) {clock_of(part)}",
             "score": f"runs that end at a score of {point} or better",
         }[procedure]
         if words:

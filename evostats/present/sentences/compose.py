@@ -73,16 +73,25 @@ def paragraph(result: Log) -> str:
         log = as_dataset(result)
         ends = [paragraph(outcomes(log, name)) for name in outcome_variables(log)]
         return "\n".join([measures.contents(log), *ends])
+    text = statement(result)
+    if kind.family not in _FINDINGS:
+        return text
+    result = with_one_factor(result.compute())
+    return ("\n" if "\n" in text else " ").join([text, *remarks(result), method_line(result)])
+
+
+def statement(result: xr.Dataset) -> str:
+    """State what any result found. That of a test comes without its caveats and its method."""
+    kind = kind_of(result)
+    assert kind is not None
     try:
         if kind.family == "lineage":
             return lineage.sentences(result.compute(), _lines)
         if kind.family not in _FINDINGS:
             return measures.measure(result.compute(), kind.family, _lines)
-        result = with_one_factor(result.compute())
-        text = findings(result)
+        return findings(with_one_factor(result.compute()))
     except KeyError as error:
         raise ValueError(f"describe needs the whole {kind.name} result: {error}") from error
-    return ("\n" if "\n" in text else " ").join([text, *remarks(result), method_line(result)])
 
 
 def findings(result: xr.Dataset) -> str:

@@ -14,8 +14,15 @@ from evostats.present.slices import (
     is_all_runs,
     outer_dims,
 )
-from evostats.present.wording import count, format_label, format_number, level_name, series
-from evostats.results.records import record, without_records
+from evostats.present.wording import (
+    INFINITE_MEAN,
+    count,
+    format_label,
+    format_number,
+    level_name,
+    series,
+)
+from evostats.results.records import clock_of, record, record_array, without_records
 
 _NO_DATA = "No run has data."
 Lines = Callable[[xr.Dataset, Sequence[Hashable], Callable[[xr.Dataset], str]], str]
@@ -33,11 +40,26 @@ def medians(part: xr.Dataset) -> str:
     """Word each group's median and quartiles."""
     by = record(part, "by")
     words = []
-    for label, n, median, q1, q3 in rows_of(part, by, "n", "median", "q1", "q3"):
-        quartiles = f" (quartiles {format_number(q1)} to {format_number(q3)})" if n > 1 else ""
+    rows = rows_of(part, by, "n", "median", "q1", "q3")
+    for (label, n, median, q1, q3), (infeasible, violation) in zip(
+        rows, _infeasible_runs(part), strict=True
+    ):
+        text = format_number(median)
+        detail = f"quartiles {format_number(q1)} to {format_number(q3)}" if n > 1 else ""
+        if infeasible > 0:
+            detail = f"{n - infeasible:.0f} of {n} feasible"
+            detail += f", median violation {format_number(violation)}" if violation > 0 else ""
+            text = "infeasible" if np.isinf(median) else text
         group = "" if is_all_runs(by, part[by]) else f" for {level_name(by, label)}"
-        words.append(format_number(median) + quartiles + group)
+        words.append(text + (f" ({detail})" if detail else "") + group)
     return f"The {'median' if part['n'].max() > 1 else 'value'} is {series(words, 20)}."
+
+
+def _infeasible_runs(part: xr.Dataset) -> Any:
+    """List for each group its infeasible runs and its median violation."""
+    found = (record_array(part, name) for name in ("infeasible", "median_violation"))
+    columns = [np.broadcast_to(0 if x is None else x.values, part["n"].shape) for x in found]
+    return np.stack(columns, axis=-1).reshape(-1, 2)
 
 
 def tuned(trials: xr.Dataset) -> str:
@@ -80,7 +102,7 @@ def _summary(part: xr.Dataset) -> str:
     return (
         f"Over {count(part['n'], record(part, 'over'))}, {what} has the median {median} (quartiles "
         f"{q1} to {q3}), the mean {mean} and the range {low} to {high}."
-    )
+    ) + (f" {INFINITE_MEAN}" if np.isinf(part["mean"]) else "")
 
 
 def _ert(part: xr.Dataset) -> str:
@@ -96,7 +118,7 @@ def _ert(part: xr.Dataset) -> str:
     copies = record(part, "copied_runs")
     left_out = f", without {count(copies, 'run')} copied from others" if copies else ""
     return (
-        f"The expected running time is {_numbers(part, 'ert')[0]} evaluations{interval}; "
+        f"The expected running time is {_numbers(part, 'ert')[0]} {clock_of(part)}{interval}; "
         f"the {target} was "
         f"reached in {round(rate * runs)} of {count(runs, 'run')}{left_out}."
     )
@@ -107,6 +129,5 @@ def _area(part: xr.Dataset) -> str:
         return "There is no area: the runs are missing, or their budget is not known."
     area, horizon = _numbers(part, "area", "at_evaluations")
     restarts = " with simulated restarts" if "restarts" in record(part, "definition", "") else ""
-    return (
-        f"The area under the ECDF{restarts}, on a log scale up to {horizon} evaluations, is {area}."
-    )
+    scale = f"on a log scale up to {horizon} {clock_of(part)}"
+    return f"The area under the ECDF{restarts}, {scale}, is {area}."

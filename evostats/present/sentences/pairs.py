@@ -25,7 +25,7 @@ from evostats.present.wording import (
     series,
 )
 from evostats.results.findings import lead, stretches, unconfirmed, verdict_pvalue
-from evostats.results.records import record
+from evostats.results.records import clock_of, record
 
 _MOST_IN_FULL = 10
 _CHANGES = {"better": "gain", "worse": "loss", "higher": "rise", "lower": "fall"}
@@ -149,23 +149,24 @@ def leads(part: xr.Dataset) -> str:
                 lasts = (
                     ", where the comparison ends" if whole and spans[-1, 1] == tested[-1] else ""
                 )
-                claim = f"{_is_ahead(part, winner, loser)} {_spans(spans, along)}{lasts}."
+                where = _spans(spans, along, clock_of(part))
+                claim = f"{_is_ahead(part, winner, loser)} {where}{lasts}."
                 claims.append((spans[0, 0], claim))
         nothing = f"{a} could not be tested against {b}."
         if len(tested):
-            where = _spans(tested[None, [0, -1]], along)
+            where = _spans(tested[None, [0, -1]], along, clock_of(part))
             nothing = f"No difference was detected between {a} and {b} {where}."
         sentences += [claim for _, claim in sorted(claims)] or [nothing]
     return _joined(sentences, part)
 
 
-def _spans(spans: Any, along: str) -> str:
+def _spans(spans: Any, along: str, clock: str = "") -> str:
     spell = format_number if along == "budget" else format_label
     words = [" to ".join(dict.fromkeys(map(spell, span))) for span in spans.tolist()]
     if len(words) > 4:
         words = [f"{spell(spans[0, 0])} to {spell(spans[-1, 1])} (with {len(words) - 1} gaps)"]
     if along == "budget":
-        return f"at {series(words)} evaluations"
+        return f"at {series(words)} {clock}"
     noun = "generation" if spans[0, 0] == spans[-1, 1] else "generations"
     return f"in {noun} {series(words)}"
 

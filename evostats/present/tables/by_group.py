@@ -152,7 +152,7 @@ def _centres(table: Tabulated, options: Options, kind: str) -> _Body:
     style = style_of(centres, options.digits, options.notation, spreads)
     pairs = _marked_pairs(table, marks)
     added = [added_digits(style, row, own) for row, own in zip(centres, pairs, strict=True)]
-    if not style.exponent:  # the decimal points stay in line
+    if not style.exponent and max(added) <= 2:  # few enough to keep the decimal points in line
         style, added = style.finer(max(added)), [0] * len(added)
     form = "± {}" if spread == "std" else "({})"
     cells = [
@@ -172,8 +172,8 @@ def _centres(table: Tabulated, options: Options, kind: str) -> _Body:
         notes.append(f"A mark judges the ranks of all runs, so it can point against the {centre}s.")
     if "feasible_rate" in table.frame and (table.frame["feasible_rate"] < 1).any():
         notes.append(
-            "In square brackets: feasible runs/all runs. An infeasible run has no value, and "
-            "ranks behind every feasible one."
+            "In square brackets: feasible runs/all runs, where an infeasible run, which has no "
+            "value, leaves a number undefined; v: the median violation."
         )
     caption = f"{_CELL_WORDS[kind]} of {record(table.result, 'subject', 'the runs')}."
     return _Body(cells, notes, caption, losses, centre)
@@ -193,20 +193,26 @@ def _with_feasible_runs(table: Tabulated, cells: list[list[Cell]], centres: Arra
     """Count the feasible runs, in place of the numbers that infeasible ones leave undefined."""
     if "feasible_rate" not in table.frame:
         return cells
-    rates, runs = _grid(table, "feasible_rate"), _grid(table, "n")
-    cells = [list(row) for row in cells]
+    rates, runs, violations = (_grid(table, x) for x in ("feasible_rate", "n", "median_violation"))
+    spell, cells = style_of(violations, 3), [list(row) for row in cells]
     for i, j in np.argwhere(rates < 1):
         cell, count = cells[i][j], f"[{rates[i, j] * runs[i, j]:.0f}/{runs[i, j]:.0f}]"
-        is_defined = np.isfinite(centres[i, j])
-        cells[i][j] = replace(cell, spread=count) if is_defined else Cell(count, mark=cell.mark)
+        if np.isfinite(centres[i, j]):
+            cells[i][j] = replace(cell, spread=count)
+        else:
+            missed = f"v = {spell(violations[i, j])}" if violations[i, j] > 0 else ""
+            cells[i][j] = replace(cell, text=count, spread=missed)
     return cells
 
 
 def _losses(table: Tabulated, losses: Array) -> Array:
-    """Rank each row. Of groups that infeasible runs leave without a centre, more feasible wins."""
+    """Rank each row. Groups without a centre go by their feasible rate, and then by violation."""
     ranks: Array = np.where(np.isnan(losses), np.nan, kernels.ranks.midranks(losses)[0])
     if "feasible_rate" in table.frame:
-        ranks -= np.where(losses == np.inf, _grid(table, "feasible_rate") / 4, 0)
+        rate, violation = _grid(table, "feasible_rate"), _grid(table, "median_violation")
+        first, second = (kernels.ranks.midranks(key)[0] for key in (-rate, violation))
+        step = 1 / (2 * losses.shape[1] + 2)  # so that no key outweighs the one before it
+        ranks += np.where(losses == np.inf, (first + second * step) * step, 0)
     return ranks
 
 

@@ -14,7 +14,7 @@ from evostats.present.tables.numbers import MINUS, added_digits
 from evostats.present.tables.options import Options
 from evostats.present.tables.rows import labels_of, sections_of, stub_cells
 from evostats.present.tables.sheet import Cell, Section, Sheet
-from evostats.present.wording import format_label, slice_name
+from evostats.present.wording import INFINITE_MEAN, format_label, slice_name
 
 _MOST_SLICES_IN_NOTE = 6
 
@@ -45,12 +45,14 @@ def by_variable(table: Tabulated, options: Options) -> Sheet:
 
 
 def _as_shown(table: Tabulated) -> pd.DataFrame:
-    """Leave out what a verdict says again, and turn an angle's interval the way of the angle."""
+    """Leave out what is said twice or is undefined, and orient an angle's interval as the angle."""
     frame = table.frame
     if frame.columns.name is not None:
         return frame
     if "verdict" in frame:
         frame = frame.drop(columns="significant", errors="ignore")
+    if "feasible_rate" in frame and "mean" in frame:
+        frame = frame.assign(mean=frame["mean"].mask(frame["feasible_rate"] < 1))
     if table.family == "angle" and {"angle", "low", "high"} <= {*frame}:
         low, high = frame["low"], frame["high"]
         turned = low + high < 0
@@ -107,6 +109,8 @@ def _legend(table: Tabulated) -> list[str]:
             notes.append("The interval is not adjusted, so it can leave out 0.5 beside an =.")
     if table.family == "angle" and {"angle", "low", "high"} <= {*frame}:
         notes.append("Low and high: the 90% interval of the larger mean angle less the smaller.")
-    if "feasible_rate" in frame and "mean" in frame and (frame["feasible_rate"] < 1).any():
-        notes.append("An infeasible run counts as infinitely bad.")
+    if "feasible_rate" in frame and "mean" in frame:
+        notes.append("An infeasible run has no value, so a group with one has no mean.")
+    elif table.family == "summary" and np.isinf(frame.get("mean", 0)).any():
+        notes.append(INFINITE_MEAN)
     return notes

@@ -18,7 +18,7 @@ from evostats.present.tables.numbers import (
 )
 from evostats.present.tables.options import Options
 from evostats.present.wording import format_chance, format_label
-from evostats.results.records import record
+from evostats.results.records import clock_of, record
 
 _HEADINGS = {
     "pvalue": "p",
@@ -70,6 +70,10 @@ def heading(table: Tabulated, name: Hashable) -> str:
         return _SIGNED_RANKS[str(name)]
     if name == "statistic" and table.family is not None:
         return title_and_symbol(table.result)[1]
+    if name == "evaluations":
+        return clock_of(table.result)
+    if name == "successes" and "mean_violation" in table.frame:
+        return "feasible"
     return _HEADINGS.get(str(name), str(name).replace("_", " "))
 
 
@@ -91,6 +95,8 @@ def speller(table: Tabulated, name: Hashable, options: Options) -> Callable[[Any
     style = number_style(table, name, options)
     if name in ("ert", "fixed_target") or str(name).endswith("_from"):
         return lambda value: "never" if value == np.inf else style(value)
+    if "feasible_rate" in table.frame and name in ("median", "q1", "q3", "min", "max"):
+        return lambda value: "infeasible" if np.isinf(value) else style(value)
     return style
 
 

@@ -144,6 +144,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     shared = [name for name, values in data.items() if inner and not inner & {*values.dims}]
     data = with_dims(data[[*(name for name in data if name not in shared), *shared]], *own)
     dims = [*outer_dims(data, own), *own]
+    data = _with_feasibility(data, result) if family in ("control", "medians") else data
     frame = _tidy(_with_run_records(data, result, dims), dims)
     return Tabulated(frame, result, family, shared, own)
 
@@ -166,6 +167,18 @@ def _beaten_rivals(result: xr.Dataset) -> xr.DataArray:
     places = [rows.index(label) if label in rows else -1 for label in groups]
     own = xr.DataArray(listed[..., places], dims=(*ahead.dims[:-2], by))
     return own if by in result.dims else own.squeeze(by)
+
+
+def _with_feasibility(data: xr.Dataset, result: xr.Dataset) -> xr.Dataset:
+    """Say how many runs are feasible, where some are not, since those have no value."""
+    infeasible, violation = (record_array(result, x) for x in ("infeasible", "median_violation"))
+    if infeasible is None or violation is None or "n" not in data or not infeasible.any():
+        return data
+    runs = data["n"].variable
+    return data.drop_vars(str(violation.name), errors="ignore").assign(
+        feasible_rate=1 - infeasible.variable / runs.where(runs > 0),
+        median_violation=violation.variable,
+    )
 
 
 def _with_run_records(data: xr.Dataset, result: xr.Dataset, dims: list[Hashable]) -> xr.Dataset:

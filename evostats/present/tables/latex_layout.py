@@ -11,7 +11,9 @@ from dataclasses import dataclass, replace
 from evostats.present.tables.sheet import Cell, Section, Sheet
 
 # In points, those of LaTeX's own article class, which has less room than IEEE's and ACM's.
-_COLUMN, _PAGE, _HEIGHT, _POINTS_PER_INCH = 229, 469, 535, 72.27
+_COLUMN, _PAGE, _HEIGHT, POINTS_PER_INCH = 229, 469, 535, 72.27
+# In inches, the text of an article in one column, which is about that of Springer's LNCS.
+ONE_COLUMN = 4.77
 _LINE, _RULE, _LONGEST_TEXT, _LONGEST_HEADING = 9.5, 6, 36, 12
 _LETTERS = {
     **dict.fromkeys(" il.,:;'![]|", 0.3),
@@ -47,7 +49,7 @@ class Layout:
 
 def layout_of(sheet: Sheet, wide: bool | None, width: float | None) -> Layout:
     """Take the first that fits: a column, the page, 7 points, and then two lines for each row."""
-    page = _PAGE if width is None else width * _POINTS_PER_INCH
+    page = _PAGE if width is None else width * POINTS_PER_INCH
     column = page if wide is False and width is not None else min(_COLUMN, page)
     rooms = [Layout(False, column), Layout(True, page)]
     rooms = rooms if wide is None else [rooms[wide]]
@@ -57,6 +59,11 @@ def layout_of(sheet: Sheet, wide: bool | None, width: float | None) -> Layout:
     choices += [(last, SMALLEST), (replace(stacked, wrapped=False), NORMAL)]
     fitting = (x for x, font in choices if sum(_widths(sheet, x, font)) <= x.room)
     return next(fitting, stacked)
+
+
+def least_width(sheet: Sheet, layout: Layout) -> float:
+    """Estimate the points that the widest part of a table takes in the smallest font."""
+    return max(sum(_widths(part, layout, SMALLEST)) for part in _column_parts(sheet, layout))
 
 
 def text_lines(text: str) -> list[str]:
@@ -72,7 +79,7 @@ def heading_lines(text: str, layout: Layout) -> list[str]:
     return [part for line in lines for part in text_lines(line)]
 
 
-def _ems(sheet: Sheet, *lines: str) -> float:
+def ems(sheet: Sheet, *lines: str) -> float:
     """Estimate the width of the longest line. Of TeX, about half the source is seen."""
 
     def width(letter: str) -> float:
@@ -89,13 +96,13 @@ def _widths(sheet: Sheet, layout: Layout, font: Font) -> list[float]:
     widths = []
     for i, heading in enumerate(sheet.header):
         cells = {row[i] for row in rows}
-        text = _ems(sheet, *(line for cell in cells for line in text_lines(cell.text)))
+        text = ems(sheet, *(line for cell in cells for line in text_lines(cell.text)))
         spread, mark = (
-            _ems(sheet, *(f" {part}" for cell in cells if (part := getattr(cell, name))))
+            ems(sheet, *(f" {part}" for cell in cells if (part := getattr(cell, name))))
             for name in ("spread", "mark")
         )
         body = (max(text, spread) if layout.stacked else text + spread) + mark
-        spanning = _ems(sheet, *heading_lines(heading, layout), *(row[i].text for row in totals))
+        spanning = ems(sheet, *heading_lines(heading, layout), *(row[i].text for row in totals))
         widths.append(max(body, spanning) * font.em + 2 * font.padding)
     return widths
 
@@ -130,7 +137,7 @@ def _only(rows: list[list[Cell]], columns: list[int]) -> list[list[Cell]]:
 def _pages(sheet: Sheet, layout: Layout) -> Iterator[Sheet]:
     """Break between sections, and within one only where it exceeds a page."""
     # The caption is set larger, and the note may be only as wide as the table.
-    words = 2 * _ems(sheet, sheet.caption) + 1.5 * _ems(sheet, sheet.footnote)
+    words = 2 * ems(sheet, sheet.caption) + 1.5 * ems(sheet, sheet.footnote)
     headings = max(len(heading_lines(heading, layout)) for heading in sheet.header)
     room = _HEIGHT - _LINE * (words * NORMAL.em / layout.room + headings + 4)
     room = max(room, 12 * _LINE)
@@ -160,8 +167,8 @@ def _pieces(section: Section, layout: Layout, room: float) -> Iterator[Section]:
         yield Section(section.title, rows, section.totals if is_last else [])
 
 
-def _lines_of(row: list[Cell], layout: Layout) -> int:
-    return max(len(text_lines(cell.text)) for cell in row) + layout.stacked
+def _lines_of(row: list[Cell], layout: Layout) -> float:
+    return max(len(text_lines(cell.text)) for cell in row) + 1.16 * layout.stacked
 
 
 def _height(section: Section, layout: Layout) -> float:

@@ -13,7 +13,7 @@ from evostats.present.wording import for_console
 
 _MOST_ON_ONE_LINE = 4
 # These classes keep MathJax, which notebooks load, from reading $ in a label, or ask it to.
-_NO_MATH, _MATH = "tex2jax_ignore mathjax_ignore", "tex2jax_process mathjax_process"
+NO_MATH, _MATH = "tex2jax_ignore mathjax_ignore", "tex2jax_process mathjax_process"
 # Markdown is often printed, and the code pages of Windows lack these.
 _TO_MARKDOWN = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{DAGGER}": "&dagger;", "\N{SECTION SIGN}": "&sect;"}
@@ -146,7 +146,7 @@ def html(sheet: Sheet) -> str:
         rest = [f'<{tag} style="text-align:right">{x}</{tag}>' for x in texts[sheet.stubs :]]
         return f"<tr>{''.join(stubs + rest)}</tr>\n"
 
-    text = f'<table class="evostats {_NO_MATH}" style="font-variant-numeric:tabular-nums">\n'
+    text = f'<table class="evostats {NO_MATH}" style="font-variant-numeric:tabular-nums">\n'
     text += f"<caption>{escape(sheet.caption)}</caption>\n" if sheet.caption else ""
     text += f"<thead>\n{row(list(map(Cell, sheet.header)), 'th')}</thead>\n"
     for section in sheet.sections:
@@ -159,7 +159,7 @@ def html(sheet: Sheet) -> str:
             text += f'<tbody class="totals">\n{"".join(map(row, section.totals))}</tbody>\n'
     text += "</table>\n"
     if sheet.footnote:
-        text += f'<p class="evostats-note {_NO_MATH}"><small>{escape(sheet.footnote)}</small></p>\n'
+        text += f'<p class="evostats-note {NO_MATH}"><small>{escape(sheet.footnote)}</small></p>\n'
     return with_tex(text, sheet, lambda tex: f'<span class="{_MATH}">{escape(tex)}</span>')
 
 
