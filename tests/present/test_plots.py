@@ -133,7 +133,8 @@ def test_targets_that_vary_are_named_and_never_numbered(three):
     result = log.evo.ert(log.optimum + xr.DataArray([20, 5], dims="target"))
     names = ["optimum + 20", "optimum + 5"]
     assert result.target.values.tolist() == names
-    assert [t.get_text() for t in result.evo.plot(ax=Figure())[-1].get_xticklabels()] == names
+    ticks = result.isel(problem=0).evo.plot(ax=Figure()).get_xticklabels()
+    assert [t.get_text() for t in ticks] == names
     times = log.evo.fixed_target(log.optimum + 5)
     assert "target optimum + 5" in times.evo.compare().evo.describe()
     assert "target optimum + 5" in times.evo.table().attrs["caption"]

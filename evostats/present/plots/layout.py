@@ -65,7 +65,7 @@ class Panel:
         size = points("axes.titlesize")
         name, *findings = self.title.split("\n")
         room = width + self.reserved[LEFT] + self.reserved[RIGHT]
-        lines = [fitted(name, room, size, 3), *(fitted(text, room, size) for text in findings)]
+        lines = [fitted(name, room, size, 3), *(_broken(text, room, size) for text in findings)]
         put(ax.title, "\n".join(filter(None, lines)), size)
 
     def margins(self, width: float, height: float) -> Array:
@@ -89,7 +89,7 @@ class Panel:
 
 def _broken(label: str, room: float, size: float) -> str:
     if extent(label, size)[0] > room:
-        label = label.replace(" (", "\n(", 1)
+        label = label.replace(" (", "\n(", 1).replace(", p ", ",\np ")
     return fitted(label, room, size, 4)
 
 
@@ -247,4 +247,4 @@ def row_height(names: list[str], room: float, pitch: float) -> float:
     """Return the height of a row that has room for each of these names, in up to three lines."""
     size = points("ytick.labelsize")
     lines = max(fitted(name, room, size, 3).count("\n") for name in names)
-    return max(pitch, 1.25 + lines) * line_height(size)
+    return max(pitch, 1.25 + lines + 0.4 * bool(lines)) * line_height(size)
