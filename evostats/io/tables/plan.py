@@ -159,6 +159,8 @@ def _label_keys(table: Table, dims: list[str], options: Options) -> dict[str, Ke
 def _selected(table: Table, options: Options) -> Table:
     """Keep the rows of the factors' levels that ``select=`` names. A column named is a factor."""
     for name, wanted in options.select.items():
+        if name == "instance" == rows.instance_column(table):
+            continue  # a label of the runs, by which the log is selected
         if name in table.unused() and name not in ROLES:
             table = table.with_roles({name: [name]})
         if name not in AXES and len(table.roles.get(name, ())) == 1:

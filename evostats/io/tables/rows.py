@@ -111,6 +111,16 @@ def without_final_generation(table: Table, options: Options) -> Table:
     return table.with_roles({"generation": []})
 
 
+def instance_column(table: Table) -> str | None:
+    """Find the column that numbers a problem's instances, unless the caller gave it a role."""
+    columns = [*table.unused(), *table.roles.get("run", ())]
+    name = next((name for name in columns if letters(name) in _INSTANCE), None)
+    if name is None or {name, "instance"} & {*table.roles}:
+        return None
+    is_whole = table.frame[name].dtype.kind in "iuf" and not (table.numbers(name) % 1).any()
+    return name if is_whole and table.has("problem") and table.has("run") else None
+
+
 def with_instances(
     table: Table, keys: dict[str, Key]
 ) -> tuple[Table, dict[str, Key], dict[str, Key]]:
@@ -118,11 +128,7 @@ def with_instances(
 
     Also returns the labels that the runs get.
     """
-    columns = [*table.unused(), *table.roles.get("run", ())]
-    name = next((name for name in columns if letters(name) in _INSTANCE), None)
-    if name is None or not {"problem", "run"} <= set(keys) or {name, "instance"} & {*table.roles}:
-        return table, keys, {}
-    if table.frame[name].dtype.kind not in "iuf" or (table.numbers(name) % 1).any():
+    if (name := instance_column(table)) is None:
         return table, keys, {}
     labels = {"instance": key_of(table.numbers(name).astype(np.int64))}
     if not is_constant(labels["instance"].codes, group_of(table, keys, *AXES[1:])):

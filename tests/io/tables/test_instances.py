@@ -48,3 +48,10 @@ def test_a_repeated_row_is_named_with_its_instance():
     frame = crossed(**DESIGN, instance=[4, 5, 6], run=[1, 2])
     with pytest.raises(ValueError, match="run 2 of instance 4"):
         from_dataframe(frame.iloc[[1, *range(len(frame))]], sense="min")
+
+
+def test_selected_instances_stay_a_label(read_text):
+    frame = crossed(**DESIGN, instance=[4, 5, 6], run=[1, 2]).round(3)
+    log = read_text(frame.to_csv(index=False), select={"instance": [4, 6]})
+    assert "instance" not in log.dims
+    assert log.fitness.values.ravel().tolist() == frame.error[frame.instance != 5].tolist()
