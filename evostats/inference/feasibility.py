@@ -15,9 +15,11 @@ from evostats.log.names import Log, as_dataset, require_choice
 from evostats.log.roles import default_variable
 from evostats.measures.rows import labelled
 from evostats.measures.scores import has_violations, least_violations
-from evostats.measures.values import values_of
+from evostats.measures.values import Values, values_of
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.constraints import require_known_violations
 from evostats.samples.estimates import resolve_runs
+from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 
 FEASIBILITY = built_in(Kind("feasibility", "Feasible rate", "rates"))
@@ -64,15 +66,26 @@ def feasibility(
     require_choice("For feasibility, score", options.get("score"), (None, "best_so_far", "best"))
     if options.get("precision") is not None:
         raise ValueError("feasibility has no precision=. Subtract a tolerance from 'violation'.")
-    samples = resolve_runs(_violations(as_dataset(log)), None, FEASIBILITY, options, paired=None)
+    dataset = as_dataset(log)
+    values = values_of(dataset, default_variable(dataset), "feasibility", objectives=True)
+    least = _violations(dataset, values)
+    samples = resolve_runs(least, None, FEASIBILITY, options, paired=None)
+    ran, known = (
+        _in_any_record(samples, x) for x in (values.whole(), least.variables["violation"])
+    )
+    require_known_violations(samples, ran, known)
     samples, pairs, records = with_pairs(samples, adjust, control, "a feasible point")
     test = functools.partial(_feasible_rates, samples.group, samples.alpha, pairs)
     return run_test(samples, test, subject="each run's best point", sense="max", **records)
 
 
-def _violations(log: xr.Dataset) -> xr.Dataset:
+def _in_any_record(samples: Samples, variable: xr.Variable) -> Array:
+    within = [dim for dim in ("generation", "individual", "objective") if dim in variable.dims]
+    return samples.like_values(variable.notnull().any(within).astype(float)) > 0
+
+
+def _violations(log: xr.Dataset, values: Values) -> xr.Dataset:
     """Make a log of each generation's least violation."""
-    values = values_of(log, default_variable(log), "feasibility", objectives=True)
     if not has_violations(log, values.role, "best"):
         raise ValueError(
             "feasibility needs the fitness's 'violation'. Pass violation= when recording, "

@@ -33,6 +33,13 @@ class Welch(NamedTuple):
 def welch(samples: Samples, published: Published, control: int) -> Welch:
     """Test groups of runs, and published ones, against the one at a position."""
     values = as_single_runs(samples).values.astype(float)
+    if np.isinf(values).any():
+        *at, group, _ = np.argwhere(np.isinf(values))[0]
+        raise ValueError(
+            f"{samples.group_names()[group]} has infeasible or infinite results"
+            f"{samples.slice_name(tuple(at))}, and so no mean to test. Leave out that problem "
+            "with drop_sel, and report its feasibility() or success()."
+        )
     known, of_runs = ~np.isnan(values), np.isnan(published.rounding)
     count = known.sum(axis=-1)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

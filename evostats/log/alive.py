@@ -96,6 +96,13 @@ def _has_values(log: xr.Dataset) -> xr.Variable:
         names = [name for name in names if "individual" in log.variables[name].dims]
     names = names or [*lineage_names(log)[:1]]
     present = [_present(log.variables[name]) for name in names]
+    violation = log.variables.get("violation") if fitness else None
+    if (
+        violation is not None
+        and violation.dtype.kind in "biuf"
+        and violation.dims == present[0].dims
+    ):
+        present.append(violation > 0)  # the objective of an infeasible point is often skipped
     return functools.reduce(operator.or_, present) if present else xr.Variable((), False)
 
 

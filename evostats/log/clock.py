@@ -32,9 +32,14 @@ def recorded_clock(data: xr.Dataset | xr.DataArray) -> str:
     return EVALUATIONS
 
 
-def format_cost(cost: float, separator: str = ",") -> str:
+def format_cost(cost: float) -> str:
     """Write a cost for a message: whole from 1,000 on, and to four digits below."""
-    return f"{cost:{separator}.0f}" if abs(cost) >= 1000 else f"{cost:.4g}"
+    return f"{cost:,.0f}" if abs(cost) >= 1000 else f"{cost:.4g}"
+
+
+def budget_keyword(cost: float) -> str:
+    """Write the keyword for a budget that buys exactly the records up to a cost."""
+    return f"budget={cost:.0f}" if float(cost).is_integer() else f"budget={float(cost)!r}"
 
 
 def are_counts(costs: NDArray[Any]) -> bool:

@@ -98,14 +98,17 @@ def _require_own_start(costs: xr.Variable, clock: str) -> None:
 
     inputs = [(spanning(costs, {"run": 1}), ("generation",))]
     ends = over_rows(first_and_last, inputs, [{}, {}])
-    first, last = (np.sort(end.transpose(..., "run").values) for end in ends)
-    lasted = ends[1] > ends[0]
-    late = lasted.any() and (ends[0] > _LATE_START * (ends[1] - ends[0])).values[lasted].all()
-    several = (~np.isnan(first)).sum(axis=-1) >= 3
-    overlap = (first[..., 1:] < last[..., :-1]).any(axis=-1)
-    in_turn = lasted.any() and several.any() and not (overlap & several).any()
-    if late or in_turn:
+    first, last = (end.transpose(..., "run").values for end in ends)
+    lasted, ran = last > first, ~np.isnan(first)
+    late = (~lasted | (first > _LATE_START * (last - first))).all(axis=-1)
+    overlap = (np.sort(first)[..., 1:] < np.sort(last)[..., :-1]).any(axis=-1)
+    several = (ran.sum(axis=-1) >= 3) & lasted.any(axis=-1)
+    in_turn = several & ~overlap
+    # Short runs may miss each other by chance, but then they leave wide gaps, or others overlap.
+    span = np.fmax.reduce(last, axis=-1) - np.fmin.reduce(first, axis=-1)
+    in_turn &= (2 * np.nansum(last - first, axis=-1) >= span) | (in_turn == several).all()
+    if (late & lasted.any(axis=-1)).any() or in_turn.any():
         raise ValueError(
-            f"{clock!r} does not start anew with each run. Subtract each run's start, or else its "
-            f'first record: log.assign({clock}=log.{clock} - log.{clock}.min("generation")).'
+            f"{clock!r} does not start anew with each run. Subtract the time at which each run "
+            "began, which is before its first record."
         )

@@ -146,7 +146,7 @@ def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
     if unsure.any():
         warnings.warn(
             "Some groups stopped earlier than others, and the log does not say what budget they "
-            "had, so their area is NaN. Pass ecdf(budget=N) for an area up to N.",
+            f"had in {clock_of(log)}, so their area is NaN. Pass ecdf(budget=N) to end it at N.",
             stacklevel=4,
         )
     horizon: xr.Variable = costs.where(~unsure)

@@ -254,11 +254,23 @@ def violation_curves(log: xr.Dataset, values: Values, score: str) -> dict[str, x
     return {LEAST_VIOLATION: running_best(least, 1.0) if carried else least}
 
 
+def point_violations(log: xr.Dataset, values: Values) -> Values:
+    """Return each point's violation. A blank is 0, in a run that has logged any."""
+    violation = log.variables[LEAST_VIOLATION if LEAST_VIOLATION in log.coords else "violation"]
+    known = values.variable.notnull()
+    if "objective" in known.dims:
+        known = known.any("objective")
+    violation = spanning(violation, known.sizes)
+    within = [dim for dim in ("generation", "individual") if dim in violation.dims]
+    logged = violation.notnull()
+    blank = known & ~logged & (logged.any(within) if within else logged)
+    counted = violation.where(known | (violation > 0)).where(~blank, 0.0)
+    return Values(values.role, counted, values.mask)
+
+
 def least_violations(log: xr.Dataset, values: Values, score: str | None = None) -> xr.Variable:
     """Return each generation's least violation; for the score "median", its median one."""
-    violation = log.variables[LEAST_VIOLATION if LEAST_VIOLATION in log.coords else "violation"]
-    sizes = {dim: size for dim, size in values.variable.sizes.items() if dim != "objective"}
-    violations = Values(values.role, spanning(violation, sizes), values.mask)
+    violations = point_violations(log, values)
     if "individual" not in violations.variable.dims:
         return violations.whole()
     if score == "median":

@@ -90,7 +90,7 @@ def values_of(log: xr.Dataset, name: str, purpose: str, *, objectives: bool = Fa
     beside_fitness = fitness not in (None, name) and "individual" in variable.dims
     mask = alive(log) if beside_fitness else stated_alive(log)
     if name == fitness and (violation := violation_of(log, role)) is not None:
-        variable = _worst_where(violation > 0, variable, _signs(log, role))
+        variable = _worst_where(violation > 0, _objectives(log, role), _signs(log, role))
     elif role.attrs.get("constrained") and (role.is_fitness or role.sense) and not role.is_truth:
         raise ValueError(
             f"Some points behind {name!r} are infeasible, and only the whole log's 'violation' "
@@ -144,6 +144,15 @@ def require_feasible_means(log: xr.Dataset, role: Role) -> None:
         )
 
 
+def _objectives(log: xr.Dataset, role: Role) -> xr.Variable:
+    """Undo an adapter's infinity, since a tolerance may have made its point feasible since."""
+    fitness, kept = log.variables[role.name], log.variables.get("unconstrained_fitness")
+    if kept is None or "optimum" in role.attrs or set(kept.dims) != set(fitness.dims):
+        return fitness
+    restored: xr.Variable = fitness.where(~np.isinf(fitness) | kept.isnull(), kept)
+    return restored
+
+
 def _signs(log: xr.Dataset, role: Role) -> xr.Variable:
     if "objective" in role.dims and "objective_sense" in log.coords:
         return xr.Variable("objective", np.where(log["objective_sense"].values == "min", 1.0, -1.0))
@@ -152,7 +161,9 @@ def _signs(log: xr.Dataset, role: Role) -> xr.Variable:
 
 def _worst_where(infeasible: xr.Variable, fitness: xr.Variable, signs: xr.Variable) -> xr.Variable:
     """Let every feasible point beat every infeasible one, whatever their objectives."""
-    worst: xr.Variable = fitness.where(~infeasible | fitness.isnull(), signs * np.inf)
+    if "objective" in fitness.dims:  # NaN stands for an objective that the problem lacks
+        infeasible = infeasible & fitness.notnull()
+    worst: xr.Variable = fitness.where(~infeasible, signs * np.inf)
     return worst.transpose(*fitness.dims)
 
 

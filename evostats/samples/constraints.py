@@ -11,19 +11,25 @@ from evostats.measures.scores import medians
 from evostats.samples.layout import Samples
 
 
-def with_violations(samples: Samples, violations: xr.Variable, *, for_verdict: bool) -> Samples:
-    """Add each run's violation. A group that logged none would pass for feasible: it is refused."""
+def with_violations(samples: Samples, violations: xr.Variable, *, checked: bool) -> Samples:
+    """Add each run's violation."""
     least = samples.like_values(violations)
-    known = ~np.isnan(least).all(axis=-1)
-    silent = ~known & (samples.n > 0) & known.any(axis=-1, keepdims=True)
-    if for_verdict and silent.any():
-        *at, group = np.argwhere(silent)[0]
+    if checked:
+        require_known_violations(samples, ~np.isnan(samples.values), ~np.isnan(least))
+    return replace(samples, violations=least)
+
+
+def require_known_violations(samples: Samples, ran: Array, known: Array) -> None:
+    """Refuse runs that logged no violation beside others that did: they would pass for feasible."""
+    silent = ran & ~known & known.any(axis=(-2, -1), keepdims=True)
+    if silent.any():
+        *at, group, _ = np.argwhere(silent)[0]
         raise UnsafeVerdictError(
-            f"{samples.group_names()[group]} has no 'violation'{samples.slice_name(tuple(at))}, "
-            "where its rivals have, so its values may be those of infeasible points.",
+            f"{samples.group_names()[group]} has runs without a 'violation'"
+            f"{samples.slice_name(tuple(at))}, where others have one, so their values may be "
+            "those of infeasible points.",
             "If they are all feasible, say so: log.assign(violation=log.violation.fillna(0)).",
         )
-    return replace(samples, violations=least)
 
 
 def infeasible_of(samples: Samples) -> Array:
@@ -54,5 +60,6 @@ def require_ordered_centres(samples: Samples, centre: str) -> None:
         raise UnsafeVerdictError(
             f"Several groups have no feasible {centre}"
             f"{samples.slice_name(tuple(np.argwhere(tied)[0]))}.",
-            "Compare the ranks of the runs, which is the default and goes by their violations.",
+            "Leave out that problem; or leave out per_problem= and published=, for the ranks of "
+            "the runs, which go by their violations.",
         )

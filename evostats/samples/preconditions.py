@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, format_cost
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, budget_keyword, format_cost
 from evostats.log.labels import as_index
 from evostats.log.names import listing
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
@@ -16,7 +16,7 @@ from evostats.samples.costs import Costs
 from evostats.samples.doubts import Doubt
 from evostats.samples.endings import laid_out
 from evostats.samples.layout import Samples
-from evostats.samples.moments import Moment
+from evostats.samples.moments import Course, Moment
 
 _MOST_GROUPS_NAMED = 8
 
@@ -137,7 +137,7 @@ def _shared_budgets(samples: Samples, costs: Costs) -> Array:
 def _pass_budget(moment: Moment, budget: float) -> str:
     by_generation = moment.budgets is None and moment.records["when"] != "end"
     opening = "In place of generation=, pass" if by_generation else "Pass"
-    return f"{opening} budget={format_cost(budget, '')}"
+    return f"{opening} {budget_keyword(budget)}"
 
 
 def _unit(moment: Moment, costs: Costs) -> str:
@@ -202,10 +202,19 @@ def _lost_runs(samples: Samples, moment: Moment, lost: Array, group: int) -> Uns
             last = course.log["generation"].values[int(np.nanmin(position.values))]
             remedy = f"Pass generation={listing([last])}, which all runs reached, or leave it out"
         else:
-            spent = np.nanmin(np.asarray(course.ends.spent))
-            remedy = f"Pass budget={spent:.0f}, which all runs reached, or leave it out"
+            remedy = f"Pass {budget_keyword(_reached_by_all(course))}, which all runs reached, "
+            remedy += "or leave it out"
         remedy += " for each run's own end."
     return UnsafeVerdictError(finding, remedy)
+
+
+def _reached_by_all(course: Course) -> float:
+    """Return the least that a run spent, or the dearest first record of scores that are carried."""
+    least = float(np.nanmin(np.asarray(course.ends.spent)))
+    if course.clock is None or not course.carried:
+        return least
+    first = course.clock.where(course.generation_scores.notnull()).fillna(np.inf).min("generation")
+    return max(least, float(first.where(first < np.inf, 0).max()))
 
 
 def with_single_values(samples: Samples, moment: Moment) -> Samples:

@@ -175,10 +175,6 @@ def _aligned(samples: Samples, table: xr.Dataset, name: str, by: str) -> xr.Data
 def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) -> Array:
     """Measure the means as the runs are. Papers often print errors where logs hold values."""
     sense, sign = role_of(table, name).sense, samples.role.sign("published=")
-    if sense not in (None, samples.role.sense):
-        raise ValueError(
-            f"The log has the sense {samples.role.sense!r}, and the published table {sense!r}."
-        )
     for role, whose in ((samples.role, "log"), (role_of(table, name), "published table")):
         if role.lost_optimum:
             raise missing_optimum(role, f"published= needs the 'optimum' of the {whose}.")
@@ -186,6 +182,18 @@ def _in_frame_of(samples: Samples, table: xr.Dataset, name: str, laid_out: Any) 
     theirs = laid_out(table.variables.get("optimum", xr.Variable((), np.nan)))
     if table[name].attrs.get("optimum") == "zero":
         theirs = np.zeros(means.shape)
+    if sign < 0 and sense == "min" and (theirs == 0)[~np.isnan(means)].all():
+        means = -means  # errors are minimised, whatever the log's sense
+    elif sense not in (None, samples.role.sense):
+        raise ValueError(
+            f"The log has the sense {samples.role.sense!r}, and the published table {sense!r}. "
+            "If it holds errors, say so: table.assign_coords(optimum=0.0)."
+        )
+    if sign < 0 and ((theirs == 0) & (means > 0)).any():
+        raise ValueError(
+            "Some published means beat their optimum of 0. If they are errors, lower is better: "
+            'table.evo.with_sense("min").'
+        )
     origin = np.zeros(means.shape)
     if ours is not None:
         optima = np.where(np.isnan(samples.values), np.nan, samples.like_values(ours))

@@ -19,12 +19,12 @@ from evostats.log.roles import (
     run_labels,
 )
 from evostats.measures.clocks import timed_by
-from evostats.measures.rows import spanning
 from evostats.measures.scores import (
     chosen_values,
     generation_scores,
     has_violations,
     least_violations,
+    point_violations,
 )
 from evostats.measures.values import (
     Values,
@@ -192,7 +192,9 @@ def resolve(
         _check_budget(moment.budgets, groups)
     violations = _violations(dataset, moment, values, chosen, generation, budget)
     if violations is not None:
-        samples = with_violations(samples, violations.scores, for_verdict=use == "verdict")
+        samples = with_violations(
+            samples, violations.scores, checked=use in ("verdict", "estimate")
+        )
     if repeated:
         samples = with_violation_records(samples)
         within_runs = unit == "run" and use == "verdict" and over in (None, "run")
@@ -266,12 +268,9 @@ def _violations(
 ) -> Moment | None:
     """Read the violation behind each value, where the fitness has constraints."""
     if score is None:  # the values are individuals
-        violation = violation_of(log, values.role)
-        if violation is None:
+        if violation_of(log, values.role) is None:
             return None
-        violation = spanning(violation, values.variable.sizes)
-        known = values.with_variable(violation.where(values.whole().notnull()))
-        return _individuals(log, known, generation, budget)
+        return _individuals(log, point_violations(log, values), generation, budget)
     course = moment.course
     if not has_violations(course.log, values.role, score):
         return None

@@ -178,3 +178,20 @@ def test_transformed_means_do_not_keep_their_deviations():
     table = evostats.combine([table_of(), table_of(algorithm="JADE")])
     with pytest.raises(ValueError, match="may no longer be theirs"):
         table.assign(fitness=np.log10(table.fitness)).evo.compare()
+
+
+def test_published_errors_lie_below_a_maximum():
+    runs = evostats.from_arrays(98.55 + np.arange(10) / 10, sense="max")
+    runs = evostats.combine({"mine": runs}).assign_coords(optimum=100.0)
+    rows = pd.DataFrame({"algorithm": ["theirs"], "mean": 5.01, "std": 0.3, "runs": 25})
+    errors = evostats.from_dataframe(rows, sense="max").assign_coords(optimum=0.0)
+    with pytest.raises(ValueError, match="beat their optimum of 0"):
+        runs.evo.compare(published=errors)
+    result = runs.evo.compare(published=errors.evo.with_sense("min")).sel(algorithm="theirs")
+    assert (result["mean"].item(), result.verdict.item()) == (pytest.approx(94.99), "-")
+
+
+def test_infinite_runs_have_no_mean_to_test(log):
+    failed = log.assign(fitness=log.fitness.where(log.run > 0, np.inf)).evo.with_sense("min")
+    with pytest.raises(ValueError, match="no mean to test"):
+        failed.evo.compare(published=table_of())

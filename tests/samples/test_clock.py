@@ -1,5 +1,7 @@
 """Budgets in seconds: a cheap algorithm against one that gains more with each evaluation."""
 
+import re
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -103,6 +105,7 @@ def test_a_time_for_each_individual_counts_from_the_last():
         (lambda s: s.diff("generation").reindex_like(s).fillna(1), "must be cumulative"),
         (lambda s: s + 1.7e9, "start anew"),
         (lambda s: s + s.run, "start anew"),
+        (lambda s: s + s.run * (s.algorithm == "thorough"), "start anew"),
         (lambda s: s.where(s.generation != 7), "Some records have no"),
         (lambda s: -s, "below 0"),
         (lambda s: s.astype(str), "one number for each record"),
@@ -125,3 +128,16 @@ def test_calls_that_are_defined_by_evaluations_refuse_a_clock(log):
         log.drop_vars("max_evaluations").expand_dims(max_evaluations=[400]).evo.ert(
             1, clock="seconds"
         )
+
+
+def test_the_budgets_that_refusals_print_work(log):
+    cut = log.where((log.algorithm == "quick") | (log.run > 8) | (log.generation < 2))
+    cut = cut.assign_coords(finished=cut.fitness.notnull().all("generation"))
+    cut = cut.assign(seconds=cut.seconds / xr.DataArray([1, 10], [log.algorithm]))
+    early = log.assign(seconds=log.seconds / xr.DataArray([1, 10], [log.algorithm]))
+    early["fitness"] = log.fitness + 20 * (log.algorithm == "quick")
+    for study, budget in ((cut, None), (early.evo.with_sense("min"), 0.0024)):
+        with pytest.raises(evostats.UnsafeVerdictError) as refusal:
+            study.evo.compare(clock="seconds", budget=budget)
+        printed = float(re.search(r"budget=([\d.e-]+)", str(refusal.value))[1])
+        assert (study.evo.compare(clock="seconds", budget=printed).n == RUNS).all()

@@ -1,5 +1,7 @@
 """Deb's rules in every test, against the same runs under a penalty that orders them alike."""
 
+import itertools
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -85,7 +87,7 @@ def test_a_group_without_violations_does_not_pass_for_feasible(logs):
     log = logs[0]
     parts = {"A": log.sel(algorithm="A"), "cheat": log.sel(algorithm="C").drop_vars("violation")}
     parts["cheat"]["fitness"].attrs.pop("constrained", None)
-    with pytest.raises(evostats.UnsafeVerdictError, match="'cheat' has no 'violation'"):
+    with pytest.raises(evostats.UnsafeVerdictError, match="'cheat' has runs without a 'violation'"):
         evostats.combine(parts).evo.compare()
 
 
@@ -114,3 +116,47 @@ def test_what_would_lose_the_violations_is_refused(logs, call, message):
 def test_feasibility_needs_violations(logs):
     with pytest.raises(ValueError, match="needs the fitness's 'violation'"):
         logs[1].evo.feasibility()
+
+
+def recorded(point, runs=12):
+    """Record three generations of the (fitness, violation) that a function gives."""
+    rec = evostats.Recorder("min")
+    for name, seed in itertools.product("AB", range(runs)):
+        with rec.run(algorithm=name, seed=seed) as run:
+            for generation in range(3):
+                fitness, violation = point(name, seed, generation)
+                run.record([fitness], violation=[violation], evaluations=10 * (generation + 1))
+    return rec.to_dataset()
+
+
+def test_an_infeasible_point_whose_objective_was_skipped_ranks_last():
+    def point(name, seed, generation):
+        if name == "B" and seed >= 6:
+            return np.nan, 3.0 + seed - generation / 7
+        return (10 if name == "A" else 5) + seed / 9 - generation / 7, 0.0
+
+    log = recorded(point, 30)
+    assert log.evo.mannwhitney().a12.sel(a="B", b="A") == pytest.approx(0.2)
+    np.testing.assert_allclose(log.evo.success(20).rate, [1, 0.2])
+    np.testing.assert_allclose(log.evo.ert(20).ert, [10, (6 * 10 + 24 * 30) / 6])
+
+
+def test_a_blank_violation_is_feasible_only_in_a_run_that_has_others():
+    log = recorded(
+        lambda name, seed, g: (9.0 + seed - g, np.nan if name == "A" and g else 3.0 + seed)
+    )
+    np.testing.assert_array_equal(log.evo.feasibility().rate, [1, 0])
+    log = recorded(lambda name, seed, g: (9.0 + seed - g, np.nan if name == "B" and seed else seed))
+    for call in (log.evo.compare, log.evo.feasibility):
+        with pytest.raises(evostats.UnsafeVerdictError, match="runs without a 'violation'"):
+            call()
+
+
+def test_a_tolerance_brings_back_the_objectives_that_an_adapter_hid():
+    rec = evostats.Recorder("min")
+    for value in (3.0, 4.0):
+        rec.run(seed=value).wrap(lambda x: x[0], violation=lambda x: 1e-6)(np.array([value]))
+    log = rec.to_dataset()
+    assert np.isinf(log.evo.best()).all()
+    lenient = log.assign(violation=(log.violation - 1e-4).clip(min=0))
+    assert lenient.evo.best().values.ravel().tolist() == [3, 4]
