@@ -133,3 +133,56 @@ def test_a_figure_fits_a_paper(name, groups, width, inches):
     assert figure.get_figwidth() == inches
     assert figure.get_figheight() < 9
     assert evostats.caption(figure)
+
+
+def own_axes(count, groups, layout):
+    """Axes as a user would make them: a column for one panel, and else a page."""
+    columns = min(count, 3)
+    rows = -(-count // columns)
+    size = (3.5 if count == 1 else 7.16, 1.8 * rows + 0.9 + 0.25 * groups)
+    figure = Figure(size, layout=layout)
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+
+
+@functools.cache
+def panels_of(name, groups):
+    return np.size(drawing(name, groups)(ax=Figure(), height=50))
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_fits_the_users_own_axes(name):
+    # All six cases of each figure would take minutes, so the figures take turns.
+    turn = list(FIGURES).index(name)
+    groups, layout = (15, 2)[turn % 2], (None, "constrained", "tight")[turn % 3]
+    figure, axes = own_axes(panels_of(name, groups), groups, layout)
+    size = tuple(figure.get_size_inches())
+    drawing(name, groups)(ax=axes)
+    assert not faults(figure)
+    assert tuple(figure.get_size_inches()) == size
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_different_figures_share_the_users_figure(layout):
+    figure = Figure((7.16, 5), layout=layout)
+    axes = figure.subplots(2, 2).ravel()
+    for name, ax in zip(("convergence", "box", "critical_difference", "ecdf"), axes, strict=True):
+        drawing(name, 2)(ax=ax)
+    assert not faults(figure)
+    assert "Friedman" in evostats.caption(axes[2])
+    assert "Friedman" not in evostats.caption(axes[0])
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_a_row_of_small_axes_has_one_legend(layout):
+    figure = Figure((7.16, 1.8), layout=layout)
+    suite(2).isel(problem=range(4)).evo.plot.convergence(ax=figure.subplots(1, 4), notes=False)
+    assert not faults(figure)
+    assert [bool(ax.get_ylabel()) for ax in figure.axes] == [True, False, False, False]
+
+
+def test_later_edits_find_room():
+    ax = one(2).evo.plot.convergence(ax=Figure())
+    ax.set(title="A title\nof two lines", ylabel="three\nlines\nhere")
+    ax.figure.suptitle("And one above it")
+    ax.figure.set_size_inches(4, 4)
+    assert not faults(ax.figure)

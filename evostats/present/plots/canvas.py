@@ -22,7 +22,6 @@ from evostats.present.plots.layout import (
     names_room,
     row_height,
 )
-from evostats.present.plots.legend import add_legend
 from evostats.present.plots.lettering import extent, fitted, for_matplotlib, points, put
 from evostats.present.plots.options import Design
 from evostats.present.plots.settings import is_unset
@@ -134,8 +133,8 @@ class Canvas:
     def colour_bar(self, colours: Any, label: str) -> None:
         """Add the figure's colour bar."""
         figure = self.layout.figure
-        if self.grid is None and guests.has_engine(self.axes[0]):
-            bar = figure.colorbar(colours, ax=self.axes).ax
+        if self.grid is None and guests.engine_of(self.axes[0]):
+            bar = figure.colorbar(colours, ax=self.axes, fraction=0.04, pad=0.02).ax
         else:
             bar = self.layout.bar = figure.colorbar(colours, figure.add_axes((0, 0, 1, 1))).ax
         size = points("axes.labelsize")
@@ -164,7 +163,7 @@ class Canvas:
         self._label_edges()
         drawn_warning = text.warning if self.design.notes else ""
         if self.grid is None:
-            self._among_guests(legend or [], drawn_warning)
+            guests.settle(self.layout, legend or [], drawn_warning)
         else:
             self._on_its_own(legend or [], drawn_warning, self.grid)
         if len(self.axes) == 1:
@@ -201,46 +200,11 @@ class Canvas:
         from evostats.present.plots.paper import PanelLayout
 
         layout, figure = self.layout, self.layout.figure
-        self._add_legend(figure, legend, warning, loc="lower center")
+        layout.add_legend(figure, legend, warning, loc="lower center")
         height = layout.fit(None if grid.height else self._wanted_height)
         figure.set_size_inches(grid.width, grid.height or min(height, figure.get_figheight()))
         layout.place()
         figure.set_layout_engine(PanelLayout(layout.place, len(figure.axes)))
-
-    def _among_guests(self, legend: Legend, warning: str) -> None:
-        from matplotlib.transforms import ScaledTranslation
-
-        layout, figure, first = self.layout, self.layout.figure, self.axes[0]
-        constrained = guests.has_engine(first)
-        left, bottom, right, _ = layout.region
-        box = None
-        if constrained and (len(self.axes) > 1 or len(figure.axes) == 1) and not figure.legends:
-            self._add_legend(figure, legend, warning, loc="outside lower center")
-        elif len(self.axes) > 1 and not constrained:
-            anchor = ((left + right) / 2, bottom)
-            self._add_legend(figure, legend, warning, loc="lower center", bbox_to_anchor=anchor)
-        else:
-            # The legend of an Axes follows it, and every layout of Matplotlib's makes room for it.
-            first = max(layout.panels, key=lambda panel: (panel.row, -panel.column)).ax
-            box = self._add_legend(
-                first, legend, warning, 0.75 / layout.shape[1], loc="upper right"
-            )
-        layout.fit()
-        if not constrained and guests.is_regular(layout):
-            layout.place()
-        if box is not None:
-            lowest = layout.panels[self.axes.index(first)].margins(*layout.size)[1]
-            down = ScaledTranslation(0, -lowest, figure.dpi_scale_trans)
-            box.set_bbox_to_anchor((1, 0), first.transAxes + down)
-
-    def _add_legend(
-        self, parent: Any, legend: Legend, warning: str, share: float = 1, **where: Any
-    ) -> Any:
-        if not (legend or warning):
-            return None
-        box = add_legend(parent, legend, warning, share * self.layout.room[0] - 0.1, **where)
-        self.layout.below = box.get_window_extent().height / self.layout.figure.dpi + 0.05
-        return box
 
 
 def _ticks(panel: Panel, side: str) -> tuple[Any, ...]:

@@ -1,13 +1,17 @@
 """Making room for a figure on the user's own Axes."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostats.present.plots.layout import Layout, Panel
+from evostats.present.plots.layout import BOTTOM, Layout, Panel
+from evostats.present.plots.style import Legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# Matplotlib's layouts take a little more room once the text is broken anew.
+_SURE = 0.94
 
 
 def layout_of(axes: "list[Axes]") -> Layout:
@@ -27,26 +31,77 @@ def layout_of(axes: "list[Axes]") -> Layout:
             if box[low] >= own[high] - 1e-3:
                 region[high] = min(region[high], own[high] + 0.25 * (box[low] - own[high]))
     layout = Layout(panels, tuple(region))
-    if not has_engine(axes[0]):
+    if engine_of(axes[0]) is None:
         layout.kept = tuple(abs(own - region) * np.tile(layout.whole, 2))
     return layout
 
 
-def has_engine(ax: "Axes") -> bool:
-    """Tell whether Matplotlib will place this Axes by its constrained layout."""
-    whole = ax.get_figure(root=True)
+def engine_of(ax: "Axes") -> Any:
+    """Return the constrained or tight layout by which Matplotlib will place an Axes, if any."""
+    from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
+
+    whole: Any = ax.get_figure(root=True)
+    engine = whole.get_layout_engine()
+    is_placed = isinstance(engine, ConstrainedLayoutEngine | TightLayoutEngine)
+    return engine if is_placed and ax.get_subplotspec() is not None else None
+
+
+def settle(layout: Layout, legend: Legend, warning: str) -> None:
+    """Add the legend below the user's Axes, and fit the text to the room that they have."""
+    from matplotlib.transforms import ScaledTranslation
+
+    figure: Any = layout.figure
+    lowest = max(layout.panels, key=lambda panel: (panel.row, -panel.column))
+    engine, whole = engine_of(lowest.ax), lowest.ax.get_figure(root=True)
     assert whole is not None
-    return whole.get_constrained_layout() and ax.get_subplotspec() is not None
+    left, bottom, right, _ = layout.region
+    several, box = len(layout.panels) > 1, None
+    if (
+        whole.get_constrained_layout()
+        and engine
+        and not figure.legends
+        and (several or len(figure.axes) == 1)
+    ):
+        layout.add_legend(figure, legend, warning, loc="outside lower center")
+    elif several and engine is None:
+        anchor = ((left + right) / 2, bottom)
+        layout.add_legend(figure, legend, warning, loc="lower center", bbox_to_anchor=anchor)
+    elif several and not figure.legends:
+        layout.add_legend(figure, legend, warning, loc="lower center")
+        engine.set(rect=(0, layout.below / layout.whole[1], 1, 1))
+    else:
+        # The legend of an Axes follows it, and every layout of Matplotlib's makes room for it.
+        box = layout.add_legend(
+            lowest.ax, legend, warning, 0.75 / layout.shape[1], loc="upper right"
+        )
+
+    def hang() -> None:
+        if box is not None:
+            down = ScaledTranslation(
+                0, -lowest.margins(*layout.size)[BOTTOM], figure.dpi_scale_trans
+            )
+            box.set_bbox_to_anchor((1, 0), lowest.ax.transAxes + down)
+
+    layout.fit()
+    if engine is not None:
+        hang()
+        engine.execute(whole)
+    if engine is None and _is_regular(layout):
+        layout.place()
+    else:
+        sizes = [panel.ax.get_position(original=True).size for panel in layout.panels]
+        layout.fit_text(*(np.min(sizes, axis=0) * layout.whole * (_SURE if engine else 1)))
+    hang()
 
 
-def is_regular(layout: Layout) -> bool:
+def _is_regular(layout: Layout) -> bool:
     """Tell whether the panels can move: they are of one size, and alone in their region."""
     ours = [panel.ax for panel in layout.panels]
     sizes = np.array([ax.get_position(original=True).size for ax in ours])
     left, bottom, right, top = layout.region
     inside = (
         ax.has_data() and left < (x0 + x1) / 2 < right and bottom < (y0 + y1) / 2 < top
-        for ax in set(layout.figure.axes) - set(ours)
+        for ax in set(layout.figure.axes) - {*ours, layout.bar}
         for x0, y0, x1, y1 in [ax.get_position(original=True).extents]
     )
     return bool(np.ptp(sizes, axis=0).max() < 1e-3) and not any(inside)

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evostats.kernels.blocks import Array
+from evostats.present.plots.legend import add_legend
 from evostats.present.plots.lettering import extent, fitted, line_height, marked_up, points, put
+from evostats.present.plots.style import Legend
 from evostats.present.plots.ticks import Axis, fit_columns, fit_numbers, fit_rows, shown_ticks
 from evostats.present.tex import Tex
 
@@ -42,18 +44,18 @@ class Panel:
     columns: list[str] | None = None
     reserved: tuple[float, float, float, float] = (0, 0, 0, 0)
 
-    def fit(self, width: float, height: float, cell: tuple[float, float]) -> None:
-        """Fit the text to data of this size, in a cell of that size."""
+    def fit(self, width: float, height: float, names: tuple[float, float]) -> None:
+        """Fit the text to data of this size, with so much room for the names of rows and columns."""
         ax, size = self.ax, points("axes.labelsize")
         if ax.axison:
             if self.rows is None:
                 fit_numbers(ax.yaxis, height)
             else:
-                fit_rows(ax.yaxis, self.rows, height, cell[0])
+                fit_rows(ax.yaxis, self.rows, height, names[0])
             if self.columns is None:
                 fit_numbers(ax.xaxis, width)
             else:
-                fit_columns(ax.xaxis, self.columns, width, cell[1])
+                fit_columns(ax.xaxis, self.columns, width, names[1])
         put(
             ax.xaxis.label,
             _broken(
@@ -64,8 +66,7 @@ class Panel:
         put(ax.yaxis.label, _broken(self.ylabel, height + 0.2, size), size)
         size = points("axes.titlesize")
         name, *findings = self.title.split("\n")
-        room = width + self.reserved[LEFT] + self.reserved[RIGHT]
-        lines = [fitted(name, room, size, 3), *(_broken(text, room, size) for text in findings)]
+        lines = [fitted(name, width, size, 3), *(_broken(text, width, size) for text in findings)]
         put(ax.title, "\n".join(filter(None, lines)), size)
 
     def margins(self, width: float, height: float) -> Array:
@@ -172,6 +173,23 @@ class Layout:
         """The size of the region."""
         return np.asarray(self.whole * np.subtract(self.region[2:], self.region[:2]))
 
+    def add_legend(
+        self, parent: Any, legend: Legend, warning: str, share: float = 1, **where: Any
+    ) -> Any:
+        """Add the legend in this share of the region's width, and keep room for it."""
+        if not (legend or warning):
+            return None
+        box = add_legend(parent, legend, warning, share * self.room[0] - 0.1, **where)
+        self.below = box.get_window_extent().height / self.figure.dpi + 0.05
+        return box
+
+    def fit_text(self, width: float, height: float) -> None:
+        """Fit the text to data of this size."""
+        across, up = self.room
+        for panel in self.panels:
+            panel.fit(width, height, (names_room(across), 0.35 * (up - self.below)))
+        self.size = width, height
+
     def fit(self, wanted: Any = None) -> float:
         """Fit the text and the panels to each other, and return the height that they take.
 
@@ -179,13 +197,10 @@ class Layout:
         """
         (rows, columns), (across, up) = self.shape, self.room
         cell = across / columns, (up - self.below) / rows
-        names = names_room(across), 0.35 * (up - self.below)
         width, height = max(cell[0] - 0.45, _LEAST), max(cell[1] - 0.4, _LEAST)
         height = min(height, wanted(width)) if wanted else height
         for attempt in range(5):
-            for panel in self.panels:
-                panel.fit(width, height, names)
-            self.size = width, height
+            self.fit_text(width, height)
             spare = self._measure()
             new = max(spare[0] / columns, _LEAST), max(spare[1] / rows, _LEAST)
             new = (new[0], min(new[1], wanted(new[0]))) if wanted else new

@@ -29,6 +29,7 @@ from evostats.present.plots.style import (
     thick,
     with_direction,
 )
+from evostats.present.plots.ticks import fit_numbers
 from evostats.present.slices import (
     has_all_pairs,
     with_dims,
@@ -196,8 +197,8 @@ def critical_difference(
         name = ", ".join(filter(None, [canvas.panel(panel).title, found]))
         name, canvas.panel(panel).title = fitted(name, 0.9 * canvas.cell_width, points(), 3), ""
         canvas.write(panel, 0.5, 0, name, transform=panel.transAxes, ha="center", va="top")
-        beside = min(longest, 0.33 * canvas.cell_width)
-        canvas.panel(panel).reserved = beside + 0.05, extent(name, points())[1], beside + 0.05, 0
+        beside = min(longest, 0.31 * canvas.cell_width)
+        canvas.panel(panel).reserved = 0, extent(name, points())[1], 0, 0
         if part["mean_rank"].notnull().all():
             different = part[verdicts].isel(order).transpose("a", "b").values != 0
             diagrams.append(
@@ -282,6 +283,11 @@ def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
     from matplotlib.transforms import offset_copy
 
     ax, pitch = diagram.ax, diagram.pitch * canvas.size[1] / diagram.height
+    # The names stand within the Axes, so that its neighbours in a grid keep their width.
+    first, last = ax.get_xlim()
+    aside = min((diagram.beside + 0.05) / canvas.size[0], 0.42)
+    ax.set_xlim(*(first + (last - first) * (np.array([0, 1]) - aside) / (1 - 2 * aside)))
+    fit_numbers(ax.xaxis, canvas.size[0])
     lines = max(int(pitch / line_height(points())), 1)
     for style, text, row, left in diagram.names:
         aside = offset_copy(
@@ -289,4 +295,4 @@ def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
         )
         looks = {"ha": "right" if left else "left", "va": "center", "label": style.label}
         text = fitted(text, diagram.beside, points(), lines)
-        canvas.write(ax, 0 if left else 1, row, text, transform=aside, **looks)
+        canvas.write(ax, first if left else last, row, text, transform=apart, **looks)
