@@ -45,7 +45,7 @@ class Panel:
     reserved: tuple[float, float, float, float] = (0, 0, 0, 0)
 
     def fit(self, width: float, height: float, names: tuple[float, float]) -> None:
-        """Fit the text to data of this size, with so much room for the names of rows and columns."""
+        """Fit the text to data of this size, with so much room for names of rows and columns."""
         ax, size = self.ax, points("axes.labelsize")
         if ax.axison:
             if self.rows is None:
@@ -56,13 +56,7 @@ class Panel:
                 fit_numbers(ax.xaxis, width)
             else:
                 fit_columns(ax.xaxis, self.columns, width, names[1])
-        put(
-            ax.xaxis.label,
-            _broken(
-                self.xlabel, width + 0.1 + 2 * min(self.reserved[LEFT], self.reserved[RIGHT]), size
-            ),
-            size,
-        )
+        put(ax.xaxis.label, _broken(self.xlabel, width + 0.1, size), size)
         put(ax.yaxis.label, _broken(self.ylabel, height + 0.2, size), size)
         size = points("axes.titlesize")
         name, *findings = self.title.split("\n")

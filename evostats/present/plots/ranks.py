@@ -290,9 +290,7 @@ def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
     fit_numbers(ax.xaxis, canvas.size[0])
     lines = max(int(pitch / line_height(points())), 1)
     for style, text, row, left in diagram.names:
-        aside = offset_copy(
-            ax.get_yaxis_transform(), canvas.layout.figure, x=-0.04 if left else 0.04
-        )
+        apart = offset_copy(ax.transData, canvas.layout.figure, x=-0.04 if left else 0.04)
         looks = {"ha": "right" if left else "left", "va": "center", "label": style.label}
         text = fitted(text, diagram.beside, points(), lines)
         canvas.write(ax, first if left else last, row, text, transform=apart, **looks)
