@@ -16,12 +16,13 @@ class Case:
     peer: Callable[[], object]
     # Takes both results, and raises AssertionError where they disagree.
     agree: Callable[[object, object], None]
-    goal: float = 2.0
+    # None where there is no goal, as for a small call beside bare arrays.
+    goal: float | None = 2.0
     # A slow peer may do one part in `peer_scale` of the job; its time is multiplied up.
     peer_scale: float = 1.0
 
 
-def best_time(function, seconds=1.0):
+def best_time(function, seconds=0.3):
     """Return the result and the best of up to 15 calls. A first call only warms up, unless slow."""
     start = time.perf_counter()
     result = function()
@@ -50,7 +51,9 @@ def row(case):
         f"{our_time * 1e3:,.1f}",
         f"{peer_time * 1e3:,.1f}",
         f"{ratio:,.2f}x" if ratio < 10 else f"{ratio:,.0f}x",
-        f"{case.goal:.3g}x" + ("" if ratio >= case.goal else ", short"),
+        ""
+        if case.goal is None
+        else f"{case.goal:.3g}x" + ("" if ratio >= case.goal else ", short"),
     ]
     return "| " + " | ".join(cells) + " |"
 
