@@ -162,16 +162,18 @@ def hitting_times(values: Array, sign: float, clock: Array, targets: Array) -> A
     Never is infinity. A run with no record gives NaN, as does a target of NaN, which sorts last.
     """
     times = np.empty(targets.shape)
+    size = np.uint64(values.shape[1])
     for row in range(len(values)):
-        t, ran = 0, False
-        for i in range(values.shape[1]):
-            if values[row, i] == values[row, i] and clock[row, i] == clock[row, i]:
-                ran = True
-                while t < targets.shape[1] and sign * values[row, i] <= targets[row, t]:
-                    times[row, t] = clock[row, i]
-                    t += 1
-                if t == targets.shape[1]:
-                    break
-        for missed in range(t, targets.shape[1]):
-            times[row, missed] = np.inf if ran and not np.isnan(targets[row, missed]) else np.nan
+        i = np.uint64(0)
+        while i < size and (np.isnan(values[row, i]) or np.isnan(clock[row, i])):
+            i += np.uint64(1)
+        never = np.inf if i < size else np.nan
+        for t in range(targets.shape[1]):
+            target = targets[row, t]
+            # The clock is read only at a hit.
+            while i < size and not (
+                sign * values[row, i] <= target and not np.isnan(clock[row, i])
+            ):
+                i += np.uint64(1)
+            times[row, t] = clock[row, i] if i < size else np.nan if np.isnan(target) else never
     return times

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from evostats.kernels.blocks import Array, map_blocks
 from evostats.log.labels import as_index, label_array, position_of
 from evostats.log.names import COORDINATES, listing
 from evostats.log.roles import Role
-from evostats.measures.rows import Dims, coordinates, spanning
+from evostats.measures.rows import Dims, coordinates
 from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import as_result, taken_name
 from evostats.samples.groups import Regrouping
@@ -253,9 +254,12 @@ def _laid_out(
 ) -> Array:
     extra = [dim for dim in variable.dims if dim not in sizes]
     variable = variable.squeeze(extra) if extra else variable
-    array = spanning(variable, sizes).transpose(*slices, *by, *members).values
-    groups = np.prod([sizes[dim] for dim in by])
-    return array.reshape(*array.shape[: len(slices)], groups, -1)
+    order, own = (*slices, *by, *members), variable.sizes
+    array = variable.values.transpose([variable.dims.index(dim) for dim in order if dim in own])
+    if array.ndim < len(order):
+        array = array.reshape([own.get(dim, 1) for dim in order])
+        array = np.broadcast_to(array, [own.get(dim, sizes[dim]) for dim in order])
+    return array.reshape(*array.shape[: len(slices)], math.prod(sizes[dim] for dim in by), -1)
 
 
 def arrange(

@@ -209,7 +209,7 @@ def checks(shape, name):
     def unchecked():
         with (
             mock.patch.multiple(resolving, **dict.fromkeys(names, lambda samples, *_: samples)),
-            mock.patch.object(moments, "require_cumulative", lambda *_: None),
+            mock.patch.object(moments, "require_cumulative"),
         ):
             return call()
 

@@ -6,6 +6,7 @@ import pandas as pd
 from scipy import special, stats
 
 import evostats
+from evostats.kernels.threads import thread_map
 from tests.benchmarks.harness import Case, close
 
 rng = np.random.default_rng(0)
@@ -37,7 +38,7 @@ def summaries():
     values = rng.lognormal(size=(51, 2000, 200))
     ragged = np.where(np.arange(200) < rng.integers(20, 201, (5, 2000, 1)), values[:5], np.nan)
     inputs = {
-        "51 x 2000 x 200": (values, 15),
+        "51 x 2000 x 200": (values, 40),
         "the same, float32": (values.astype("f4"), 2),
         "5 x 2000 x 200, ragged": (ragged, 2),
         "3 x 20 x 100,000": (rng.lognormal(size=(3, 20, 100_000)), 2),
@@ -77,7 +78,7 @@ def bits():
         p = share()
         return (2 * p * (1 - p)).sum(axis=-1) * 100 / 99
 
-    yield case("drift", size, lambda: evo.drift(t), lambda: (g != t).sum(-1).mean(-1), 10)
+    yield case("drift", size, lambda: evo.drift(t), lambda: (g != t).sum(-1).mean(-1), 12)
     yield case("distance", size, lambda: evo.distance(t), lambda: (g != t).sum(-1))
     yield case(
         "hamming_ball",
@@ -130,7 +131,7 @@ def bits():
 
 def reals():
     for shape, dtype, goal in [
-        ((51, 200, 50, 30), float, 4),
+        ((51, 200, 50, 30), float, 8),
         ((51, 200, 50, 30), "f4", 2),
         ((3, 5000, 20, 100), float, 2),
         ((3000, 20, 50, 3), float, 2),
@@ -164,11 +165,36 @@ def courses():
         best = f.min(axis=-1)
         return np.log10(best[:, :1] / best) / 2
 
-    yield case("best", size, evo.best, lambda: f.min(axis=-1))
-    yield case("best_so_far", size, evo.best_so_far, so_far)
-    yield case("online", size, evo.online, lambda: f.mean(axis=-1).cumsum(axis=-1) / steps)
-    yield case("offline", size, evo.offline, lambda: so_far().cumsum(axis=-1) / steps)
-    yield case("progress", size, evo.progress, progress)
+    peers = {
+        "best": lambda: f.min(axis=-1),
+        "best_so_far": so_far,
+        "online": lambda: f.mean(axis=-1).cumsum(axis=-1) / steps,
+        "offline": lambda: so_far().cumsum(axis=-1) / steps,
+        "progress": progress,
+    }
+    for name, peer in peers.items():
+        yield case(name, size, getattr(evo, name), peer)
+        # Where memory sets the pace, no call can be twice as fast as NumPy: either goal will do.
+        yield Case(
+            name,
+            size,
+            "reading the input once on all cores",
+            getattr(evo, name),
+            lambda: thread_map(np.max, f),
+            lambda _, read: close(max(read), f.max()),
+            1 / 1.2,
+        )
+
+
+def exploration(shape, goal):
+    g = rng.normal(size=shape)
+    evo = evostats.from_arrays(np.zeros(shape[:3]), g, sense="min").evo
+
+    def peer():
+        spread = np.abs(g - np.median(g, axis=2, keepdims=True)).mean(axis=(2, 3))
+        return 100 * spread / spread.max(axis=1, keepdims=True)
+
+    return case("exploration", " x ".join(map(str, shape)), evo.exploration, peer, goal)
 
 
 def clocks():
@@ -233,3 +259,4 @@ def fronts():
 def cases():
     for group in (summaries, bits, reals, courses, clocks, fronts):
         yield from group()
+    yield from (exploration((20, 200, 50, 30), 2), exploration((3, 20, 10, 5), None))

@@ -190,7 +190,7 @@ def over_problems():
     )
 
 
-def others():
+def normality():
     values = rng.lognormal(size=(8, 300, 51))
     log, size = suite(values), "8 x 51 runs x 300 slices"
     yield Case(
@@ -204,34 +204,52 @@ def others():
         ),
         lambda ours, peer: close(ours.pvalue.T, peer[0], 1e-5),
     )
-    for method, options, some in (("conover", {"p_adjust": "holm"}, 20), ("dscf", {}, 5)):
-        function = getattr(scikit_posthocs, f"posthoc_{method}")
-        yield Case(
-            f"posthoc {method}",
-            "8 x 51 runs x 20 slices",
-            "scikit-posthocs loop",
-            lambda method=method: log[:, :20].evo.posthoc(method),
-            lambda f=function, o=options, n=some: [f(list(values[:, i]), **o) for i in range(n)],
-            lambda ours, peer: close(ours.pvalue_adjusted[: len(peer)], np.array(peer), 1e-7),
-            peer_scale=20 / some,
-        )
-    sweep = suite(rng.normal(size=(4, 4, 3, 100, 30)), dims=("x", "y", "z", "problem", "run"))
+
+
+def posthoc(method, slices, some, goal, shape=(8, 51)):
+    values = rng.lognormal(size=(shape[0], slices, shape[1]))
+    evo, function = suite(values).evo, getattr(scikit_posthocs, f"posthoc_{method}")
+    options = {"p_adjust": "holm"} if method in ("conover", "vanwaerden", "ttest") else {}
+    return Case(
+        f"posthoc {method}",
+        f"{shape[0]} x {shape[1]} runs" + (f" x {slices:,} slices" if slices > 1 else ""),
+        "scikit-posthocs loop",
+        lambda: evo.posthoc(method),
+        lambda: [function(list(values[:, i]), **options) for i in range(some)],
+        lambda ours, peer: close(ours.pvalue_adjusted[:some], np.array(peer), 1e-7),
+        goal,
+        slices / some,
+    )
+
+
+def effects(label, values, scale="normal scores"):
+    sweep = suite(values, dims=("x", "y", "z", "problem", "run"))
     frame = sweep.isel(problem=0).to_dataframe().reset_index()
-    yield Case(
-        "effects",
-        "48 cells x 30 runs x 100 slices",
-        "statsmodels ANOVA loop",
-        lambda: sweep.evo.effects(scale="linear"),
+    if scale == "normal scores":
+        frame["fitness"] = stats.norm.ppf((frame["fitness"].rank() - 0.5) / len(frame))
+    return Case(
+        "effects" if scale == "normal scores" else f'effects(scale="{scale}")',
+        label,
+        "statsmodels ANOVA loop, on one scale",
+        lambda: sweep.evo.effects(scale=scale),
         lambda: anova_lm(formulas.ols("fitness ~ C(x) * C(y) * C(z)", frame).fit()),
         lambda ours, peer: close(ours.statistic[0], peer["F"][:-1], 1e-8),
-        peer_scale=100,
+        peer_scale=values.shape[3],
     )
+
+
+def sweeps():
+    noise, size = rng.normal(size=(4, 4, 3, 100, 30)), "48 cells x 30 runs x {} slices"
+    yield effects(size.format(100), noise, "linear")
+    yield effects(size.format(100), noise)
+    interacting = noise[:, :, :, :20] + rng.normal(size=(4, 4, 3, 20, 1))
+    yield effects(size.format(20) + ", all factors interact", np.exp(interacting))
 
 
 def cases():
     values = rng.normal(size=(8, 12_000, 51))
     size = "8 x 51 runs x 12,000 slices"
-    yield from rank_tests(size, values, (8, 300, 20))
+    yield from rank_tests(size, values, (16, 800, 30))
     yield from rank_tests(
         "the same, 5% NaN", np.where(rng.random(values.shape) < 0.05, np.nan, values), (20, 300, 20)
     )
@@ -245,4 +263,9 @@ def cases():
     yield from (spearman(*sizes) for sizes in [(2, 3000, 500), (2, 10, 100_000)])
     yield from (anytime(*sizes) for sizes in [(30, 200), (51, 2000)])
     yield from over_problems()
-    yield from others()
+    yield from normality()
+    yield from (posthoc(method, 2000, 20, 20) for method in ("conover", "nemenyi"))
+    yield from (posthoc(method, 200, 5, 2) for method in ("vanwaerden", "dscf"))
+    yield posthoc("ttest", 5, 5, None)
+    yield from (posthoc(method, 1, 1, 1, (3, 30)) for method in ("conover", "dscf"))
+    yield from sweeps()
