@@ -52,7 +52,10 @@ def build(layout: Layout) -> xr.Dataset:
 
 def _with_empty_cells_as_padding(log: xr.Dataset) -> xr.Dataset:
     alive = log.variables["fitness"].notnull()
-    log = log.assign(alive=alive.any("objective") if "objective" in alive.dims else alive)
+    alive = alive.any("objective") if "objective" in alive.dims else alive
+    if "violation" in log:  # the objective of an infeasible point is often skipped
+        alive = alive | (log.variables["violation"] > 0)
+    log = log.assign(alive=alive)
     if "evaluations" in log and "generation" in log.dims:
         running = log["alive"].any(set(log["alive"].dims) - set(log["evaluations"].dims))
         log["evaluations"] = log["evaluations"].where(running)

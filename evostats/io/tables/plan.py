@@ -8,6 +8,7 @@ import numpy as np
 
 from evostats.io.selection import matching
 from evostats.io.tables import births, factors, pooling, roles, rows, summaries
+from evostats.io.tables.constraints import with_violation
 from evostats.io.tables.fitness import with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
 from evostats.io.tables.keys import Key, Keys, counted, groups, key_with_gaps, ranks
@@ -65,7 +66,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     ask_about_columns(table, options)
     table, options = rows.with_fronts(table, options)
     table = summaries.summarised(table, options) or lengthened(table, options)
-    table = _selected(table, options)
+    table = with_violation(_selected(table, options), options)
 
     keys = _label_keys(table, _dimensions(table, options), options)
     table, keys, labels = rows.with_instances(table, keys)
@@ -102,7 +103,7 @@ def layout_of(table: Table, options: Options) -> Layout:
 
 def _of_births(table: Table, options: Options) -> Layout:
     """Lay out a table with ids and parents, each row of which is an individual."""
-    table = births.with_settings(_selected(table, options), options)
+    table = births.with_settings(with_violation(_selected(table, options), options), options)
     keys = _label_keys(table, _dimensions(table, options), options)
     pooling.ask_about_notes(table, keys, options)
     pooling.ask_about_run_labels(table, keys, options)

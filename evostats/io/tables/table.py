@@ -17,7 +17,7 @@ Roles: TypeAlias = Mapping[str, list[str]]
 # Where a column came from that the file does not have as such. "cells" are the values of a wide
 # table or an array, and an "enclosing record" holds the list from which the rows came.
 Origin: TypeAlias = Literal[
-    "path", "headers", "keys", "order", "blank lines", "cells", "enclosing record"
+    "path", "headers", "keys", "order", "blank lines", "cells", "enclosing record", "constraints"
 ]
 
 _MOST_MARKERS = 5

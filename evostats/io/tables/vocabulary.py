@@ -49,7 +49,7 @@ _NAMES = {
     "genome": "genome genotype chromosome genes genoma cromosoma best_genome solution "
     "best_solution best_individual position bits bitstring best_x x",
     "target_genome": "target_genome",
-    "violation": "violation constraint_violation cv",
+    "violation": "violation least_violation constraint_violation cv",
     "finished": "finished",
     # Only a table of births has these, and `births` finds them.
     **dict.fromkeys(("birth_id", "parent_id", "birth_operator", "death"), ""),
@@ -97,7 +97,8 @@ _SETTING = re.compile(
 _TIME = _with_word("time|runtime|walltime|timestamp|elapsed|duration|seconds|secs?|ms|cpu|tiempo")
 _BOOKKEEPING = _with_word(
     r"date|memory|success|successful|solved|converged|found|hit|status|state|reason|termination"
-    r"|message|notes?|comments?|feasible|valid|violation|cv|rank|age|parents?|host|hostname|node"
+    r"|message|notes?|comments?|valid|rank|age|parents?|host|hostname|node"
+    r"|(in)?feasible|(in)?feasibility|violated|violations?|(max)?cv"
     r"|machine|worker|pid|job|seed|optimal"
 )
 _IDENTIFIER = re.compile(r"(.+_)?(file|file_?name|path|id|index)")
