@@ -74,7 +74,7 @@ def report(
     """
     from evostats.io.storage import replacing
     from evostats.reporting import export as exporting
-    from evostats.reporting import page, rendering, sections, study
+    from evostats.reporting import page, schedule, study
 
     target = Path(path).expanduser()
     if target.suffix.lower() not in (".html", ".htm") or target.is_dir():
@@ -84,7 +84,7 @@ def report(
         needed.mkdir(parents=True, exist_ok=True)
     found = study.study_of(log, var, by, control, budget, reference, published, clock)
     heading = title or str(log.attrs.get("title", "Report on evolutionary runs"))
-    blocks = rendering.rendered(sections.sections_of(found), found.groups, folder is not None)
+    blocks = schedule.blocks_of(found, with_pdf=folder is not None)
     if folder is not None:
         exporting.export(blocks, folder)
     with replacing(target) as draft:

@@ -161,7 +161,7 @@ def _robustness(found: Comparison, options: dict[str, Any], suffix: str) -> None
     if result.sizes["variation"] > 1:
         found.results.append(result)
         found.robustness = how_robust(result.squeeze(slice_dims(result)))
-        found.parts.append(Table(f"robustness{suffix}", result, "The ranks under each variation"))
+        found.parts.append(Table(f"robustness{suffix}", result, "The ranks under each variation."))
 
 
 def _without_bold(result: xr.Dataset) -> xr.Dataset:
@@ -175,8 +175,8 @@ def _single_values(summary: xr.Dataset, outcome: Outcome) -> xr.DataArray:
     return summary["median"].rename(f"error of {outcome.var}" if errors else outcome.var)
 
 
-def _boxes(options: dict[str, Any], log: xr.Dataset, ax: Any) -> Any:
-    return Plots(log).box(ax=ax, **{name: x for name, x in options.items() if name != "log"})
+def _boxes(options: dict[str, Any], log: xr.Dataset, **design: Any) -> Any:
+    return Plots(log).box(**design, **{name: x for name, x in options.items() if name != "log"})
 
 
 def _over_problems(found: Comparison, options: dict[str, Any], suffix: str) -> None:
@@ -186,7 +186,7 @@ def _over_problems(found: Comparison, options: dict[str, Any], suffix: str) -> N
     if omnibus is not None:
         _of_all_groups(found, omnibus, omnibus["pair_verdict"])
         if omnibus["mean_rank"].size <= 6 * MOST_GROUPS and omnibus.sizes["a"] <= 2 * MOST_GROUPS:
-            caption = "Mean ranks over the problems. A bar joins those that no test tells apart."
+            caption = "Mean ranks over the problems."
             found.show(Figure(f"critical-difference{suffix}", caption, Plots(omnibus)))
         found.parts.append(Table(f"friedman{suffix}", omnibus))
     if pairs is not None and pairs["pvalue"].size <= 2 * _MOST_PAIR_ROWS:

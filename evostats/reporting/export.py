@@ -10,7 +10,6 @@ from evostats.reporting.rendering import Block, Drawing, Sheet
 # LaTeX holds only so many floats that wait for a place.
 _FLOATS_AT_ONCE = 12
 _MOST_ROWS = 200
-_COLUMN_WIDTH = 3.6
 _PREAMBLE = r"""% Written by evostats. Include it with \input{FOLDER/results}.
 % It needs \usepackage{booktabs,graphicx}.
 \edef\evostatsfolder{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi}
@@ -24,8 +23,6 @@ def export(sections: dict[str, list[Block]], folder: Path) -> None:
     for block in (block for blocks in sections.values() for block in blocks):
         if isinstance(block, Sheet):
             (folder / f"{block.name}.tex").write_bytes(block.latex)
-            if block.narrow_latex != block.latex:
-                (folder / f"{block.name}-narrow.tex").write_bytes(block.narrow_latex)
             (folder / f"{block.name}.csv").write_bytes(block.csv)
         elif isinstance(block, Drawing) and block.pdf is not None:
             (folder / f"{block.name}.pdf").write_bytes(block.pdf)
@@ -49,8 +46,8 @@ def _paragraphs(sections: dict[str, list[Block]]) -> Iterator[str]:
                 waiting = 0
                 yield r"\clearpage"
             if isinstance(block, Sheet):
-                waiting += block.narrow_latex.count(rb"\begin{table")
-                yield _table(block)
+                waiting += block.latex.count(rb"\begin{table")
+                yield rf"\input{{\evostatsfolder {block.name}.tex}}"
             else:
                 waiting += 1
                 yield _figure(block)
@@ -75,16 +72,9 @@ def _reference(block: Block) -> str:
     return rf"{noun}~\ref{{{prefix}:{block.name}}}"
 
 
-def _table(block: Sheet) -> str:
-    usual, narrow = (rf"\input{{\evostatsfolder {block.name}{x}.tex}}" for x in ("", "-narrow"))
-    if block.narrow_latex == block.latex:
-        return usual
-    return rf"\ifdim\textwidth<6.49in {narrow}\else{usual}\fi"
-
-
 def _figure(block: Drawing) -> str:
     """Set a figure at its own size, or smaller where the line or the page is."""
-    kind = "figure*" if block.width > _COLUMN_WIDTH else "figure"
+    kind = "figure" if block.fits_a_column else "figure*"
     natural = f"{block.width:.2f}in"
     width = rf"\ifdim {natural}>\linewidth\linewidth\else {natural}\fi"
     return "\n".join(

@@ -12,6 +12,15 @@ from evostats.reporting.parts import Figure, Part, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome
 
 PANELS, _MOST_PAGES = 24, 5
+_PORTABLE_BYTES = 2**27
+
+
+def figure_of(
+    name: str, caption: str, log: xr.Dataset, draw: Callable[..., Any], panels: int
+) -> Figure:
+    """Plan a figure of a log."""
+    portable = log.nbytes <= _PORTABLE_BYTES and not any(x.chunks for x in log.variables.values())
+    return Figure(name, caption, functools.partial(draw, log), panels if portable else 0)
 
 
 def paged(
@@ -23,14 +32,12 @@ def paged(
         reason = f"{count(groups, str(by))} are too many for one figure. Choose some with .sel."
         return [Text(f"Not drawn ({name}): {reason}", "caveat")]
     if math.prod(sizes.values()) <= PANELS:
-        return [Figure(name, caption, functools.partial(draw, log))]
+        return [figure_of(name, caption, log, draw, math.prod(sizes.values()))]
     dim = max(sizes, key=lambda dim: sizes[dim])
     step = max(PANELS * sizes[dim] // math.prod(sizes.values()), 1)
     starts = range(0, sizes[dim], step)
     parts: list[Part] = [
-        Figure(
-            f"{name}-{i}", caption, functools.partial(draw, log.isel({dim: slice(at, at + step)}))
-        )
+        figure_of(f"{name}-{i}", caption, log.isel({dim: slice(at, at + step)}), draw, PANELS)
         for i, at in enumerate(starts[:_MOST_PAGES], 1)
     ]
     if len(starts) > _MOST_PAGES:

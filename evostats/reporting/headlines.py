@@ -65,16 +65,21 @@ def how_robust(result: xr.Dataset) -> str:
     for variation, standing in zip(variations, others, strict=True):
         if standing != stated:
             changes.setdefault(standing, []).append(variation)
-    tried = f"{len(variations)} variations of the analysis"
     if not changes:
-        share = f"in all {tried}" if variations[1:] else "in a variation of the analysis"
-        return f"The finding is the same {share}: {series(variations, 4)}."
-    if not variations[1:]:
-        return f"{opening(others[0], result)} in a variation of the analysis: {variations[0]}."
+        share = f"all {len(variations)} variations" if variations[1:] else "a variation"
+        kinds = series(dict.fromkeys(map(_kind_of, variations)))
+        return f"The overall verdict is the same in {share}: {kinds}."
+    share = f"{others.count(stated)} of {len(variations)} variations"
     exceptions = (
         f"{opening(text, result)}: {series(cases, 4)}." for text, cases in changes.items()
     )
-    return " ".join([f"The finding is the same in {others.count(stated)} of {tried}.", *exceptions])
+    return " ".join([f"The overall verdict is the same in {share}.", *exceptions])
+
+
+def _kind_of(variation: str) -> str:
+    if variation.startswith("without "):
+        return "each problem left out"
+    return "smaller budgets" if variation.endswith("of the budget") else "other scores"
 
 
 def _standing(variation: xr.Dataset) -> str:

@@ -27,11 +27,15 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """A call that draws on the figure it gets as ``ax``, and the name of its file."""
+    """A call that draws on the figure it gets as ``ax``, and the name of its file.
+
+    ``portable_panels`` counts its panels, if its data are small enough to send to another process.
+    """
 
     name: str
     caption: str
     draw: Callable[..., Any]
+    portable_panels: int = 0
 
 
 Part: TypeAlias = Text | Table | Figure

@@ -5,6 +5,7 @@ import xarray as xr
 from evostats.inference.feasibility import feasibility
 from evostats.inference.success import success
 from evostats.present.plots import Plots
+from evostats.present.wording import level_name, series
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome, Study
 from evostats.samples.errors import SOLVED
@@ -22,9 +23,18 @@ def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
     except ValueError as error:
         return [Text(f"No success rates: {error}", "caveat")], []
     if not result["successes"].any():
-        solved = outcome.samples.role.precision or SOLVED
-        return [Text(f"No run had reached an error of {solved:g} where the runs are compared.")], []
-    return _shown(result, "success", "The share of runs that succeed.", outcome), [result]
+        goal = outcome.samples.role.precision or SOLVED
+        return [Text(f"No run had reached an error of {goal:g} where the runs are compared.")], []
+    shown, notes = result, []
+    if "problem" in result.dims:
+        solved = result["successes"].any(
+            [dim for dim in result["successes"].dims if dim != "problem"]
+        )
+        shown = result.isel(problem=solved.values)
+        if not solved.all():
+            names = (level_name("problem", x) for x in result["problem"].values[~solved].tolist())
+            notes = [Text(f"No run succeeds on {series(names)}.")]
+    return [*notes, *_shown(shown, "success", "The share of runs that succeed.", outcome)], [result]
 
 
 def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:

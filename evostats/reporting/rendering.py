@@ -1,6 +1,5 @@
 """Drawing a report's figures and setting its tables, each once, for the page and the export."""
 
-import functools
 import html
 import io
 import itertools
@@ -8,16 +7,15 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
+from evostats.present.plots.captions import caption_parts
 from evostats.present.tables import table
-from evostats.reporting.parts import Figure, Part, Section, Table, Text
-from evostats.tracking import track
+from evostats.reporting.garbage import collecting_rarely
+from evostats.reporting.parts import Figure, Part, Table, Text
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_FOLDED_ROWS, _MOST_ROWS = 16, 3000
-# In inches, the text of a single column in LaTeX's article class and in LNCS.
-_NARROW_TEXT = 4.75
+_FOLDED_ROWS, _MOST_ROWS, _MOST_PAGES = 12, 3000, 3
 
 
 @dataclass(frozen=True)
@@ -31,18 +29,19 @@ class Drawing:
     svg: bytes
     pdf: bytes | None
 
+    @property
+    def fits_a_column(self) -> bool:
+        """Whether it is sized for one of a paper's two columns."""
+        return self.width <= 3.6
+
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table in each format.
-
-    ``narrow_latex`` is for a page of one column, and ``letters`` is the width of the longest row.
-    """
+    """A table in each format. ``letters`` is the width of its longest row."""
 
     name: str
     html: str
     latex: bytes
-    narrow_latex: bytes
     csv: bytes
     rows: int
     letters: int
@@ -52,44 +51,27 @@ class Sheet:
 Block: TypeAlias = Text | Drawing | Sheet
 
 
-def rendered(
-    sections: list[Section], groups: list[str], for_export: bool
-) -> dict[str, list[Block]]:
-    """Finish every part. One that cannot be made gives way to the reason."""
-    jobs = [(section.title, part) for section in sections for part in section.parts]
-    blocks: dict[str, list[Block]] = {section.title: [] for section in sections}
-    for heading, part in track(jobs, "Writing the report"):
-        blocks[heading].append(_block(part, groups, for_export))
-    return blocks
-
-
-def _block(part: Part, groups: list[str], for_export: bool) -> Block:
+@collecting_rarely()
+def rendered(part: Part, groups: list[str], with_pdf: bool) -> list[Block]:
+    """Finish a part. One that cannot be made gives way to the reason."""
     if isinstance(part, Text):
-        return part
+        return [part]
     try:
-        return (
-            _sheet(part, for_export)
-            if isinstance(part, Table)
-            else _drawing(part, groups, for_export)
-        )
+        return [_sheet(part)] if isinstance(part, Table) else _drawings(part, groups, with_pdf)
     except (ValueError, MemoryError) as error:
-        return Text(f"Not shown ({part.name}): {error}", "caveat")
+        return [Text(f"Not shown ({part.name}): {error}", "caveat")]
 
 
-def _sheet(part: Table, for_export: bool) -> Sheet:
+def _sheet(part: Table) -> Sheet:
     markup: str = table(part.result, "html", caption=part.caption)
-    as_latex = functools.partial(
-        table, part.result, "latex", caption=part.caption, label=f"tab:{part.name}"
-    )
-    latex = as_latex()
-    narrow = as_latex(width=_NARROW_TEXT) if for_export and "{table*}" in latex else latex
+    latex = table(part.result, "latex", caption=part.caption, label=f"tab:{part.name}")
     # Spreadsheets take a CSV for UTF-8 only by its byte order mark.
     csv = table(part.result, "csv").encode("utf-8-sig")
     rows = markup.partition("<tbody")[2].count("<tr")
     letters, folded = _letters(markup), part.folds and rows > _FOLDED_ROWS
     if rows > _MOST_ROWS:
         markup, folded = f"The table {part.name} has {rows:,} rows. Take it as a file.", False
-    return Sheet(part.name, markup, latex.encode(), narrow.encode(), csv, rows, letters, folded)
+    return Sheet(part.name, markup, latex.encode(), csv, rows, letters, folded)
 
 
 def _letters(markup: str) -> int:
@@ -103,15 +85,30 @@ def _letters(markup: str) -> int:
     return sum(max(column) + 2 for column in itertools.zip_longest(*widths, fillvalue=0))
 
 
-def _drawing(part: Figure, groups: list[str], for_export: bool) -> Drawing:
-    import matplotlib.figure
+def _drawings(part: Figure, groups: list[str], with_pdf: bool) -> list[Block]:
+    """Draw a figure's first pages. Each says so itself where there are more."""
+    from evostats.present.plots.paper import PaperFigure
 
-    figure = matplotlib.figure.Figure()
-    part.draw(ax=figure)
-    _name_groups(figure, groups)
-    svg = _saved(figure, "svg")
-    pdf = _saved(figure, "pdf") if for_export else None
-    return Drawing(part.name, part.caption, part.caption, figure.get_figwidth(), svg, pdf)
+    drawings: list[Block] = []
+    for page in range(1, _MOST_PAGES + 1):
+        figure = PaperFigure()
+        part.draw(ax=figure, page=page)
+        figure.set_layout_engine(None)  # it is laid out already
+        _name_groups(figure, groups)
+        about = caption_parts(figure)
+        drawings.append(
+            Drawing(
+                name=part.name if page == 1 else f"{part.name}-page-{page}",
+                title=part.caption,
+                caption=f"{part.caption} {about.method}".strip(),
+                width=figure.get_figwidth(),
+                svg=_saved(figure, "svg"),
+                pdf=_saved(figure, "pdf") if with_pdf else None,
+            )
+        )
+        if page >= about.pages:
+            break
+    return drawings
 
 
 def _name_groups(figure: "matplotlib.figure.Figure", groups: list[str]) -> None:

@@ -1,6 +1,5 @@
 """The report's sections, in their order."""
 
-import functools
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.reporting.comparison import Comparison, comparison
-from evostats.reporting.figures import PANELS, paged
+from evostats.reporting.figures import PANELS, figure_of, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.lineage import what_drove_it
 from evostats.reporting.methods import methods
@@ -48,6 +47,11 @@ def sections_of(study: Study) -> list[Section]:
     results += of_feasibility + of_success + angles
     sections.append(Section("Methods", methods(study, results, drawn)))
     return [section for section in sections if section.parts]
+
+
+def curves_of(study: Study) -> list[Part]:
+    """Plan those parts of the sections that need not wait for a test."""
+    return [*_convergence(study), *_population_curves(study)]
 
 
 def _comparisons(study: Study) -> Iterator[tuple[str, Comparison]]:
@@ -97,8 +101,8 @@ def _remarks(readings: dict[str, Comparison]) -> list[Part]:
 def _call(name: str, **options: Any) -> Callable[..., Any]:
     """Return a call that takes the log and ``ax``, and draws the figure of this name."""
 
-    def draw(log: xr.Dataset, ax: Any) -> Any:
-        return getattr(Plots(log), name)(ax=ax, **options)
+    def draw(log: xr.Dataset, **design: Any) -> Any:
+        return getattr(Plots(log), name)(**design, **options)
 
     return draw
 
@@ -125,7 +129,7 @@ def _convergence(study: Study) -> list[Part]:
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
-                parts.append(Figure("ecdf", caption, functools.partial(draw, log)))
+                parts.append(figure_of("ecdf", caption, log, draw, 1))
     if "objective" in study.log.dims:
         outcome = study.outcomes[0]
         caption = "The final front of one run, in the first two objectives."
@@ -133,16 +137,24 @@ def _convergence(study: Study) -> list[Part]:
     return parts
 
 
-def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
-    outcome, curves, log = study.outcomes[0], study.behaviour, study.log
-    parts: list[Part] = []
+def _population_curves(study: Study) -> list[Part]:
+    outcome, curves = study.outcomes[0], study.behaviour
     if curves.sizes.get("generation", 1) == 1:
-        return [], []
-    by = _colours(outcome)
+        return []
+    parts: list[Part] = []
     captions = {"diversity": "The spread of each population.", "drift": "Drift towards the target."}
     for name, caption in captions.items():
         if name in curves and name != outcome.var and (name, outcome.var) != ("drift", "distance"):
-            parts += paged(name, caption, outcome, curves, _call("convergence", var=name, by=by))
+            draw = _call("convergence", var=name, by=_colours(outcome))
+            parts += paged(name, caption, outcome, curves, draw)
+    return parts
+
+
+def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
+    outcome, curves, log = study.outcomes[0], study.behaviour, study.log
+    if curves.sizes.get("generation", 1) == 1:
+        return [], []
+    parts, by = _population_curves(study), _colours(outcome)
     cells = outcome.samples.n.size if by else outcome.samples.n[..., 0].size
     genomes = "genome" in log and "individual" in log["genome"].dims
     if genomes and cells <= 12 and kind_of(log.variables["genome"]) == "binary":

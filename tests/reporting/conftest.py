@@ -7,4 +7,4 @@ from evostats.reporting.parts import Text
 @pytest.fixture
 def without_figures(monkeypatch):
     """Spare the drawing where a test reads only words and tables."""
-    monkeypatch.setattr(rendering, "_drawing", lambda part, *_: Text(part.name, "figure"))
+    monkeypatch.setattr(rendering, "_drawings", lambda part, *_: [Text(part.name, "figure")])

@@ -101,6 +101,23 @@ def test_every_table_and_figure_can_be_taken(opened):
         assert not drawing.findall(".//{*}image")
 
 
+def test_a_group_chosen_in_a_legend_is_highlighted_in_every_figure(opened):
+    with opened() as page:
+
+        def bright():
+            return [figure.evaluate(BRIGHT_GROUPS) for figure in page.locator("figure").all()]
+
+        everyone = [list(range(len(GROUPS)))] * 3
+        assert bright() == everyone
+        page.locator('[data-name="convergence"] [id^="legend"] [id^="group-1-"]').last.click()
+        assert bright() == [[1]] * 3
+        assert page.inner_text('[aria-pressed="true"]') == MARKUP
+        page.get_by_role("button", name="DE", exact=True).press("Enter")
+        assert bright() == [[0]] * 3
+        page.click('[aria-pressed="true"]')
+        assert bright() == everyone
+
+
 @pytest.mark.parametrize("scripts", [True, False])
 def test_the_page_fits_a_phone(opened, scripts):
     with opened(scripts, width=360) as page:

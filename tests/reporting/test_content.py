@@ -73,10 +73,10 @@ def test_a_variable_that_cannot_be_judged_is_named():
 
 def test_the_headline_says_where_it_would_change():
     steady = parts_of(curves(A=[5, 3, 1], B=[9, 8, 7]))["Finding"]
-    assert "the same in all 4 variations" in texts(steady, "robustness")[0]
+    assert "all 4 variations: smaller budgets and other scores." in texts(steady, "robustness")[0]
     late = parts_of(curves(A=[20, 3, 1], B=[9, 8, 7]))["Finding"]
     assert texts(late, "robustness") == [
-        "The finding is the same in 2 of 4 variations of the analysis. "
+        "The overall verdict is the same in 2 of 4 variations. "
         "B is better than every rival: 25% of the budget and 10% of the budget."
     ]
 
@@ -105,9 +105,7 @@ def test_tables_and_figures_show_the_same_quantity(sense, sign, optimum):
     assert compared.verdict[1].values.tolist() == ["-", "-"]
     assert ("error" in compared.evo.describe()) == (shown is errors)
     axes = named(parts, Figure, "boxes").draw(ax=Canvas())
-    drawn = [
-        [line.get_ydata()[0] for line in ax.lines if line.get_gid() == "median"] for ax in axes
-    ]
+    drawn = [x.get_ydata()[::3] for ax in axes for x in ax.lines if x.get_gid() == "median"]
     np.testing.assert_allclose(np.transpose(drawn), np.median(shown, axis=2))
 
 
