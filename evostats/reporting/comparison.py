@@ -166,7 +166,10 @@ def _robustness(found: Comparison, options: dict[str, Any], suffix: str) -> None
 
 def _without_bold(result: xr.Dataset) -> xr.Dataset:
     """Keep a table from setting in bold a best value that the verdicts need not share."""
-    name = "beside_verdicts"
+    return _recording(result, "beside_verdicts")
+
+
+def _recording(result: xr.Dataset, name: str) -> xr.Dataset:
     return result.assign_coords({unused_name(name, result.variables): tagged(name, True)})
 
 
@@ -241,7 +244,12 @@ def _against_control(
     if (result := found.attempt(compare, **options)) is None:
         return
     found.remarks += remarks(result)
-    found.parts.insert(0, Table(f"comparison{suffix}", as_shown(result, outcome), folds=False))
+    shown = as_shown(result, outcome)
+    if any(record(other, "test") == "friedman" for other in found.results):
+        shown = _recording(
+            shown, "beside_ranks"
+        )  # ranks of medians could contradict the headline's
+    found.parts.insert(0, Table(f"comparison{suffix}", shown, folds=False))
     if not outcome.slices:
         found.headline = findings(result)
         found.show(Figure(f"verdicts{suffix}", "Each group against the control.", Plots(result)))

@@ -1,6 +1,7 @@
 """Making a report on two cores: other processes draw the curves while this one runs the tests."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 from evostats.reporting.garbage import collecting_rarely
@@ -36,7 +37,10 @@ def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
         ]
 
     # The first job is always this process's own, so the log itself is never sent.
-    jobs = [the_rest, *(functools.partial(finish, figure) for figure in ahead)]
+    jobs: list[Callable[[], Any]] = [
+        the_rest,
+        *(functools.partial(finish, figure) for figure in ahead),
+    ]
     outline, *drawn = run_all(
         jobs, None, "Drawing", start_up=_load_libraries, most_cores=_MOST_CORES
     )
@@ -53,7 +57,7 @@ def _has_own_style() -> bool:
     """Tell whether Matplotlib's settings were changed, which a new process would not know."""
     from matplotlib import rcParams, rcParamsOrig
 
-    return any(rcParams[key] != rcParamsOrig[key] for key in rcParams if key != "backend")
+    return any(rcParams[key] != rcParamsOrig[key] for key in rcParams if "backend" not in key)
 
 
 @collecting_rarely()
