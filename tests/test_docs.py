@@ -11,18 +11,26 @@ import evostats
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAPER = ROOT / "docs" / "paper.md"  # test_paper.py runs it
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
-)
-def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_page(page):
+    """Run a page's blocks, and return the names that they leave."""
     plt.switch_backend("agg")
     names = {"__name__": "example"}
     for block in BLOCK.findall(page.read_text("utf-8")):
         exec(compile(block, page.name, "exec"), names)
-    plt.close("all")
+    return names
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page != PAPER and BLOCK.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_page(page)
     assert any(
         getattr(x, "__module__", getattr(x, "__name__", "")).startswith("evostats")
         for x in names.values()

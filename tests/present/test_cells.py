@@ -215,3 +215,12 @@ def test_cells_without_a_format_give_a_frame_of_them(spanning):
     assert frame.loc[("dimension 20", "f2_D20"), "A"] == f"{mean:,.2f}"
     with pytest.raises(ValueError, match="needs each group's mean"):
         spanning.evo.kruskal().evo.table(cells="mean")
+
+
+def test_labels_are_applied_once_and_stand_without_their_factor(three):
+    result = three.rename(algorithm="size").evo.compare()
+    rows = grid(result, labels={"A": "B", "B": "A"})
+    assert rows[0] == ["problem", "B", "A", "size C"]
+    assert rows[1:] == grid(result)[1:]
+    with pytest.raises(ValueError, match="holds no values"):
+        result.isel(problem=[]).evo.table("html")

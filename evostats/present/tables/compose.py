@@ -48,6 +48,8 @@ def _joined(dims: list[str], label: Any) -> Any:
 def sheet_of(table: frames.Tabulated, names: Names, options: Options) -> Sheet:
     """Lay out a table, with a short caption, and a note that states the method."""
     frame, result = table.frame, table.result
+    if frame.empty:
+        raise ValueError("This selection holds no values, so there is no table to print.")
     if len(frame) > _MOST_ROWS:
         raise ValueError(
             f"This table has {len(frame):,} rows, and text takes up to {_MOST_ROWS:,}. Choose some "
@@ -60,7 +62,7 @@ def sheet_of(table: frames.Tabulated, names: Names, options: Options) -> Sheet:
         caption = title_and_symbol(result)[0] + (f": {subject}." if subject else ".")
     caption = sheet.caption or caption
     notes = [method if method != caption else "", sheet.note, *remarks(result)]
-    header = [names.of(heading) for heading in sheet.header]
+    header = [names.heading(text) for text in sheet.header]
     return replace(
         sheet, header=header, caption=caption, note=" ".join(filter(None, notes)), tex=names.tex
     )

@@ -10,6 +10,7 @@ import xarray as xr
 from evostats.log.labels import as_index, label_array
 from evostats.log.names import factors, listing
 from evostats.present.tex import Tex
+from evostats.present.wording import level_name
 from evostats.results.records import record, record_array
 
 _PRIVATE_USE = 0xF0000
@@ -21,6 +22,8 @@ class Names:
 
     labels: Mapping[Any, str | Tex]
     tex: dict[str, Tex] = field(default_factory=dict)
+    # The new names of levels, by each heading in which one may stand.
+    levels: dict[str, str] = field(default_factory=dict)
 
     def text(self, text: str | Tex) -> str:
         """Return text as it is, and for TeX the character that stands for it."""
@@ -37,6 +40,10 @@ class Names:
                 return self.text(text)
         return label
 
+    def heading(self, text: str) -> str:
+        """Rename a heading. A level that has its new name already stands without its factor."""
+        return self.levels[text] if text in self.levels else str(self.of(text))
+
 
 def relabelled(result: xr.Dataset, names: Names) -> xr.Dataset:
     """Rename the levels of every factor, and the control with them."""
@@ -51,6 +58,8 @@ def relabelled(result: xr.Dataset, names: Names) -> xr.Dataset:
         new = [names.of(label) for label in old]
         if len(set(new)) < len(set(old)):
             raise ValueError(f"labels= gives several levels of {key!r} one name. Keep them apart.")
+        for name in (name for name, label in zip(new, old, strict=True) if name != label):
+            names.levels |= {name: name, level_name(key, name): name}
         if new != old:
             values = label_array(new).reshape(variable.shape)
             values = as_index(values) if key in result.dims else values

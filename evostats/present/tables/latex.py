@@ -16,6 +16,7 @@ from evostats.present.tables.latex_layout import (
     heading_lines,
     layout_of,
     least_width,
+    shapes,
     text_lines,
 )
 from evostats.present.tables.markup import latex_text, with_tex
@@ -112,8 +113,8 @@ def _tabular(sheet: Sheet, layout: Layout) -> Iterator[str]:
 
 def _boxing(sheet: Sheet, texts: list[str], side: str) -> Callable[[str], str]:
     """Give the spreads of a column, or its marks, one width, so that its values stay in line."""
-    widths = {text: round(1.06 * ems(sheet, text), 1) for text in {*texts}}
-    width, are_alike = max(widths.values()), len({*widths.values()}) == 1
+    widths = {round(1.06 * ems(sheet, text), 1) for text in shapes(texts)}
+    width, are_alike = max(widths, default=0), len(widths) == 1 and all(texts)
 
     def boxed(text: str) -> str:
         if not width:

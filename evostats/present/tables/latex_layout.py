@@ -5,7 +5,7 @@ Times and Libertine are narrower, so what fits here fits there.
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from evostats.present.tables.sheet import Cell, Section, Sheet
@@ -15,6 +15,7 @@ _COLUMN, _PAGE, _HEIGHT, POINTS_PER_INCH = 229, 469, 535, 72.27
 # In inches, the text of an article in one column, which is about that of Springer's LNCS.
 ONE_COLUMN = 4.77
 _LINE, _RULE, _LONGEST_TEXT, _LONGEST_HEADING = 9.5, 6, 36, 12
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _LETTERS = {
     **dict.fromkeys(" il.,:;'![]|", 0.3),
     **dict.fromkeys("fjrstI()-", 0.39),
@@ -90,17 +91,20 @@ def ems(sheet: Sheet, *lines: str) -> float:
     return max((sum(map(width, line)) for line in lines), default=0)
 
 
+def shapes(texts: Iterable[str]) -> set[str]:
+    """Reduce texts to the few that differ in more than their digits, which are equally wide."""
+    return set("\0".join(texts).translate(_ZEROS).split("\0")) - {""}
+
+
 def _widths(sheet: Sheet, layout: Layout, font: Font) -> list[float]:
     rows = [row for section in sheet.sections for row in section.rows]
     totals = [row for section in sheet.sections for row in section.totals]
     widths = []
-    for i, heading in enumerate(sheet.header):
-        cells = {row[i] for row in rows}
-        text = ems(sheet, *(line for cell in cells for line in text_lines(cell.text)))
-        spread, mark = (
-            ems(sheet, *(f" {part}" for cell in cells if (part := getattr(cell, name))))
-            for name in ("spread", "mark")
-        )
+    for i, (heading, cells) in enumerate(zip(sheet.header, zip(*rows, strict=True), strict=True)):
+        texts = shapes([cell.text for cell in cells])
+        text = ems(sheet, *(line for each in texts for line in text_lines(each)))
+        spread = ems(sheet, *(f" {each}" for each in shapes([cell.spread for cell in cells])))
+        mark = ems(sheet, *(f" {each}" for each in shapes([cell.mark for cell in cells])))
         body = (max(text, spread) if layout.stacked else text + spread) + mark
         spanning = ems(sheet, *heading_lines(heading, layout), *(row[i].text for row in totals))
         widths.append(max(body, spanning) * font.em + 2 * font.padding)

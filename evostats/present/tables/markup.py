@@ -12,6 +12,7 @@ from evostats.present.tables.sheet import Cell, Sheet
 from evostats.present.wording import for_console
 
 _MOST_ON_ONE_LINE = 4
+_VALUE_STYLE = "text-align:right;white-space:nowrap;padding-left:1.2em"
 # These classes keep MathJax, which notebooks load, from reading $ in a label, or ask it to.
 NO_MATH, _MATH = "tex2jax_ignore mathjax_ignore", "tex2jax_process mathjax_process"
 # Markdown is often printed, and the code pages of Windows lack these.
@@ -138,12 +139,13 @@ def html(sheet: Sheet) -> str:
             return text + mark
         if stacked:
             return f"{text}{mark} <br>{escape(cell.spread)}{mark and ' ' + box('', room)}"
-        return f"{text} {box(cell.spread, f'min-width:{spreads[i]}ch')}{mark}"
+        lack = spreads[i] - len(cell.spread)
+        return f"{text} {box(cell.spread, f'padding-right:{lack}ch')}{mark}"
 
     def row(cells: list[Cell], tag: str = "td", *, is_value: bool = False) -> str:
         texts = [spelled(cell, i, is_value) for i, cell in enumerate(cells)]
         stubs = [f'<th style="text-align:left">{text}</th>' for text in texts[: sheet.stubs]]
-        rest = [f'<{tag} style="text-align:right">{x}</{tag}>' for x in texts[sheet.stubs :]]
+        rest = [f'<{tag} style="{_VALUE_STYLE}">{x}</{tag}>' for x in texts[sheet.stubs :]]
         return f"<tr>{''.join(stubs + rest)}</tr>\n"
 
     text = f'<table class="evostats {NO_MATH}" style="font-variant-numeric:tabular-nums">\n'
