@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from evostats.accessor import EvoAccessor
 from evostats.inference.aggregate import aggregate
 from evostats.inference.anytime import anytime
+from evostats.inference.attainment import attainment
+from evostats.inference.attainment_difference import attainment_difference
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
@@ -37,7 +39,10 @@ from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
 from evostats.measures.exploration import exploration
-from evostats.measures.fronts import hypervolume, igd_plus
+from evostats.measures.fronts.archives import coverage, qd_score
+from evostats.measures.fronts.best_known import reference_front
+from evostats.measures.fronts.indicators import epsilon, hypervolume, igd, igd_plus, spacing, spread
+from evostats.measures.fronts.normalize import normalize
 from evostats.measures.genotypes import champion, consensus
 from evostats.measures.lineage.ancestry import ancestry
 from evostats.measures.lineage.effective_size import effective_size
@@ -73,6 +78,8 @@ __all__ = [
     "ancestry",
     "anytime",
     "aocc",
+    "attainment",
+    "attainment_difference",
     "bayes",
     "best",
     "best_so_far",
@@ -84,6 +91,7 @@ __all__ = [
     "combine",
     "compare",
     "consensus",
+    "coverage",
     "datasets",
     "describe",
     "distance",
@@ -94,6 +102,7 @@ __all__ = [
     "ecdf",
     "effective_size",
     "effects",
+    "epsilon",
     "equivalence",
     "ert",
     "exploration",
@@ -107,12 +116,14 @@ __all__ = [
     "from_logbook",
     "hamming_ball",
     "hypervolume",
+    "igd",
     "igd_plus",
     "inspect",
     "kruskal",
     "mannwhitney",
     "neutrality",
     "normality",
+    "normalize",
     "offline",
     "online",
     "operators",
@@ -120,7 +131,9 @@ __all__ = [
     "posthoc",
     "profile",
     "progress",
+    "qd_score",
     "read",
+    "reference_front",
     "register_format",
     "register_kind",
     "report",
@@ -129,7 +142,9 @@ __all__ = [
     "save",
     "selection",
     "simulators",
+    "spacing",
     "spearman_angle",
+    "spread",
     "success",
     "summary",
     "table",

@@ -5,6 +5,8 @@ import xarray as xr
 from evostats.binding import bound
 from evostats.inference.aggregate import aggregate
 from evostats.inference.anytime import anytime
+from evostats.inference.attainment import attainment
+from evostats.inference.attainment_difference import attainment_difference
 from evostats.inference.bayes import bayes
 from evostats.inference.cec_score import cec_score
 from evostats.inference.compare import compare
@@ -32,7 +34,10 @@ from evostats.measures.distance import distance, drift, hamming_ball
 from evostats.measures.diversity import diversity
 from evostats.measures.ecdf import ecdf
 from evostats.measures.exploration import exploration
-from evostats.measures.fronts import hypervolume, igd_plus
+from evostats.measures.fronts.archives import coverage, qd_score
+from evostats.measures.fronts.best_known import reference_front
+from evostats.measures.fronts.indicators import epsilon, hypervolume, igd, igd_plus, spacing, spread
+from evostats.measures.fronts.normalize import normalize
 from evostats.measures.genotypes import champion, consensus
 from evostats.measures.lineage.ancestry import ancestry
 from evostats.measures.lineage.effective_size import effective_size
@@ -81,6 +86,8 @@ class EvoAccessor:
     ancestry = bound(ancestry)
     anytime = bound(anytime)
     aocc = bound(aocc)
+    attainment = bound(attainment)
+    attainment_difference = bound(attainment_difference)
     bayes = bound(bayes)
     best = bound(best)
     best_so_far = bound(best_so_far)
@@ -90,6 +97,7 @@ class EvoAccessor:
     coalescence = bound(coalescence)
     compare = bound(compare)
     consensus = bound(consensus)
+    coverage = bound(coverage)
     describe = bound(describe)
     distance = bound(distance)
     diversity = bound(diversity)
@@ -99,6 +107,7 @@ class EvoAccessor:
     ecdf = bound(ecdf)
     effective_size = bound(effective_size)
     effects = bound(effects)
+    epsilon = bound(epsilon)
     equivalence = bound(equivalence)
     ert = bound(ert)
     exploration = bound(exploration)
@@ -109,11 +118,13 @@ class EvoAccessor:
     friedman = bound(friedman)
     hamming_ball = bound(hamming_ball)
     hypervolume = bound(hypervolume)
+    igd = bound(igd)
     igd_plus = bound(igd_plus)
     kruskal = bound(kruskal)
     mannwhitney = bound(mannwhitney)
     neutrality = bound(neutrality)
     normality = bound(normality)
+    normalize = bound(normalize)
     offline = bound(offline)
     online = bound(online)
     operators = bound(operators)
@@ -121,11 +132,15 @@ class EvoAccessor:
     posthoc = bound(posthoc)
     profile = bound(profile)
     progress = bound(progress)
+    qd_score = bound(qd_score)
+    reference_front = bound(reference_front)
     report = bound(report)
     robustness = bound(robustness)
     save = bound(save)
     selection = bound(selection)
+    spacing = bound(spacing)
     spearman_angle = bound(spearman_angle)
+    spread = bound(spread)
     success = bound(success)
     summary = bound(summary)
     table = bound(table)

@@ -26,9 +26,41 @@ def hypervolume(log):
     return log.evo.hypervolume([sign * 50, sign * 50])
 
 
-def igd_plus(log):
+def against_front(name):
+    def indicator(log):
+        log, sign = two_objectives(log)
+        return getattr(log.evo, name)(sign * np.array([[1, 20], [20, 1]]))
+
+    return indicator
+
+
+def spacing(log):
+    """Its differences cancel, so the second objective is one that float32 does not round."""
+    both = xr.concat([log.fitness, np.sign(log.fitness) * 30 - log.fitness], "objective")
+    return log.assign(fitness=both).evo.with_sense(log.fitness.attrs["sense"]).evo.spacing()
+
+
+def normalized(log):
     log, sign = two_objectives(log)
-    return log.evo.igd_plus(sign * np.array([[1, 20], [20, 1]]))
+    return log.evo.normalize(0, sign * 40).evo.hypervolume(1.5)
+
+
+def of_archive(name):
+    def measure(log):
+        sign = 1 if log.fitness.attrs["sense"] == "min" else -1
+        log = log.assign(descriptor=log.genome.isel(gene=[0, 1]).rename(gene="descriptor_axis"))
+        return getattr(log.evo, name)(2, (0, 1), *[sign * 1000] * (name == "qd_score"))
+
+    return measure
+
+
+def in_losses(call, *names):
+    def result(log):
+        log, sign = two_objectives(log)
+        found = call(log)
+        return found.assign({name: sign * found[name] for name in names})
+
+    return result
 
 
 def targets(log):
@@ -58,7 +90,10 @@ MEASURES = {
     "fixed_target": lambda log: log.evo.fixed_target(targets(log)),
     "hamming_ball": lambda log: log.evo.hamming_ball(1, TARGET),
     "hypervolume": hypervolume,
-    "igd_plus": igd_plus,
+    **{name: against_front(name) for name in ("igd", "igd_plus", "epsilon", "spread")},
+    **{name: of_archive(name) for name in ("coverage", "qd_score")},
+    "normalize": normalized,
+    "spacing": spacing,
     "offline": lambda log: log.evo.offline(),
     "online": lambda log: log.evo.online(),
     "progress": lambda log: log.evo.progress(),
@@ -108,7 +143,18 @@ LINEAGE = {
     "takeover_time": lambda log: log.evo.takeover_time(),
     "trajectories": lambda log: log.evo.trajectories(by="algorithm"),
 }
-CALLS = MEASURES | TESTS | LINEAGE
+# The number of their points depends on the values, so they are never lazy either.
+FRONTS = {
+    "attainment": in_losses(evostats.attainment, "surface"),
+    "attainment_difference": in_losses(
+        lambda log: log.evo.attainment_difference(permutations=199),
+        "goal",
+        "deficit_goal",
+        "fronts",
+    ),
+    "reference_front": in_losses(evostats.reference_front, "front", "ideal", "nadir"),
+}
+CALLS = MEASURES | TESTS | LINEAGE | FRONTS
 IN_FITNESS_UNITS = ("best", "best_so_far", "fixed_budget", "offline", "online")
 OF_THE_TRAIT = ("value", "differential", "response", "price_selection", "price_transmission")
 VERDICTS = ("pvalue", "pvalue_adjusted", "significant", "verdict", "a12", "p_better", "angle")
@@ -158,7 +204,8 @@ def test_the_order_of_dimensions_does_not_matter(log, name):
     assert_same_values(CALLS[name](shuffled), CALLS[name](log))
 
 
-@every_call
+# A reference front pools all runs of a problem.
+@pytest.mark.parametrize("name", [name for name in CALLS if name != "reference_front"])
 def test_a_further_factor_is_broadcast(log, name):
     other = log.roll(problem=1, roll_coords=True).assign_coords(problem=log.problem)
     result = CALLS[name](evostats.combine({"low": log, "high": other}, "noise"))

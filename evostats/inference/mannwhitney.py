@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.adjust import Adjustment
-from evostats.inference.pairwise import pairs_of
+from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.running import Columns, run_test
 from evostats.inference.superiority import a12_interval
 from evostats.inference.two_groups import (
@@ -19,6 +19,7 @@ from evostats.inference.two_groups import (
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 from evostats.samples.resolve import resolve
 
@@ -98,9 +99,13 @@ def mannwhitney(
     """
     require_choice("method", method, ("auto", "asymptotic"))
     samples = resolve(log, var, MANNWHITNEY, paired=paired, repeated_runs=True, **options)
-    pairs = pairs_of(samples, adjust, control)
+    return mannwhitney_of(samples, pairs_of(samples, adjust, control), method == "auto")
+
+
+def mannwhitney_of(samples: Samples, pairs: Pairs, exact: bool = True) -> xr.Dataset:
+    """Test these pairs of samples."""
     samples = noting_few_runs(samples, pairs, pairs.family_size)
-    two_groups = two_group_test(samples, pairs, pairs.family_size, method == "auto")
+    two_groups = two_group_test(samples, pairs, pairs.family_size, exact)
     samples = noting_too_few_strata(samples, two_groups)
     test = functools.partial(_mannwhitney, samples.group, samples.sign, two_groups)
     return run_test(samples, test, on_ranks=True, with_design=True, **pairs.records())

@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING
 _COMPILED = (
     *("curves", "exact", "genomes", "moments", "pairs", "ranks"),
     *("benchmarks", "heredity", "pedigrees", "transposing", "trees"),
+    *("attainment", "elites", "fronts"),
 )
 
 if TYPE_CHECKING:
     from evostats.kernels import (
+        attainment,
         benchmarks,
         curves,
+        elites,
         exact,
+        fronts,
         genomes,
         heredity,
         moments,
@@ -25,9 +29,12 @@ if TYPE_CHECKING:
     )
 
     __all__ = [
+        "attainment",
         "benchmarks",
         "curves",
+        "elites",
         "exact",
+        "fronts",
         "genomes",
         "heredity",
         "moments",

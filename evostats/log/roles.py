@@ -50,6 +50,8 @@ _QUANTITIES = {
     "converged": _Quantity("converged genes"),
     "progress": _Quantity("progress"),
     "hypervolume": _Quantity("hypervolume"),
+    "igd": _Quantity("IGD"),
+    "qd_score": _Quantity("QD score"),
     "igd_plus": _Quantity("IGD+"),
     "fixed_target": _Quantity("evaluations to reach the target"),
     "ert": _Quantity("expected running time"),

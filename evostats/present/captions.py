@@ -6,6 +6,7 @@ import math
 import xarray as xr
 
 from evostats.present.moments import when_words
+from evostats.present.references import reference_words
 from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
 from evostats.present.wording import (
     count,
@@ -70,7 +71,7 @@ def method_line(result: xr.Dataset) -> str:
         if record(result, "sense") == "max":
             head += ", negated, so that rho is positive where diversity falls as the fitness rises"
     elif subject := record(result, "subject"):
-        head += f" {'of' if family == 'medians' else 'on'} {subject}"
+        head += f" {'of' if family in ('medians', 'surfaces') else 'on'} {subject}"
     if family in ("estimates", "scores"):  # the result has a direction of its own
         head += (
             f" (a {'lower' if record(result, 'best_end') == 'min' else 'higher'} result is better)"
@@ -85,7 +86,8 @@ def method_line(result: xr.Dataset) -> str:
     if has_record(result, "control"):
         head += f", against {format_label(record(result, 'control'))}"
     parts = [head, _selection(result), _unit(result), when_words(result)]
-    return "; ".join(filter(None, [*parts, *_settings(result), _correction(result)])) + "."
+    line = "; ".join(filter(None, [*parts, *_settings(result), _correction(result)]))
+    return f"{line}. {reference_words(result)}".rstrip()
 
 
 def _selection(result: xr.Dataset) -> str:

@@ -17,6 +17,7 @@ from evostats.inference.welch import WELCH, WELCH_CITATION
 from evostats.inference.wilcoxon import WILCOXON
 from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
+from evostats.reporting.objectives import TWO_INDICATORS
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
 from evostats.results.kinds import family_of
@@ -53,6 +54,9 @@ _WORKS = {
     "Welch, 1947": WELCH_CITATION,
     "Westfall and Young, 1993": ANYTIME.citation,
     "Wilcoxon, 1945": WILCOXON.citation,
+    "Ishibuchi et al., 2015": "Ishibuchi, H., Masuda, H., Tanigaki, Y. and Nojima, Y. (2015). "
+    "Modified distance calculation in generational distance and inverted generational distance. "
+    "EMO 2015, 110-125.",
     "Zitzler and Thiele, 1999": "Zitzler, E. and Thiele, L. (1999). Multiobjective evolutionary "
     "algorithms: a comparative case study and the strength Pareto approach. IEEE Transactions on "
     "Evolutionary Computation 3, 257-271.",
@@ -129,7 +133,7 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
     if "precision" in records:
         sentences.append(f"Errors below {records['precision']:g} count as equal.")
     if study.notes:
-        sentences.append("The hypervolume (Zitzler and Thiele, 1999) was computed by moocore.")
+        sentences.append(TWO_INDICATORS)
     runs = any(record(result, "per_problem") == "ranks" for result in results)
     words = {
         "ranked": " by the mean rank of their runs" if runs else "",

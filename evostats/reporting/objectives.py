@@ -8,8 +8,17 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.names import as_dataset
 from evostats.log.roles import fitness_name
-from evostats.measures.fronts import final_fronts, hypervolume
-from evostats.present.wording import format_number, level_name, series
+from evostats.measures.fronts.indicators import hypervolume
+from evostats.measures.fronts.points import points_of
+from evostats.present.references import reference_words
+
+TWO_INDICATORS = (
+    "One group was called better than another only where both the hypervolume (Zitzler and Thiele, "
+    "1999) and IGD+ (Ishibuchi et al., 2015) were significantly so, with Holm's correction over "
+    "the pairs and Bonferroni's over the problems. For each pair, the objectives were scaled to "
+    "the range of its own fronts; IGD+ was measured against their non-dominated points, and the "
+    "hypervolume up to the stated reference, or else to 1.1."
+)
 
 
 def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
@@ -24,13 +33,7 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
     elif chosen:
         reference = _beyond(log)
     volumes = hypervolume(log, reference).compute()
-    points = reference if isinstance(reference, dict) else {None: reference}
-    spelled = [
-        f"({', '.join(format_number(x, 6) for x in point)})"
-        + ("" if name is None else f" on {level_name('problem', name)}")
-        for name, point in points.items()
-    ]
-    note = f"Runs are judged by their hypervolume up to the point {series(spelled, 100)}."
+    note = f"Runs are described by their hypervolume. {reference_words(volumes)}"
     if chosen:
         note += (
             " That lies a tenth of the range beyond the worst of all final fronts, so it depends "
@@ -40,7 +43,7 @@ def as_hypervolume(log: xr.Dataset, reference: Any) -> tuple[xr.Dataset, str]:
 
 
 def _beyond(log: xr.Dataset) -> Array:
-    points = np.concatenate(final_fronts(log, "The report"))
+    points = np.concatenate(points_of(log, "The report").final_fronts())
     if not len(points):
         known = log[str(fitness_name(log))].notnull()
         had = known.any([dim for dim in known.dims if dim != "objective"])

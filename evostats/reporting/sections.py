@@ -14,6 +14,7 @@ from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
+from evostats.reporting.agreement import with_agreement
 from evostats.reporting.comparison import Comparison, comparison
 from evostats.reporting.figures import PANELS, figure_of, paged
 from evostats.reporting.inventory import inventory
@@ -64,7 +65,8 @@ def _comparisons(study: Study) -> Iterator[tuple[str, Comparison]]:
         for reading, budget in outcome.readings.items():
             suffix = f"{stem}-equal-cost" if reading == EQUAL_COST else stem
             heading = ": ".join(filter(None, [f"By {name}" if several else "", reading]))
-            yield heading, comparison(outcome, budget, study.control, suffix)
+            found = comparison(outcome, budget, study.control, suffix)
+            yield heading, with_agreement(found, study, outcome, budget, suffix)
 
 
 def _verdicts(study: Study, readings: dict[str, Comparison]) -> tuple[Section, Section]:
@@ -132,7 +134,7 @@ def _convergence(study: Study) -> list[Part]:
                 parts.append(figure_of("ecdf", caption, log, draw, 1))
     if "objective" in study.log.dims:
         outcome = study.outcomes[0]
-        caption = "The final front of one run, in the first two objectives."
+        caption = "The front of one run."
         parts += paged("fronts", caption, outcome, study.log, _call("front", by=_colours(outcome)))
     return parts
 

@@ -106,6 +106,7 @@ class Study:
     control: Any
     notes: list[str]
     left_out: list[str]
+    reference: Any = None
 
     @property
     def groups(self) -> list[str]:
@@ -160,7 +161,7 @@ def study_of(
         outcomes = _with_rivals(outcomes, as_dataset(published))
     elif control is not None:
         outcomes[0].samples.position(control)
-    return Study(dataset, outcomes, behaviour, control, notes, left_out)
+    return Study(dataset, outcomes, behaviour, control, notes, left_out, reference)
 
 
 def _timed(log: Log, clock: str | None) -> xr.Dataset:

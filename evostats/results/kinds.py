@@ -33,10 +33,13 @@ Family: TypeAlias = Literal[
     "profile",
     "scores",
     "robustness",
+    "front",
+    "surfaces",
+    "regions",
 ]
 
 # The families whose variables are square over ``a`` and ``b``.
-SQUARE: tuple[Family, ...] = ("pairwise", "curve", "posterior", "angle", "equivalence")
+SQUARE: tuple[Family, ...] = ("pairwise", "curve", "posterior", "angle", "equivalence", "regions")
 
 
 @dataclass(frozen=True)

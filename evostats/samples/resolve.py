@@ -54,6 +54,7 @@ from evostats.samples.moments import Course, Moment, read_runs, waives_costs
 from evostats.samples.options import DEFAULT_ALPHA, Unit
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
+from evostats.samples.references import with_references
 from evostats.samples.strata import require_matching_runs, with_strata
 
 
@@ -188,6 +189,7 @@ def resolve(
     scores = as_tested(moment.scores)
     samples = arrange(dataset, scores, regrouping, groups, over, kind, role, records)
     _check_sizes(samples, single_values or over is not None or use != "verdict", use != "verdict")
+    samples = with_references(samples, dataset, compared=use in ("verdict", "estimate"))
     if moment.budgets is not None:
         _check_budget(moment.budgets, groups)
     violations = _violations(dataset, moment, values, chosen, generation, budget)

@@ -49,11 +49,22 @@ def some(groups):
 
 
 @functools.cache
-def fronts(groups):
-    values = np.random.default_rng(0).random((groups, 1, 1, 12, 2)) * [1e6, 1e-6]
+def fronts(groups, objectives=2):
+    values = np.random.default_rng(0).random((groups, 4, 1, 12, objectives))
+    values *= np.resize([1e6, 1e-6, 1], objectives)
     dims = ("algorithm", "run", "generation", "individual")
-    log = evostats.from_arrays(values, sense=["min", "min"], dims=dims)
+    log = evostats.from_arrays(values, sense=["min"] * objectives, dims=dims)
     return log.assign_coords(algorithm=names(groups))
+
+
+def many_objectives(groups):
+    return evostats.combine({"three": fronts(groups, 3), "six": fronts(groups, 6)}, "problem")
+
+
+def elites(groups):
+    log = fronts(groups, 3).isel(algorithm=slice(4))
+    descriptor = log.fitness.isel(objective=[0, 2]).rename(objective="descriptor_axis").variable
+    return log.isel(objective=1).assign(descriptor=(descriptor.dims, descriptor.values))
 
 
 @functools.cache
@@ -91,6 +102,10 @@ FIGURES = {
     "effects": of("effects", suite, by=["algorithm", "problem"]),
     "ert": named("ert", one, [1, 1e-2, 1e-4, 1e-9]),
     "front": named("front", fronts),
+    "front of many objectives": named("front", many_objectives, run="all"),
+    "attainment": named("attainment", fronts, front=[[0, 1e-6], [1e6, 0]]),
+    "attainment_difference": of("attainment_difference", lambda n: fronts(min(n, 3))),
+    "archive": named("archive", elites, 5, [(0, 1e6), (0, 1)]),
     "kruskal": of("kruskal", one),
     "muller": named("muller", some),
     "network": named("network", bred),

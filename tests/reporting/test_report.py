@@ -106,7 +106,7 @@ def test_several_objectives_are_judged_by_a_stated_hypervolume(page):
     log = evostats.combine(logs)
     for text in (page(log), page(log, reference=[3, 3])):
         assert of_class(text, "headline") == ["B is better than A."]
-    assert "up to the point (3, 3)" in text
+    assert "Reference: the point (3, 3)" in text
 
 
 def test_a_sweep_is_asked_which_factors_matter(page):

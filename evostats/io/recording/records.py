@@ -109,6 +109,8 @@ def to_log(recordings: Iterable[Recording]) -> xr.Dataset:
     dims["genome"] = (*dims["fitness"], "gene")
     if not isinstance(header.sense, str):
         dims["fitness"] = (*dims["fitness"], "objective")
+        if "unconstrained_fitness" in with_rows:
+            dims["unconstrained_fitness"] = dims["fitness"]
     genes = list(dict.fromkeys(gene for part in every for gene in part.genes))
     runs = []
     for own, rows, status in _in_order(started):

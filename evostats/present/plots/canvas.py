@@ -132,9 +132,14 @@ class Canvas:
 
     def colour_bar(self, colours: Any, label: str) -> None:
         """Add the figure's colour bar."""
+        from matplotlib.layout_engine import TightLayoutEngine
+
         figure = self.layout.figure
         if self.grid is None and guests.engine_of(self.axes[0]):
-            bar = figure.colorbar(colours, ax=self.axes, fraction=0.04, pad=0.02).ax
+            # A tight layout makes room for the bar of a single Axes only.
+            is_tight = isinstance(guests.engine_of(self.axes[0]), TightLayoutEngine)
+            beside: Any = self.axes[-1] if is_tight else self.axes
+            bar = figure.colorbar(colours, ax=beside, fraction=0.04, pad=0.02).ax
         else:
             bar = self.layout.bar = figure.colorbar(colours, figure.add_axes((0, 0, 1, 1))).ax
         size = points("axes.labelsize")

@@ -12,6 +12,7 @@ from evostats.log.roles import default_by, fitness_name, outcome_variables, unus
 from evostats.measures.distance import is_drift
 from evostats.present.course import follows_generations
 from evostats.present.plots import (
+    attainment,
     benchmarks,
     boxes,
     composition,
@@ -138,4 +139,7 @@ _OF_FAMILIES: dict[Family, Callable[..., Drawn]] = {
     "profile": benchmarks.profile,
     "scores": benchmarks.scores,
     "robustness": benchmarks.robustness,
+    "front": fronts.pooled_front,
+    "surfaces": attainment.surfaces,
+    "regions": attainment.differences,
 }

@@ -1,4 +1,4 @@
-"""The points that a run with several objectives ends with."""
+"""The points that runs with several objectives end with."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,49 +6,66 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import COST_TOLERANCE
-from evostats.log.names import Log, as_dataset, factors
-from evostats.log.roles import fitness_name
-from evostats.measures.fronts import final_fronts
+from evostats.log.names import Log
+from evostats.measures.clocks import timed_by
+from evostats.measures.fronts.points import stacked
+from evostats.measures.fronts.references import reference_fronts
+from evostats.present.moments import when_words
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.composition import one_run
 from evostats.present.plots.grid import Shape
-from evostats.present.plots.inputs import colour_dim
+from evostats.present.plots.objective_space import known_front_key, rows_of, space_of
 from evostats.present.plots.options import Design, takes_figure_options
-from evostats.present.plots.style import (
-    group_keys,
-    with_direction,
-)
-from evostats.present.slices import with_dims
-from evostats.present.wording import count, level_name
+from evostats.present.plots.style import group_keys
+from evostats.present.references import reference_words
+from evostats.present.slices import costs_differ, require_log
+from evostats.present.wording import count, sense_words, series
+from evostats.results.kinds import Kind
+from evostats.results.records import record
+from evostats.samples.fronts import FrontSamples, front_samples
+
+SHAPE = Shape(1.65, 0.85)
+_FRONTS = Kind("plot.front", "Fronts", dims=("member", "point", "objective"))
 
 
 @takes_figure_options
 def front(
     log: Log,
     /,
-    objectives: Sequence[int] = (0, 1),
+    objectives: Sequence[int] | None = None,
     *,
     by: str | None = None,
     run: Any = None,
+    front: Any = None,
     budget: float | None = None,
+    clock: str | None = None,
+    archive: bool | None = None,
     design: Design,
 ) -> Drawn:
-    """Draw the non-dominated points of one run's last population, or of all its records.
+    """Draw the feasible non-dominated points of runs' last populations, or of all their records.
+
+    Two objectives are drawn in a plane, three in a cube, and more in parallel coordinates.
 
     Parameters
     ----------
     log : Dataset or DataArray
         A log with several objectives and their senses.
-    objectives : pair of int, default (0, 1)
-        The positions of the two that are drawn. Dominance is judged on all.
+    objectives : sequence of int, optional
+        The positions of those that are drawn; by default all that a problem has. Dominance is
+        judged on all.
     by : str, optional
         The factor that becomes colours.
-    run : label, optional
+    run : label, list of labels, or "all", optional
         By default the first.
+    front : array_like, mapping or Dataset, optional
+        A known front to draw in grey, as :func:`~evostats.igd_plus` takes it.
     budget : float, optional
         Draw the fronts at this number of evaluations; by default at the most that all groups of a
-        panel had. ``math.inf`` takes each run's end. The figure states the costs.
+        panel had. ``math.inf`` takes each run's end. The caption states the costs.
+    clock : str, optional
+        Count the budget in this variable, in place of evaluations.
+    archive : bool, optional
+        As for :func:`~evostats.hypervolume`.
     ax, width, columns, colors, labels, order
         These and the other options of every figure are described in :class:`Plots`.
 
@@ -63,52 +80,87 @@ def front(
     >>> log.evo.plot.front(ax=matplotlib.figure.Figure()).lines[0].get_xdata()
     array([1., 3.])
     """
-    dataset, note = one_run(as_dataset(log), run)
-    data = dataset[
-        [name for name in (fitness_name(dataset), "alive", "violation") if name in dataset]
-    ]
-    by = colour_dim(data, by)
-    data, cost = _at_equal_cost(with_dims(data, by), by, budget)
-    final_fronts(data.isel(dict.fromkeys(factors(data), 0)), "plot.front")  # checks the log
-    if len(objectives) != 2 or not set(objectives) <= set(range(data.sizes["objective"])):
-        raise ValueError(f"objectives={objectives!r} must be the positions of two objectives.")
-    senses = data["objective_sense"].values
-    canvas = facets(
-        data, (by, "generation", "individual", "objective"), design, Shape(1.5, 0.85), groups=by
-    )
-    styles = canvas.styles
+    require_log(log)
+    dataset, which = _chosen_runs(timed_by(log, clock), run)
+    found = front_samples(dataset, _FRONTS, archive, "description", by=by, budget=budget)
+    by, n = found.samples.group, found.samples.n
+    variables = {"fronts": ((by, *_FRONTS.dims), found.laid_out()), "n": ((by,), n)}
+    data = with_known_front(found.result(variables), found, front)
+    _check_objectives(objectives, data)
+    canvas = facets(data, (by, "known", *_FRONTS.dims), design, SHAPE, groups=by)
     for panel, part in canvas:
-        for style, points in zip(styles, final_fronts(part, "plot.front"), strict=True):
-            looks = style.points(markerfacecolor="none", markeredgewidth=0.8)
-            panel.plot(*points[:, list(objectives)].T, rasterized=len(points) > 500, **looks)
-        x, y = (
-            with_direction(level_name("objective", data["objective"].values[i]), senses[i])
-            for i in objectives
-        )
-        panel.set(xlabel=x, ylabel=y)
+        known = rows_of(part, "known_front")
+        points = np.concatenate([rows_of(part, "fronts"), known])
+        if space := space_of(canvas, panel, part, points, objectives):
+            for group, style in enumerate(canvas.styles):
+                space.mark(rows_of(part.isel({by: group}), "fronts"), style, faint=n.max() > 1)
+            if len(known):
+                space.mark_known_front(known)
+    legend = group_keys(canvas.styles, by, lines=False)
+    when, empty = when_words(data), sum(x is not None and not len(x) for x in found.fronts.flat)
+    warnings = [f"{count(empty, 'run')} had no feasible point."] if empty else []
+    which = which or f"The non-dominated points of {count(n[n > 0], 'run')} each."
     return canvas.finish(
-        group_keys(styles, by, lines=False),
-        caption=note if "Unequal" in cost else f"{note} {cost}",
-        warning=cost if "Unequal" in cost else "",
+        legend + (known_front_key() if front is not None else []),
+        caption=f"{which} {when[:1].upper()}{when[1:]}. {directions(data)} {reference_words(data)}",
+        warning=" ".join([cost_warning(data), *warnings]),
     )
 
 
-def _at_equal_cost(log: xr.Dataset, by: str, budget: float | None) -> tuple[xr.Dataset, str]:
-    """Hide what the runs found after the budget, and say what the rest had cost."""
-    if "evaluations" not in log.coords:
+def _chosen_runs(log: xr.Dataset, run: Any) -> tuple[xr.Dataset, str]:
+    if isinstance(run, str) and run == "all":
         return log, ""
-    name = str(fitness_name(log))
-    known = log[name].notnull().any([d for d in ("individual", "objective") if d in log.dims])
-    clock = log["evaluations"].where(known)
-    if "generation" in clock.dims:
-        first = clock.fillna(np.inf).min("generation")
-        last = clock.fillna(-np.inf).max("generation")
-        shared = last.where(last > 0, np.inf).min(by) if budget is None else budget
-        # A group whose first record lies beyond the budget keeps that, and the note shows it.
-        within = (clock <= shared) | (clock == first)
-        log = log.assign({name: log[name].where(within)})
-        clock = clock.where(within).fillna(-np.inf).max("generation")
-    spent = clock.where(clock > 0)
-    unequal = spent.fillna(0).max(by) > COST_TOLERANCE * spent.fillna(np.inf).min(by)
-    costs = count(spent, "evaluation")
-    return log, f"Unequal budgets: {costs}." if unequal.any() else f"At {costs}."
+    if not isinstance(run, list | range | np.ndarray):
+        return one_run(log, run)
+    if "run" not in log.dims or not len(run) or not set(run) <= set(log["run"].values.tolist()):
+        raise ValueError(f'run={run!r} must list labels of the log\'s runs, or be "all".')
+    return log.sel(run=list(run)), ""
+
+
+def _check_objectives(objectives: Sequence[int] | None, data: xr.Dataset) -> None:
+    if objectives is None:
+        return
+    if len({*objectives}) < 2 or not set(objectives) <= set(range(data.sizes["objective"])):
+        raise ValueError(
+            f"objectives={objectives!r} must be the positions of two objectives, or of more."
+        )
+
+
+def with_known_front(result: xr.Dataset, found: FrontSamples, front: Any) -> xr.Dataset:
+    """Give each slice of a result its problem's known front, if there is one."""
+    if front is None:
+        return result
+    points = found.points
+    references = reference_fronts(points, front, "A figure")
+    sets = [np.empty((0, len(points.signs)))] * found.problem.size
+    for position, number in enumerate(found.problem.flat):
+        if number >= 0 and len(own := references.points[number]):
+            had = references.had[number]
+            sets[position] = points.in_own_units(own * points.signs[had], had)
+    dims = (*found.samples.slices, "known", "objective")
+    return result.assign(known_front=(dims, stacked(sets, found.problem.shape)))
+
+
+def cost_warning(result: xr.Dataset) -> str:
+    """Warn where a figure sets fronts of unequal cost side by side."""
+    return f"Unequal budgets: {when_words(result)}." if costs_differ(result) else ""
+
+
+def directions(data: xr.Dataset) -> str:
+    """Say which way is better, since only a plane has room for that on its axes."""
+    senses = data["objective_sense"].values.tolist()
+    if len(set(senses)) == 1:
+        return f"In every objective, {sense_words(senses[0])}."
+    high = data["objective"].values[np.array(senses) == "max"].tolist()
+    return f"Higher is better in objective {series(high, 20)}, and lower in the others."
+
+
+def pooled_front(result: xr.Dataset, /, *, design: Design) -> Drawn:
+    """Draw each problem's reference front."""
+    data = result[["front"]]
+    canvas = facets(data, ("point", "objective"), design, SHAPE)
+    for panel, part in canvas:
+        if space := space_of(canvas, panel, part, rows_of(part, "front"), None):
+            space.mark(rows_of(part, "front"), design.plain())
+    caption = f"Reference front: {record(result, 'definition')}. {directions(result)}"
+    return canvas.finish(caption=caption)

@@ -5,6 +5,8 @@ from typing import Any
 from evostats.binding import bound
 from evostats.log.names import Log
 from evostats.present.plots import (
+    archives,
+    attainment,
     boxes,
     composition,
     convergence,
@@ -84,6 +86,8 @@ class Plots:
     alleles = bound(composition.alleles)
     ancestry = bound(descent.ancestry)
     anytime = bound(stretches.anytime)
+    archive = bound(archives.archive)
+    attainment = bound(attainment.attainment)
     bayes = bound(simplex.bayes)
     box = bound(boxes.box)
     census = bound(composition.census)

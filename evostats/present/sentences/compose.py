@@ -11,11 +11,13 @@ from evostats.measures.distance import is_drift
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
 from evostats.present.outcomes import outcomes
+from evostats.present.references import reference_words
 from evostats.present.sentences import (
     angles,
     benchmarks,
     drift,
     effects,
+    fronts,
     groups,
     lineage,
     measures,
@@ -53,6 +55,8 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
     "profile": benchmarks.profile,
     "scores": benchmarks.scores,
     "robustness": benchmarks.robustness,
+    "surfaces": fronts.surfaces,
+    "regions": fronts.regions,
 }
 
 
@@ -88,7 +92,8 @@ def statement(result: xr.Dataset) -> str:
         if kind.family == "lineage":
             return lineage.sentences(result.compute(), _lines)
         if kind.family not in _FINDINGS:
-            return measures.measure(result.compute(), kind.family, _lines)
+            text = measures.measure(result.compute(), kind.family, _lines)
+            return "\n".join(filter(None, [text, reference_words(result)]))
         return findings(with_one_factor(result.compute()))
     except KeyError as error:
         raise ValueError(f"describe needs the whole {kind.name} result: {error}") from error

@@ -9,6 +9,7 @@ import xarray as xr
 from evostats.log.names import AXES, counts_records, factors
 from evostats.log.roles import words_for
 from evostats.present.outcomes import outcomes
+from evostats.present.sentences.fronts import reference_front
 from evostats.present.sentences.groups import rows_of
 from evostats.present.slices import (
     is_all_runs,
@@ -85,6 +86,8 @@ def measure(result: xr.Dataset, family: str, lines: Lines) -> str:
             + lines(end, outer_dims(end, [record(end, "by")]), medians)
             for name, end in zip(("lost", "converged"), ends, strict=True)
         )
+    if family == "front":
+        return lines(result, result["points"].dims, reference_front)
     word = {"summary": _summary, "running time": _ert, "ecdf": _area}[family]
     data = result[["area"]] if family == "ecdf" else result
     if family == "summary" and 12 < data.sizes.get("generation", 0) >= data["n"].size / 15:

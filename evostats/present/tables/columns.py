@@ -48,6 +48,11 @@ _HEADINGS = {
     "critical_difference": "CD",
     "lilliefors": "Lilliefors D",
     "lilliefors_pvalue": "its p",
+    "deficit": "b's lead",
+    "hypervolume_a12": "HV A12",
+    "hypervolume_pvalue": "HV p",
+    "igd_plus_a12": "IGD+ A12",
+    "igd_plus_pvalue": "IGD+ p",
     "p_better": "P(a better)",
     "p_equivalent": "P(equivalent)",
     "p_worse": "P(a worse)",
@@ -59,6 +64,7 @@ _UNITLESS = (
     *("iman_davenport", "critical_difference", "mean_rank", "mean_rank_difference"),
     *("a12", "least_margin", "angle", "rho", "theta", "rate", "success_rate", "feasible_rate"),
     *("ecdf", "area", "share", "beyond_bounds", "df", "df_error"),
+    *("hypervolume_a12", "igd_plus_a12"),
 )
 # These count, at times with halves for ties, and keep every digit.
 _COUNTS = ("n", "rank", "wins", "evaluations", "stopped_short", *_SIGNED_RANKS)
@@ -68,6 +74,8 @@ def heading(table: Tabulated, name: Hashable) -> str:
     """Name a variable's column."""
     if name in _SIGNED_RANKS and "rank_sum_against" in table.frame:
         return _SIGNED_RANKS[str(name)]
+    if name == "difference" and table.family == "regions":
+        return "a's lead"
     if name == "statistic" and table.family is not None:
         return title_and_symbol(table.result)[1]
     if name == "evaluations":

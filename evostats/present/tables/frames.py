@@ -18,6 +18,7 @@ from evostats.present.captions import method_line
 from evostats.present.landmarks import at_landmarks
 from evostats.present.marks import pair_marks
 from evostats.present.outcomes import outcomes
+from evostats.present.references import reference_words
 from evostats.present.slices import (
     MOMENTS,
     along_pairs,
@@ -29,6 +30,7 @@ from evostats.present.slices import (
     tested_pairs,
     with_dims,
 )
+from evostats.present.tables.fronts import without_points
 from evostats.present.wording import format_label, level_name, plural, sense_words
 from evostats.results.findings import lead
 from evostats.results.kinds import SQUARE, Family, is_test, kind_of
@@ -118,6 +120,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     kind = kind_of(result)
     assert kind is not None
     family = kind.family
+    result = without_points(result, family)
     if family == "tuning":
         names = [name for name, values in result.items() if values.dims == ("trial",)]
         return Tabulated(_tidy(result[names], ["trial"]), result, family)
@@ -125,6 +128,8 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
         frame = _tidy(result, outer_dims(result, ()))
         if "ancestor" in result.dims and "born" in frame:  # shorter ancestries are padded
             frame = frame[frame["born"].notna()]
+        if family == "front" and "ideal" in frame:  # objectives that a problem lacks
+            frame = frame[frame["ideal"].notna() | (frame["points"] == 0)]
         return Tabulated(frame, result, family)
     require_one_method(result)
     idle = [name for name in _MARKS if name in result and not result[name].any()]
@@ -139,6 +144,7 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     data = result.drop_vars([name for name in unlisted if name in result.data_vars])
     own = list(kind.dims) if family == "terms" else group_dims(result)
     own = [*kind.dims, *own] if family == "robustness" else own
+    own = [*own, "level"] if family == "surfaces" else own
     own = [dim for dim in own if dim in data.dims or dim in data.coords]
     inner = {*own} & {*data.dims}
     shared = [name for name, values in data.items() if inner and not inner & {*values.dims}]
@@ -294,4 +300,5 @@ def _caption(found: Tabulated) -> str:
             words += f", {level_name(dim, result[dim].item())}"
     senses = [sense_words(values.attrs.get("sense")) for values in result.values()]
     sense = next(filter(None, senses), "")
-    return f"{words} ({sense})." if sense else f"{words}."
+    words = f"{words} ({sense})." if sense else f"{words}."
+    return f"{words} {reference_words(result)}".rstrip()

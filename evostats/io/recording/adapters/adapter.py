@@ -131,8 +131,8 @@ class Adapter:
         extras = dict(extras)
         if violation is not None:
             extras["violation"] = violation
-            if values.shape[1] == 1:
-                extras["unconstrained_fitness"] = sign * values[:, 0]
+            own = values[:, 0] if values.shape[1] == 1 else values
+            extras["unconstrained_fitness"] = sign * own
             # Every feasible point beats every infeasible one, whatever their objectives.
             values[np.asarray(violation) > 0] = np.inf * to_loss
         self._lowest = np.fmin.reduce(values[:, 0] * to_loss[0], initial=self._lowest)

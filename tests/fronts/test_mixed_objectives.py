@@ -53,11 +53,11 @@ def test_each_problem_is_judged_on_its_own_objectives(build, tmp_path):
 
 def test_the_figure_and_the_report_take_them(tmp_path):
     log = evostats.combine(parts(), "problem")
-    panels = log.evo.plot.front(ax=matplotlib.figure.Figure())
+    panels = log.evo.plot.front((0, 1), ax=matplotlib.figure.Figure())
     assert [panel.lines[0].get_ydata().tolist() for panel in panels] == [[3, 1], [1, 3]]
     page = log.evo.report(tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "(3.2, 3.2) on" in page
-    assert "(3.2, 3.2, 3.2) on" in page
+    assert "for zdt, the point (3.2, 3.2)" in page
+    assert "for dtlz, the point (3.2, 3.2, 3.2)" in page
 
 
 @pytest.mark.parametrize(

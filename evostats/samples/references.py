@@ -1,0 +1,39 @@
+"""What an indicator's values were measured against, which must be the same for all groups."""
+
+import numpy as np
+import xarray as xr
+
+from evostats.measures.fronts.problems import references_name
+from evostats.samples.layout import Samples
+
+_MOST_LISTED = 3
+
+
+def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Samples:
+    """Record each slice's references. Groups that differ in them are not ``compared``."""
+    stated = log.variables.get(references_name(log, samples.role.attrs))
+    if stated is None or not set(stated.dims) <= set(samples.role.dims):
+        return samples
+    if not stated.dims:
+        return samples.recording(references=str(stated.values))
+    texts, codes = np.unique(stated.values.astype(str), return_inverse=True)
+    codes = samples.like_values(xr.Variable(stated.dims, codes.reshape(stated.shape).astype(float)))
+    codes = np.where(np.isnan(samples.values), np.nan, codes)
+    words = np.empty(codes.shape[:-2], object)
+    for index in np.ndindex(words.shape):
+        used = [{*texts[own[~np.isnan(own)].astype(int)].tolist()} for own in codes[index]]
+        used = [own for own in used if own]
+        distinct = sorted(set().union(*used))
+        if compared and used and not set.intersection(*used):
+            raise ValueError(
+                f"The groups{samples.slice_name(index)} were measured against different "
+                f"references: {'; '.join(distinct[:_MOST_LISTED])}. Join the logs, then measure."
+            )
+        words[index] = " or ".join(distinct[:_MOST_LISTED])
+        if len(distinct) > _MOST_LISTED:
+            words[index] += f" or {len(distinct) - _MOST_LISTED} more, by instance"
+    references = xr.Variable(samples.slices, words.astype(str))
+    for dim in samples.slices:
+        first = references.isel({dim: 0})
+        references = first if (references == first).all() else references
+    return samples.recording(references=references)

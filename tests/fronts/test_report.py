@@ -1,0 +1,73 @@
+"""The report's verdicts on several objectives."""
+
+import numpy as np
+import pytest
+
+import evostats
+from evostats.reporting.agreement import with_agreement
+from evostats.reporting.comparison import comparison
+from evostats.reporting.study import study_of
+from tests.fronts.studies import mixed_study, on_sphere, rivals
+
+
+def verdicts(log, reference=None):
+    study = study_of(log, None, None, None, None, reference)
+    (outcome,) = study.outcomes
+    budget = next(iter(outcome.readings.values()))
+    return with_agreement(comparison(outcome, budget, None, ""), study, outcome, budget, "")
+
+
+def along_front(seed, start, end, gap):
+    x = np.linspace(start, end, 20)
+    noise = 0.003 * np.random.default_rng(seed).normal(size=(20, 1, 1, 2))
+    return np.stack([x, 1 - np.sqrt(x)], axis=-1) + gap + noise
+
+
+def test_a_third_algorithm_changes_no_verdict_between_two_others():
+    # A covers the whole front loosely, and B its middle closely. C is far from it.
+    pair = {"A": along_front(0, 0, 1, 0.06), "B": along_front(1, 0.05, 0.7, 0)}
+    poor = along_front(2, 0, 1, 1) + 4 * np.random.default_rng(3).random((20, 1, 20, 2))
+    alone, beside = verdicts(rivals(**pair)), verdicts(rivals(**pair, C=poor))
+    assert alone.headline == "B is better than A."
+    assert beside.headline == "B is better than A and C."
+    two, three = (found.parts[0].result.sel(a="B", b="A") for found in (alone, beside))
+    assert (two.a12, two.pvalue) == (three.a12, three.pvalue)
+    assert "favours A over B only because other groups have moved" in beside.remarks[0]
+
+
+def test_better_needs_both_indicators():
+    log = rivals(A=along_front(0, 0, 1, 0.06), B=along_front(1, 0.05, 0.7, 0))
+    assert log.evo.hypervolume(6).evo.mannwhitney().a12.sel(a="A", b="B") > 0.9
+    found = verdicts(log, reference=6)
+    assert found.headline == "The two indicators do not agree, so none is shown to be better."
+    assert "Only the hypervolume favours A over B" in found.remarks[0]
+    assert "Only IGD+ favours B over A" in found.remarks[0]
+
+
+def test_a_verdict_that_only_the_correction_removes_is_named():
+    points = on_sphere(0, 12, 1, 8, 2)
+    pair = {"A": points[:4], "B": points[4:8] + 1}
+    assert verdicts(rivals(**pair)).headline == "A is better than B."
+    assert "Alone with B, A would be better" in verdicts(rivals(**pair, C=points[8:])).remarks[0]
+
+
+@pytest.mark.parametrize("sense", ["min", "max"])
+def test_problems_of_any_objectives_are_counted(sense):
+    log = mixed_study()
+    if sense == "max":
+        log = log.assign(fitness=-log.fitness).evo.with_sense("max")
+    assert verdicts(log).headline == "A is better than B on 2 of 2 problems, and never worse."
+
+
+def test_a_group_without_a_feasible_point_is_worse():
+    log = rivals(A=on_sphere(0, 8, 3, 5, 2), B=np.full((8, 3, 5, 2), np.inf))
+    assert verdicts(log).headline == "A is better than B."
+
+
+def test_unequal_budgets_are_read_at_equal_cost():
+    points = on_sphere(0, 16, 2, 8, 2) * np.array([2, 1])[:, None, None]
+    short = evostats.from_arrays(points[:8, :1], sense=["min"] * 2, evaluations=[10])
+    long = evostats.from_arrays(points[8:], sense=["min"] * 2, evaluations=[10, 100])
+    found = verdicts(evostats.combine({"short": short, "long": long}))
+    assert not found.parts[0].result.significant.any()
+    assert "at 10 evaluations" in found.parts[0].result.evo.describe()
