@@ -63,23 +63,6 @@ def price_terms(values: Array, left: Array, starts: Array, members: Array) -> Ar
 
 
 @kernel
-def centre_ranks(values: Array, starts: Array) -> Array:
-    """Return each value's midrank within its generation, from -1/2 to 1/2."""
-    ranks = np.zeros(len(values))
-    for generation in range(len(starts) - 1):
-        start, size = starts[generation], starts[generation + 1] - starts[generation]
-        if size < 2:
-            continue
-        order, low = start + np.argsort(values[start : start + size]), 0
-        for high in range(1, size + 1):
-            if high == size or values[order[high]] != values[order[low]]:
-                for i in range(low, high):
-                    ranks[order[i]] = (low + high - size) / (2 * size)
-                low = high
-    return ranks
-
-
-@kernel
 def permutation_moments(ranks: Array, left: Array, starts: Array) -> Array:
     """Return each generation's sum of rank x left, and its moments over all permutations.
 

@@ -80,7 +80,7 @@ def census(log: Log, var: str = "genome", *, top: int | None = None) -> xr.DataA
     totals = np.bincount(types.type_of, types.carriers)
     commonest = np.argsort(-totals, kind="stable")[:top]
     width = len(commonest) + int(len(commonest) < len(totals))
-    column, example = np.full(len(totals), width - 1, np.uint64), np.empty(len(totals), int)
+    column, example = np.full(len(totals), width - 1), np.empty(len(totals), int)
     column[commonest] = np.arange(len(commonest))
     example[types.type_of[::-1]] = types.example[::-1]
     count = functools.partial(_counts, types.codes, column[types.type_of])

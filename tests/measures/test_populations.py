@@ -202,3 +202,9 @@ def test_a_census_of_several_batches_equals_counting(dtype, genes, alleles):
     expected = np.dstack([expected, (codes >= 0).sum(axis=2) - expected.sum(axis=2)])
     expected[0, 3] = np.nan
     np.testing.assert_array_equal(log.evo.census(top=5), expected)
+
+
+@pytest.mark.parametrize("var", ["genome", "fitness"])
+def test_a_census_of_nobody_has_no_types(var):
+    log = evostats.from_arrays([[[1.0, 2.0]]], [[[[0, 1], [1, 1]]]], sense="max")
+    assert log.where(log.fitness > 2).evo.census(var).shape == (1, 1, 0)

@@ -102,7 +102,7 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
         return found
     starts, left = np.append(0, np.cumsum(sizes)), left[ranked]
     merits = pedigree.values[ranked] * (-1 if sense == "min" else 1)
-    ranks = kernels.heredity.centre_ranks(merits, starts)
+    ranks = _centred_ranks(merits, starts)
     last_varied = np.searchsorted(starts, np.flatnonzero(ranks)[-1:], "right").max(initial=0)
     is_converged = (sizes[last_varied:] > 1).any()
     found["converged_from"] = pedigree.generations[last_varied] if is_converged else np.inf
@@ -123,6 +123,15 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
         end = _end_of_selection(sums * np.sign(z), variances, alpha)
         found["drift_from"] = np.inf if end is None else pedigree.generations[end]
     return found
+
+
+def _centred_ranks(values: Array, starts: Array) -> Array:
+    """Return each value's midrank within its generation, from -1/2 to 1/2."""
+    ranks, sizes = np.zeros(len(values)), np.diff(starts)
+    for size in np.unique(sizes[sizes > 1]):
+        rows = starts[:-1][sizes == size, None] + np.arange(size)
+        ranks[rows] = (kernels.ranks.midranks(values[rows])[0] - (size + 1) / 2) / size
+    return ranks
 
 
 def _share_reaching(draws: Array, observed: float) -> float:
