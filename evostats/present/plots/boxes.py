@@ -22,6 +22,7 @@ from evostats.present.plots.inputs import (
     infinities,
     reading_notes,
     sample_label,
+    sample_words,
     shown_values,
     variables_of,
 )
@@ -37,6 +38,7 @@ from evostats.present.plots.style import (
     thick,
 )
 from evostats.present.slices import is_all_runs
+from evostats.present.wording import series
 from evostats.results.findings import lead
 from evostats.samples.generations import evenly_spaced
 from evostats.samples.layout import Samples
@@ -128,10 +130,14 @@ def box(
         table["max"] = np.fmax(np.where(inside, values, -np.inf).max(axis=1), table["q3"])
         draw_boxes(panel, table, styles, to_axis)
         _draw_points(panel, to_axis(values if points else np.where(inside, np.nan, values)), styles)
-        canvas.label_columns(panel, [""] * len(styles) if keyed else part[by].values)
+        if keyed:
+            panel.set(xlim=(-0.5, len(styles) - 0.5), xticks=[])
+        else:
+            canvas.label_columns(panel, part[by].values)
         unnamed = keyed or by == "algorithm" or is_all_runs(by, labels)
         panel.set(xlabel="" if unnamed else by, ylabel=sample_label(samples, errors))
-    captions = ["Boxes: the median and the quartiles."]
+    what = series(sample_words(each.samples, bool(each.data[ERRORS].all())) for each in drawn)
+    captions = [f"Box plots of the {what}, with the median and the quartiles."]
     if points:
         captions.append(f"Points: {drawn[0].samples.records['unit']}s.")
     if any(each.data["median_low"].notnull().any() for each in drawn):

@@ -166,6 +166,7 @@ class Canvas:
         text = Caption(method, warning, self.pages)
         attach(self.axes, text)
         self._label_edges()
+        self.layout.share_ylabel(self._likely_height())
         drawn_warning = text.warning if self.design.notes else ""
         if self.grid is None:
             guests.settle(self.layout, legend or [], drawn_warning)
@@ -193,6 +194,12 @@ class Canvas:
             on_top = ax.xaxis.get_label_position() == "top"
             if below and not (panel.xlabel or on_top) and _ticks(below, "x") == _ticks(panel, "x"):
                 ax.tick_params(labelbottom=False)
+
+    def _likely_height(self) -> float:
+        """Estimate the height of a panel's data, of which a full page may allow less."""
+        return min(
+            self.rough_size[1] / 0.8, (self.layout.room[1] - 1) / self.layout.shape[0] - 0.25
+        )
 
     def _wanted_height(self, width: float) -> float:
         names = self.layout.panels[0].rows

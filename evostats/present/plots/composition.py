@@ -159,7 +159,7 @@ def census(
         for x in known
         if x in named
     ]
-    caption = f"Bands: each panel's {top} commonest, in the order of their peaks. {note}"
+    caption = f"A census of the {var}. Bands: each panel's {top} commonest, in the order of their peaks. {note}"
     if len(named) < len(totals):
         caption += f" The legend names {len(named)} of the {len(totals)}, and looks can repeat."
     return canvas.finish([*legend, swatch("all others", FAINT)], caption=caption)
@@ -213,5 +213,5 @@ def dominated(times: xr.DataArray, /, *, by: str | None = None, design: Design) 
     label = f"share of genes in which an allele has reached {times.attrs['level']:.0%}"
     curves, by = share.to_dataset(name=MIDDLE), colour_dim(share, by)
     options: dict[str, Any] = {"design": design, "steps": True, "scale": "linear"}
-    options["span"] = (0, 1)
+    options |= {"span": (0, 1), "caption": f"The {label}, over all runs."}
     return curve_figure(curves, "generation", by, ("generation", label), **options)

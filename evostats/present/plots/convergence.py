@@ -28,6 +28,7 @@ from evostats.present.plots.inputs import (
     measure_of,
     reading_notes,
     sample_label,
+    sample_words,
     shown_values,
     variables_of,
 )
@@ -97,8 +98,8 @@ def convergence(
     by : str, optional
         The factor that becomes colours. The others become panels.
     x : {"generation", "evaluations"}, optional
-        By default evaluations where generations differ in cost or count records, or where a few
-        runs of a large log are far longer than the others.
+        By default evaluations where generations differ in cost or are single records, or where a
+        few runs of a large log are far longer than the others.
     clock : str, optional
         A cumulative cost, such as ``"seconds"``, that takes the place of evaluations as the axis.
     band : {"quartiles", "ci", "range", None}, default "quartiles"
@@ -210,7 +211,10 @@ def _curves(
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())
     xscale = "auto" if along == "target" else "log" if spread_out else "linear"
-    found = _Curves(samples, curves, along, xscale, legend, [meaning, *captions], warnings)
+    what = (
+        f"The {sample_words(samples, values[ERRORS].all().item())} by {axis_name(along, dataset)}."
+    )
+    found = _Curves(samples, curves, along, xscale, legend, [what, meaning, *captions], warnings)
     _add_leads(found, dataset, var, anytime, options | when | {"by": samples.group})
     return found
 
@@ -247,7 +251,9 @@ def _course(
     clock = clock.compute() if clock is not None and "generation" in clock.dims else None
     if x is None and clock is not None:
         by_generation = in_step(log, clock, ends) and not _is_mostly_padding(clock)
-        x = "generation" if by_generation else "evaluations"
+        # Where each record is one evaluation, the optimiser may have no generations at all.
+        one_by_one = clock.max() <= log.sizes["generation"]
+        x = "generation" if by_generation and not one_by_one else "evaluations"
     when: dict[str, Any] = {"generation": "each"}
     moments = log["generation"].variable
     if x == "evaluations":

@@ -88,7 +88,7 @@ def muller(log: Log, /, *, clades: int = 24, design: Design) -> Drawn:
     is_whole = all(own.is_founder[own.inside < 0].all() for own in found)
     return canvas.finish(
         [swatch("other lines", FAINT)],
-        caption=f"Each colour is a clade of first parents. {note}",
+        caption=f"Muller plot. Each colour is a clade of first parents. {note}",
         warning=""
         if is_whole
         else "Some lines begin with an unknown parent, and may belong together.",

@@ -49,6 +49,7 @@ def effects(log: Log, /, var: str | None = None, *, design: Design, **options: A
     sizes = data["effect_size"].fillna(0)
     largest = sizes.max([dim for dim in sizes.dims if dim != "term"])
     data = data.isel(term=(-largest.values).argsort(kind="stable")[:_MOST_TERMS])
+    shown = f"the {_MOST_TERMS} largest terms" if len(largest) > _MOST_TERMS else "each term"
     terms = [
         " \N{MULTIPLICATION SIGN} ".join(map(design.name, term.split(":")))
         for term in data["term"].values
@@ -64,4 +65,4 @@ def effects(log: Log, /, var: str | None = None, *, design: Design, **options: A
         canvas.label_rows(panel, part["term"].values)
         panel.set(xlabel="share of the variance, %", xlim=(0, 105 * float(largest.max()) + 1))
     legend = [swatch("significant (adjusted p)", BETTER), swatch("no effect detected", FAINT)]
-    return canvas.finish(legend, result=result)
+    return canvas.finish(legend, caption=f"The share of the variance of {shown}.", result=result)

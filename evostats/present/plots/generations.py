@@ -61,4 +61,6 @@ def generations(result: xr.Dataset, /, *, design: Design) -> Drawn:
         if course.last_change is not None:
             panel.axvspan(*course.generations[list(course.last_change)], color=FAINT, zorder=0)
             legend["last"] = swatch("the last such change detected", FAINT)
-    return canvas.finish(list(legend.values()), result=result)
+    return canvas.finish(
+        list(legend.values()), caption="The mean rank of each generation.", result=result
+    )

@@ -98,7 +98,7 @@ def selection(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
         "",
         ("generation", with_direction(what, record(result, "trait_sense"))),
         design=design,
-        caption=f"Lines: the mean of {count(terms.sizes['run'], 'run')}.",
+        caption=f"The {what}, by Price's equation. Lines: the mean of {count(terms.sizes['run'], 'run')}.",
         warning=note,
         scale="linear",
     )
@@ -151,7 +151,7 @@ def operators(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
         "",
         ("generation", label),
         design=design,
-        caption=f"Points: {meaning}.",
+        caption=f"The credit of each operator. Points: {meaning}.",
         warning=note,
         scale="linear",
     )

@@ -120,9 +120,14 @@ def _optimum_of_panels(samples: Samples) -> xr.Variable:
     return shared
 
 
+def sample_words(samples: Samples, error: bool) -> str:
+    """Word what samples hold."""
+    if error:
+        return samples.role.words(samples.records.get("score", ""), error=True)
+    return str(samples.records["subject"])
+
+
 def sample_label(samples: Samples, error: bool) -> str:
     """Word what samples hold, for an axis."""
-    words = samples.records["subject"]
-    if error:
-        words = samples.role.words(samples.records.get("score", ""), error=True)
-    return with_direction(words, "min" if error else samples.records["sense"])
+    sense = "min" if error else samples.records["sense"]
+    return with_direction(sample_words(samples, error), sense)

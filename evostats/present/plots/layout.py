@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 EDGE, _BETWEEN, _LEAST = 0.03, 0.07, 0.15
 LEFT, BOTTOM, RIGHT, TOP = range(4)
 LABEL_PAD, TITLE_PAD = 2.5, 3.0
+_OVERHANG = 0.2
 _BAR, _BAR_GAP = 0.09, 0.08
 
 
@@ -57,7 +58,7 @@ class Panel:
             else:
                 fit_columns(ax.xaxis, self.columns, width, names[1])
         put(ax.xaxis.label, _broken(self.xlabel, width + 0.1, size), size)
-        put(ax.yaxis.label, _broken(self.ylabel, height + 0.2, size), size)
+        put(ax.yaxis.label, _broken(self.ylabel, height + _OVERHANG, size), size)
         size = points("axes.titlesize")
         name, *findings = self.title.split("\n")
         lines = [fitted(name, width, size, 3), *(_broken(text, width, size) for text in findings)]
@@ -83,6 +84,7 @@ class Panel:
 
 
 def _broken(label: str, room: float, size: float) -> str:
+    """Break a label into lines, first where its sense or its p-value begins."""
     if extent(label, size)[0] > room:
         label = label.replace(" (", "\n(", 1).replace(", p ", ",\np ")
     return fitted(label, room, size, 4)
@@ -134,6 +136,8 @@ class Layout:
         The least margins within it.
     below : float
         The height of the legend.
+    ylabel : Text, optional
+        One label for all rows, where they are too low for one each.
     bar : Axes, optional
         A colour bar, which stands on the right.
     """
@@ -142,6 +146,7 @@ class Layout:
     region: tuple[float, float, float, float] = (0, 0, 1, 1)
     kept: tuple[float, float, float, float] = (0, 0, 0, 0)
     below: float = 0
+    ylabel: "Text | None" = None
     bar: "Axes | None" = None
     size: tuple[float, float] = (1, 1)
     _lefts: Array = field(default_factory=lambda: np.zeros(0))
@@ -176,6 +181,18 @@ class Layout:
         box = add_legend(parent, legend, warning, share * self.room[0] - 0.1, **where)
         self.below = box.get_window_extent().height / self.figure.dpi + 0.05
         return box
+
+    def share_ylabel(self, height: float) -> None:
+        """Label all rows at once, if rows of this height would break their label too often."""
+        labels, size = {x.ylabel for x in self.panels} - {""}, points("axes.labelsize")
+        if len(labels) != 1 or self.shape[0] == 1 or tuple(self.region) != (0, 0, 1, 1):
+            return
+        (label,) = labels
+        if _broken(label, height + _OVERHANG, size).count("\n") >= 2:
+            self.ylabel = self.figure.supylabel("")
+            put(self.ylabel, _broken(label, self.shape[0] * height, size), size)
+            for panel in self.panels:
+                panel.ylabel = ""
 
     def fit_text(self, width: float, height: float) -> None:
         """Fit the text to data of this size."""
@@ -222,6 +239,8 @@ class Layout:
         up[1:] += (needs[..., BOTTOM] * filled[1:]).max(axis=1)
         if self.bar is not None:
             across[-1] += _BAR_GAP + _BAR + axis_extent(self.bar.yaxis, self.size[1])[0]
+        if self.ylabel is not None:
+            across[0] += _size(self.ylabel)[1] + EDGE
         up[-1] += self.below
         title = getattr(self.figure, "_suptitle", None)
         if title is not None and title.get_text() and self.region[TOP] == 1:
@@ -242,6 +261,9 @@ class Layout:
         if self.bar is not None:
             left = lefts[columns - 1] + width + _BAR_GAP
             boxes.append((self.bar, (left, bottoms[0], _BAR, height)))
+        if self.ylabel is not None:
+            middle = (bottoms[0] + height + bottoms[rows - 1]) / 2
+            self.ylabel.set_position((EDGE / whole[0], middle / whole[1]))
         for ax, box in boxes:
             ax.set_position(tuple(np.divide(box, np.tile(whole, 2))))
             ax.set_in_layout(True)

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIDDLE, _LOW, _HIGH = "middle of the curve", "low end of the band", "high end of the band"
-_STRETCHES_PER_INCH = 60
+# A small panel shows less, and every point and marker of it takes time to draw.
+_STRETCHES_PER_SQUARE_INCH, _MOST_STRETCHES = 16, 500
 _BANDS = {
     "quartiles": ("q1", "q3", "middle 50%"),
     "ci": ("median_low", "median_high", "95% interval of the median"),
@@ -79,7 +80,8 @@ def draw_curves(
     **yaxis: Any,
 ) -> None:
     """Draw `MIDDLE`, and the band where there is one."""
-    styles, buckets = canvas.styles, int(_STRETCHES_PER_INCH * canvas.cell_width)
+    styles, inches = canvas.styles, max(canvas.cell_width, 1.5)
+    buckets = int(min(_STRETCHES_PER_SQUARE_INCH * inches**2, _MOST_STRETCHES))
     named = None if curves[along].dtype.kind not in "UO" else curves[along].values
     if named is not None:
         xscale = "linear"
@@ -106,19 +108,28 @@ def draw_curves(
     position = ax.xaxis.get_transform().transform(x)
     for i, (style, (middle, *band)) in enumerate(zip(styles, rows, strict=True)):
         kept = thinned(position, middle[None], buckets)
-        marks = _marks(position[kept], middle[kept], (i + 0.5) / len(styles))
+        marks = _marks(position[kept], middle[kept], (i + 0.5) / len(styles), min(round(inches), 4))
         drawstyle = "steps-post" if steps else "default"
         looks = style.line(markevery=marks, drawstyle=drawstyle, scalex=False, scaley=False)
         ax.plot(x[kept], middle[kept], **looks)
         if band:
             kept = thinned(position, np.array(band), buckets // 2)
-            looks = {
-                "alpha": 0.2 if len(styles) <= 5 else 0.1,
-                "linewidth": 0,
-                "label": style.label,
-            }
-            looks["step"] = "post" if steps else None
-            ax.fill_between(x[kept], band[0][kept], band[1][kept], color=style.colour, **looks)
+            looks = {"alpha": 0.2 if len(styles) <= 5 else 0.1, "label": style.label}
+            _draw_band(ax, x[kept], np.array(band)[:, kept], steps, color=style.colour, **looks)
+
+
+def _draw_band(ax: "Axes", x: Array, ends: Array, steps: bool, **looks: Any) -> None:
+    """Fill between two curves, without the work by which `fill_between` finds the limits."""
+    from matplotlib.collections import PolyCollection
+
+    known = np.flatnonzero(~np.isnan(ends).any(axis=0))
+    areas = []
+    for stretch in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(known) else ():
+        along, (low, high) = x[stretch], ends[:, stretch]
+        if steps:
+            along, low, high = along.repeat(2)[1:], low.repeat(2)[:-1], high.repeat(2)[:-1]
+        areas.append(np.column_stack([np.append(along, along[::-1]), np.append(low, high[::-1])]))
+    ax.add_collection(PolyCollection(areas, linewidth=0, **looks), autolim=False)
 
 
 def _draw_bars(ax: "Axes", x: float, rows: Array, styles: list[Style]) -> None:
@@ -143,12 +154,14 @@ def _draw_bars(ax: "Axes", x: float, rows: Array, styles: list[Style]) -> None:
         )
 
 
-def _marks(position: Array, values: Array, offset: float) -> list[int]:
+def _marks(position: Array, values: Array, offset: float, count: int) -> list[int]:
     """Choose the points that get a marker: a few, staggered between groups, and the last."""
     known = np.flatnonzero(~np.isnan(values))
-    if len(known) <= 12:
+    if len(known) <= 3 * count:
         return [*known]
-    wanted = position[0] + (position[-1] - position[0]) * (np.arange(4) + offset) / 4.3
+    wanted = position[0] + (position[-1] - position[0]) * (np.arange(count) + offset) / (
+        count + 0.3
+    )
     nearest = np.searchsorted(position[known], wanted).clip(max=len(known) - 1)
     return sorted({*known[nearest], known[-1]})
 

@@ -87,7 +87,7 @@ def pairwise(log: Log, /, var: str | None = None, *, design: Design, **options: 
         canvas.label_columns(panel, columns)
         if record(result, "by") != "algorithm":
             panel.set(xlabel=record(result, "by"), ylabel=record(result, "by"))
-    drawn = canvas.finish(legend, caption=caption, result=result)
+    drawn = canvas.finish(legend, caption=f"Each row against each column. {caption}", result=result)
     for panel, part in canvas:
         codes, texts = (part[name].transpose("a", "b").values for name in (_CODE, _TEXT))
         firsts = texts.astype("U1")
@@ -231,7 +231,9 @@ def compare(log: Log, /, var: str | None = None, *, design: Design, **options: A
         f"+ better than {rival}", "= no difference detected", f"\N{MINUS SIGN} worse than {rival}"
     )
     meaning = f"the chance of beating a run of {rival} (A12)" if number == "a12" else "means"
-    caption = f"Numbers, where they have room: {meaning}."
+    caption = (
+        f"The verdicts against {rival}, and their totals. Numbers, where they have room: {meaning}."
+    )
     if (cells[_TEXT] != cells["verdict"]).any():
         legend.append(swatch("in brackets: by Mann-Whitney alone, counted as =", "none"))
     finished = canvas.finish(legend, caption=caption, result=result)

@@ -87,7 +87,7 @@ def normal(
             )
         panel.set(xlabel="normal quantile", ylabel=what)
     line = key("normal, through the quartiles", color=GREY, linewidth=thick(0.8))
-    return canvas.finish([line], result=result)
+    return canvas.finish([line], caption=f"Normal probability plots of the {what}.", result=result)
 
 
 def _transformed(data: xr.Dataset, transform: Any) -> xr.Dataset:

@@ -105,7 +105,7 @@ def kruskal(
                 f"{symbol} = {part['statistic'].item():.2f}, {p_equals(part['pvalue'].item())}",
             )
     chance = key("expected if no group differs", **guide())
-    return canvas.finish([chance], result=result)
+    return canvas.finish([chance], caption="The mean rank of each group.", result=result)
 
 
 def without_bars(result: xr.Dataset, /, *, design: Design, caption: str = "") -> Drawn:
@@ -127,7 +127,7 @@ def without_bars(result: xr.Dataset, /, *, design: Design, caption: str = "") ->
         canvas.write_beside_rows(panel, texts)
         canvas.label_rows(panel, part[by].values)
         panel.set_xlabel(with_direction("mean rank", "min"))
-    return canvas.finish(caption=caption, result=result)
+    return canvas.finish(caption=f"The mean ranks. {caption}", result=result)
 
 
 @takes_figure_options
@@ -219,7 +219,7 @@ def critical_difference(
         note += f" Against the order of the mean ranks, {series(upsets)}."
     drawn = canvas.finish(
         [key(f"no difference detected ({test}, p > {level:.3g})", **_bar())],
-        caption="A bar joins those that have a dot on it.",
+        caption=f"Mean ranks over the {units}. A bar joins, by its dots, those that do not differ significantly.",
         warning=note,
         result=result,
     )

@@ -99,12 +99,7 @@ def _log_scale(set_scale: Callable[..., None], finite: Array) -> dict[float, str
     stride = math.ceil((last - first + 1) * len(signs) / _TICKS)
     powers = [power for power in range(first, last + 2) if power % stride == 0 and power < 309]
     # Plain text keeps the exponent at a legible size, and draws far faster than mathtext.
-    short = all(-2 <= power <= 4 for power in powers if power <= last)
-    ticks = {
-        sign * 10.0**power: tick_text(sign * 10.0**power) if short else _power(sign, power)
-        for sign in signs
-        for power in powers
-    }
+    ticks = {s * 10.0**p: f"{tick_text(s)}e{tick_text(p)}" for s in signs for p in powers}
     if finite.min() <= 0:
         set_scale("symlog", linthresh=10.0**first, linscale=max((last - first) / 9, 0.5))
         return {0.0: "0", **ticks}
@@ -112,18 +107,18 @@ def _log_scale(set_scale: Callable[..., None], finite: Array) -> dict[float, str
     if sizes.max() - sizes.min() >= 2:
         return ticks
     steps = [step * 10.0**power for power in range(first, last + 2) for step in (1, 2, 5)]
-    return {step: tick_text(step) for step in steps} if sizes.max() - sizes.min() > 0.8 else None
-
-
-def _power(sign: int, power: int) -> str:
-    return tick_text(sign) + (f"e{tick_text(power)}" if power else "")
+    return (
+        {step: tick_text(step, 10.0**last) for step in steps}
+        if sizes.max() - sizes.min() > 0.8
+        else None
+    )
 
 
 def _even_ticks(low: float, high: float) -> dict[float, str]:
     from matplotlib.ticker import MaxNLocator
 
     ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)
-    return {tick: tick_text(tick) for tick in ticks}
+    return {tick: tick_text(tick, max(-low, high)) for tick in ticks}
 
 
 def thinned(position: Array, curves: Array, buckets: int) -> Array:

@@ -88,4 +88,7 @@ def bayes(log: Log, /, rope: float | None = None, *, design: Design, **options: 
             words.append(f"{name}\n{format_chance(part[chance])}")
             canvas.write(panel, x, -0.03, words[-1], ha=ha, va="top")
         canvas.panel(panel).reserved = 0, 0.05 + max(extent(x, points())[1] for x in words), 0, 0
-    return canvas.finish(caption="Points: draws from the posterior.", result=result)
+    return canvas.finish(
+        caption="The posterior of each pair, drawn as points between its three outcomes.",
+        result=result,
+    )

@@ -96,4 +96,8 @@ def spearman(log: Log, /, *, design: Design, **options: Any) -> Drawn:
     legend = group_keys(styles, by)
     if alone and result["theta_low"].notnull().any():
         legend.append(swatch("95% interval of the mean angle", styles[0].colour, alpha=0.2))
-    return canvas.finish(legend, caption=scope(result), result=result)
+    return canvas.finish(
+        legend,
+        caption=f"Ranks of mean loss against ranks of diversity. {scope(result)}",
+        result=result,
+    )

@@ -105,6 +105,7 @@ def anytime(
     warning = f"Not corrected for testing each {along}; anytime() is."
     return canvas.finish(
         [*legend, key("no difference detected", **faint)],
+        caption=f"For each pair, the stretches in which one is significantly {way}.",
         warning="" if family_of(result) == "curve" else warning,
         result=result,
     )

@@ -1,5 +1,6 @@
 """As many ticks as an axis has room for, and names along it that do not touch."""
 
+import functools
 import math
 from typing import Any, TypeAlias
 
@@ -19,13 +20,21 @@ _MOST_TICKS = 6
 _UPRIGHT = 1.4
 
 
-def tick_text(value: float, position: Any = None) -> str:
-    """Write a tick in full, since a shared exponent would need a corner of its own."""
+def tick_text(value: float, largest: float | None = None) -> str:
+    """Write a tick in full, in the notation that suits the largest of its axis.
+
+    An exponent shared by all ticks would need a corner of its own.
+    """
     text = f"{value + 0:.12g}"
-    if value and not 1e-3 <= abs(value) < 1e5 and len(f"{value:.12g}".strip("-0.")) < 7:
+    is_round = len(text.partition("e")[0].strip("-0.")) < 7
+    if value and is_round and not 1e-3 <= abs(value if largest is None else largest) < 1e5:
         digits, exponent = f"{value:.11e}".split("e")
         text = f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
     return text.replace("-", MINUS) if setting("axes.unicode_minus") else text
+
+
+def _on_axis(axis: Axis, value: float, position: Any) -> str:
+    return tick_text(value, max(map(abs, axis.get_view_interval())))
 
 
 def shown_ticks(axis: Axis) -> tuple[Array, list[str], Array]:
@@ -43,7 +52,7 @@ def fit_numbers(axis: Axis, length: float) -> None:
     from matplotlib.ticker import FixedLocator, MaxNLocator, ScalarFormatter
 
     if isinstance(axis.get_major_formatter(), ScalarFormatter):
-        axis.set_major_formatter(tick_text)
+        axis.set_major_formatter(functools.partial(_on_axis, axis))
     if isinstance(locator := axis.get_major_locator(), MaxNLocator):
         roomy = int(length / (0.4 if axis.axis_name == "x" else 0.22))
         for bins in range(min(max(roomy, 2), _MOST_TICKS), 0, -1):
@@ -71,7 +80,7 @@ def _spans(axis: Axis, length: float) -> Array:
     if axis.axis_name == "x":
         halves = np.array([extent(text, size)[0] + _GAP for text in texts]) / 2
     else:
-        halves = np.full(len(texts), 0.6 * line_height(size))
+        halves = np.full(len(texts), 0.75 * line_height(size))
     return np.column_stack([shares * length - halves, shares * length + halves])
 
 
