@@ -159,7 +159,8 @@ def census(
         for x in known
         if x in named
     ]
-    caption = f"A census of the {var}. Bands: each panel's {top} commonest, in the order of their peaks. {note}"
+    caption = f"A census of the {var}. "
+    caption += f"Bands: each panel's {top} commonest, in the order of their peaks. {note}"
     if len(named) < len(totals):
         caption += f" The legend names {len(named)} of the {len(totals)}, and looks can repeat."
     return canvas.finish([*legend, swatch("all others", FAINT)], caption=caption)

@@ -1,5 +1,6 @@
 """The course of runs: convergence, drift, diversity, and any other measure over time."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -241,34 +242,37 @@ def _course(
     log: xr.Dataset, var: str | None, x: str | None, options: dict[str, Any]
 ) -> tuple[Samples, str, dict[str, Any], xr.Variable]:
     """Return the runs over time, its dimension, how they were read, and where each group ends."""
-    ends = samples_of(log, var, unit="run", budget=math.inf, **options)
+    read = functools.partial(samples_of, log, var, unit="run", **options)
     if "generation" not in log.dims:
+        ends = read(budget=math.inf)
         along = next((dim for dim in ("budget", "target") if dim in ends.slices), None)
         if along is None:
             raise ValueError("The log has no generations, so there is no curve. Use plot.box().")
         return ends, along, {}, xr.Variable((), np.inf)
     clock = log.variables.get("evaluations")
     clock = clock.compute() if clock is not None and "generation" in clock.dims else None
+    # Where each record is one evaluation, the optimiser may have no generations at all.
     if x is None and clock is not None:
-        by_generation = in_step(log, clock, ends) and not _is_mostly_padding(clock)
-        # Where each record is one evaluation, the optimiser may have no generations at all.
         one_by_one = clock.max() <= log.sizes["generation"]
-        x = "generation" if by_generation and not one_by_one else "evaluations"
-    when: dict[str, Any] = {"generation": "each"}
+        if one_by_one or counts_records(log) or _is_mostly_padding(clock):
+            x = "evaluations"
+    when: dict[str, Any] = {} if x == "evaluations" else {"generation": "each"}
+    samples = read(budget=math.inf, **when)
+    if x is None and clock is not None and not in_step(log, clock, samples):
+        x = "evaluations"
     moments = log["generation"].variable
     if x == "evaluations":
         moments = require(log, "evaluations", 'x="evaluations"').compute()
     exists = alive(log).compute()
     exists = exists.any(
-        [dim for dim in exists.dims if dim not in (*ends.sizes, "generation", "run")]
+        [dim for dim in exists.dims if dim not in (*samples.sizes, "generation", "run")]
     )
-    last = ends.regrouping(moments.where(exists).fillna(-np.inf).max("generation"))
+    last = samples.regrouping(moments.where(exists).fillna(-np.inf).max("generation"))
     last = last.fillna(-np.inf).max("run") if "run" in last.dims else last
     if x == "evaluations":
         stops = last.values[last.values > 0]
         when = {"budget": np.union1d(budget_grid(moments), stops)}
-    whatever_the_cost: dict[str, Any] = {"budget": math.inf} | when
-    samples = samples_of(log, var, unit="run", **options, **whatever_the_cost)
+        samples = read(**when)
     return samples, next(iter(when)), when, last
 
 

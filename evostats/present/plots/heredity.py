@@ -98,7 +98,8 @@ def selection(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
         "",
         ("generation", with_direction(what, record(result, "trait_sense"))),
         design=design,
-        caption=f"The {what}, by Price's equation. Lines: the mean of {count(terms.sizes['run'], 'run')}.",
+        caption=f"The {what}, by Price's equation. "
+        f"Lines: the mean of {count(terms.sizes['run'], 'run')}.",
         warning=note,
         scale="linear",
     )

@@ -219,7 +219,8 @@ def critical_difference(
         note += f" Against the order of the mean ranks, {series(upsets)}."
     drawn = canvas.finish(
         [key(f"no difference detected ({test}, p > {level:.3g})", **_bar())],
-        caption=f"Mean ranks over the {units}. A bar joins, by its dots, those that do not differ significantly.",
+        caption=f"Mean ranks over the {units}. A bar joins, by its dots, "
+        "those that do not differ significantly.",
         warning=note,
         result=result,
     )
