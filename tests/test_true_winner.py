@@ -165,7 +165,7 @@ def words_of(result, name):
     """All that is claimed. An early lead along the run is no claim about the end."""
     text = result.evo.describe()
     assert len(result.evo.table()) > 0
-    assert result.evo.table("latex").startswith(r"\begin")
+    assert r"\begin{table" in result.evo.table("latex")
     if name == "anytime":
         return " ".join(s for s in re.split(r"(?<=\.)\s", text) if "where the comparison ends" in s)
     return text

@@ -92,7 +92,7 @@ def _of_result(result: Log) -> _Overview:
 def _groups_across(result: xr.Dataset) -> int:
     """Count the rows of a result's DataFrame that its printed table sets on one line."""
     kind = kind_of(result)
-    across = kind is not None and kind.family in ("control", "running time")
+    across = kind is not None and kind.family in ("control", "running time", "robustness")
     return result.sizes.get(group_dim(result), 1) if across else 1
 
 

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import evostats
+from evostats.results.records import tagged
 from tests.logs import results, study, suite
 from tests.present.test_tables import Cells
 
@@ -224,3 +225,16 @@ def test_labels_are_applied_once_and_stand_without_their_factor(three):
     assert rows[1:] == grid(result)[1:]
     with pytest.raises(ValueError, match="holds no values"):
         result.isel(problem=[]).evo.table("html")
+
+
+def test_robustness_has_a_row_for_each_variation(three):
+    result = three.sel(problem="f0").evo.robustness()
+    header, stated, *others = grid(result)
+    assert (header, len(others)) == (["variation", *"ABC"], result.sizes["variation"] - 1)
+    assert re.fullmatch(r"\*\*1[.0]*\*\* \+", stated[1])
+    assert not any("*" in cell for cell in grid(result.sel(algorithm=["B", "C"]))[1])
+
+
+def test_mean_ranks_are_left_out_beside_those_of_a_test(three):
+    result = three.evo.compare().assign_coords(beside_ranks=tagged("beside_ranks", True))
+    assert "mean rank" not in result.evo.table("markdown").lower()

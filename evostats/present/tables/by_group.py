@@ -1,6 +1,7 @@
 """The field's usual layout: problems down, a column for each algorithm, and totals below."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from evostats.present.tables.options import Options
 from evostats.present.tables.rows import labels_of, sections_of, stub_cells
 from evostats.present.tables.sheet import Cell, Section, Sheet
 from evostats.present.wording import format_label, format_number, slice_name
-from evostats.results.records import clock_of, record
+from evostats.results.records import clock_of, has_record, record
 
 
 def by_group(table: Tabulated, options: Options) -> Sheet | None:
     """Set the groups side by side; None where the result has no such layout."""
     if (body := _body(table, options)) is None:
         return None
+    if has_record(table.result, "beside_ranks"):  # those of a test, which may name another winner
+        body = replace(body, losses=None)
     frame, first = table.frame, table.rivals[:, 0]
     labels = labels_of(frame.index)
     rows = [labels[i] for i in first]
@@ -63,10 +66,12 @@ def _body(table: Tabulated, options: Options) -> Body | None:
         for cells in ("median_iqr", "mean_std"):
             if set(cells.split("_")) <= set(frame):
                 return centres_of(table, options, cells)
-    if table.family not in ("running time", "omnibus") or len(table.rivals) == 1:
+    if table.family not in ("running time", "omnibus", "robustness") or len(table.rivals) == 1:
         return None
     if table.family == "running time" and {"ert", "success_rate", "n"} <= {*frame}:
         return _running_times(table, options)
+    if table.family == "robustness" and {*frame} == {"mean_rank", "first", "beats_all"}:
+        return _variations(table, options)
     per_group = {*frame} - {*table.shared, "n"}
     if table.family == "omnibus" and per_group == {"mean_rank"}:
         return _mean_ranks(table, options)
@@ -78,6 +83,20 @@ def _mean_ranks(table: Tabulated, options: Options) -> Body:
     cells = [[Cell(spell(x)) for x in row] for row in grid(table, "mean_rank")]
     cells = with_bold(table, "mean_rank", cells)
     return Body(cells, [f"Cells: mean ranks{if_bold(cells, ', the best in bold')}."])
+
+
+def _variations(table: Tabulated, options: Options) -> Body:
+    """Mark a winner that beats all. Where a selection has taken the winner out, none is bold."""
+    ranks = _mean_ranks(table, options)
+    rows = zip(ranks.cells, grid(table, "first") == 1, grid(table, "beats_all") == 1, strict=True)
+    cells = [
+        [
+            replace(cell, bold=cell.bold and bool(first.any()), mark="+" if beats else "")
+            for cell, beats in zip(row, beats_all, strict=True)
+        ]
+        for row, first, beats_all in rows
+    ]
+    return Body(cells, [*ranks.notes, "+: better than every rival."])
 
 
 def _running_times(table: Tabulated, options: Options) -> Body:
