@@ -186,6 +186,8 @@ def _between(n: Array, mean_rank: Array) -> Array:
 
 def _two_small_groups(values: Array, n: Array, pvalue: Array, alpha: float) -> None:
     """Raise the findings on just two groups, one of them small, to their exact p-values."""
+    if n.min() > EXACT_SMALLER:
+        return
     small = (np.count_nonzero(n, axis=1) == 2) & ((n > 0) & (n <= EXACT_SMALLER)).any(axis=1)
     small &= pvalue <= alpha
     if small.any():
@@ -238,7 +240,7 @@ def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
     n, mean_rank, variance = joint_ranks(values)
     difference = mean_rank[:, pairs.a] - mean_rank[:, pairs.b]
     z = dunn_z(pairs, n, mean_rank, variance)
-    pvalue, verdicts = two_sided_normal(z), {}
+    pvalue = two_sided_normal(z)
     if of_runs:
         least = np.fmin.reduce(pvalue, axis=1)
         _two_small_groups(values, n, least, pairs.alpha)
@@ -249,17 +251,18 @@ def _dunn(by: str, pairs: Pairs, of_runs: bool, values: Array) -> Columns:
                 drawn = drawn_gaps(deal, *sorted(n[row, [pairs.a[pair], pairs.b[pair]]].tolist()))
                 cell = row, pair
                 pvalue[cell] = at_least_as_drawn(pvalue[cell], abs(difference[cell]), drawn)
+    verdicts = pairs.verdicts(pvalue, smallest_joint_pvalues(pairs, n, n.sum(axis=1)[:, None]), n)
+    if of_runs:
         # Only a slice with a finding has a verdict to confirm.
-        confirmed, found = pvalue.copy(), (pairs.adjusted(pvalue) <= pairs.alpha).any(axis=1)
+        confirmed, found = pvalue.copy(), verdicts["significant"][1].any(axis=(1, 2))
         if found.any():
             overlap = overlap_of(values[found], pairs.a, pairs.b)
             # Joint ranks can put a group first that loses to the other when the two meet alone.
             agree = (overlap.larger - 0.5) * difference[found] > 0
             own = np.where(agree, overlap.c_squared_pvalue(), 1)
             confirmed[found] = np.maximum(pvalue[found], own)
-        verdicts = pairs.of_verdicts(confirmed, n)
-    smallest = smallest_joint_pvalues(pairs, n, n.sum(axis=1)[:, None])
-    return _dunn_columns(by, pairs, n, mean_rank, z, pairs.verdicts(pvalue, smallest, n) | verdicts)
+        verdicts |= pairs.of_verdicts(confirmed, n)
+    return _dunn_columns(by, pairs, n, mean_rank, z, verdicts)
 
 
 def _dunn_of_generations(pairs: Pairs, values: Array) -> Columns:

@@ -62,7 +62,7 @@ def running_best(values: Array, sign: float) -> Array:
 @kernel
 def running_mean(values: Array, weights: Array) -> Array:
     """Return the weighted mean so far, wherever there is a value and a weight."""
-    result = np.empty(values.shape)
+    result = np.empty(values.shape, np.float64)
     for row in range(values.shape[0]):
         mean = count = 0.0
         for i in range(values.shape[1]):
@@ -139,7 +139,7 @@ def at_budgets(values: Array, clock: Array, budgets: Array, carry: bool) -> Arra
 
     Without ``carry``, a value lapses once the run would have logged its next generation.
     """
-    result = np.empty(budgets.shape)
+    result = np.empty(budgets.shape, np.float64)
     size = values.shape[1]
     for row in range(len(values)):
         i, value, spent, step = 0, np.nan, 0.0, 0.0
@@ -161,7 +161,7 @@ def hitting_times(values: Array, sign: float, clock: Array, targets: Array) -> A
 
     Never is infinity. A run with no record gives NaN, as does a target of NaN, which sorts last.
     """
-    times = np.empty(targets.shape)
+    times = np.empty(targets.shape, np.float64)
     size = np.uint64(values.shape[1])
     for row in range(len(values)):
         i = np.uint64(0)

@@ -32,7 +32,7 @@ def means(values: Array) -> Array:
     Equal values give exactly that value: were it left to rounding, converged populations of
     different sizes would differ in the last digit, and a rank test would call that significant.
     """
-    result = np.empty(len(values))
+    result = np.empty(len(values), np.float64)
     for row in range(values.shape[0]):
         first = 0
         while first < values.shape[1] - 1 and np.isnan(values[row, first]):
@@ -45,12 +45,12 @@ def means(values: Array) -> Array:
             equal += value == values[row, first]
         result[row] = values[row, first] if equal == count else total / count
         if equal < count and not np.isfinite(total):
-            result[row] = _mean_without_overflow(values[row], count)
+            result[row] = _mean_without_overflow(values[row], float(count))
     return result
 
 
 @kernel
-def _mean_without_overflow(row: Array, count: int) -> float:
+def _mean_without_overflow(row: Array, count: float) -> float:
     """Average values, such as penalties of 1e308, whose sum no float holds."""
     mean = 0.0
     for value in row:
@@ -119,7 +119,7 @@ def _mean_about(row: Array, origin: float) -> float:
     for i in range(len(row)):
         total += row[i] - origin
     if not np.isfinite(total):
-        return _mean_without_overflow(row, len(row))
+        return _mean_without_overflow(row, float(len(row)))
     return origin + total / len(row)
 
 
@@ -138,7 +138,7 @@ def _central_moments(row: Array, mean: float, scale: float) -> tuple[float, floa
 @summing_kernel
 def rank_correlations(x: Array, y: Array) -> Array:
     """Return the correlation of each two rows of mid-ranks, which miss the same entries."""
-    rho = np.empty(len(x))
+    rho = np.empty(len(x), np.float64)
     for row in range(x.shape[0]):
         n = 0
         for i in range(x.shape[1]):

@@ -29,6 +29,8 @@ def _require_within_optimum(samples: Samples, how: str) -> None:
         return
     optimum = samples.like_values(role.optimum.astype(float))
     errors = samples.values if samples.records.get("errors") else samples.values - optimum
+    if not (samples.sign * errors < -_ABSOLUTE_MARGIN).any():
+        return
     margin = np.maximum(_RELATIVE_MARGIN * np.abs(optimum), _ABSOLUTE_MARGIN)
     beyond = samples.sign * errors < -np.maximum(margin, samples.records.get("precision", 0))
     if beyond.any():

@@ -1,5 +1,6 @@
 """What the runs had cost when they were read, and what a result records of that."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,7 +38,7 @@ class Costs:
     reach: Array
     solved: Array
 
-    @property
+    @functools.cached_property
     def most(self) -> Array:
         """What each group's dearest run spent."""
         most: Array = np.fmax.reduce(self.spent, axis=-1)

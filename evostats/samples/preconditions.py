@@ -164,6 +164,8 @@ def with_lost_runs(samples: Samples, moment: Moment) -> Samples:
         if "budget" in log.coords and moment.budgets is not None:
             ended |= laid_out(samples, log, "evaluations") < samples.like_values(moment.budgets)
         lost |= missing & ended
+    if not lost.any():
+        return samples
     # A group that lacks all is not tested. Along a curve, its start or its end shows that.
     tested = lost & (samples.n[..., None] > 0)
     counts = (tested if moment.records["when"] == "each" else lost).sum(axis=(-2, -1))
