@@ -122,6 +122,8 @@ def _convergence(study: Study) -> list[Part]:
             continue
         panels = min(math.prod(outcome.samples.sizes[dim] for dim in outcome.slices), PANELS)
         looks = {"alpha": outcome.alpha / panels, "error": outcome.shows_errors}
+        if study.notes and number == 1:  # one indicator alone marks nobody as better
+            looks["anytime"] = False
         draw = _call("convergence", var=outcome.var, by=by, **looks)
         parts += paged(f"convergence{suffix}", "The course of the runs.", outcome, log, draw)
         known = role.optimum is not None and bool(role.optimum.notnull().all())

@@ -227,6 +227,8 @@ class Samples:
         if "in_split" in self.records and "left_out" in data:  # other levels' problems are not
             data["left_out"] = data["left_out"] & self.records["in_split"]
         used = {dim for variable in data.values() for dim in variable.dims}
+        if not used.issuperset(_dims(self.records.get("references"))):
+            records["references"] = self._in_one_text(self.records["references"])
         if "a" in used:
             coords = {
                 **coords,
@@ -243,6 +245,12 @@ def _counts(rows: Array) -> Array:
     return (
         np.asarray((~missing).sum(axis=1)) if missing.any() else np.full(len(rows), rows.shape[1])
     )
+
+    def _in_one_text(self, texts: xr.Variable) -> str:
+        """Join a text for each problem, where the result no longer has the problems."""
+        places = itertools.product(*(self.labels(str(dim)).tolist() for dim in texts.dims))
+        each = zip(places, texts.values.flat, strict=True)
+        return "; ".join(f"for {', '.join(map(str, at))}, {text}" for at, text in each if text)
 
 
 def _dims(value: Any) -> tuple[Any, ...]:

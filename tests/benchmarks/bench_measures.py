@@ -1,6 +1,5 @@
 """The measures, beside vectorised NumPy and SciPy on bare arrays."""
 
-import moocore
 import numpy as np
 import pandas as pd
 from scipy import special, stats
@@ -240,23 +239,7 @@ def clocks():
     )
 
 
-def fronts():
-    f, front = rng.random((30, 200, 100, 3)), rng.random((200, 3)) / 3
-    evo, size = evostats.from_arrays(f, sense=["min"] * 3).evo, "30 x 200 x 100 x 3 objectives"
-    for name, reference in (("hypervolume", [1, 1, 1]), ("igd_plus", front)):
-        ours, theirs = getattr(evo, name), getattr(moocore, name)
-        yield case(
-            name,
-            size,
-            lambda ours=ours, reference=reference: ours(reference),
-            lambda theirs=theirs, reference=reference: [
-                [theirs(p, ref=reference) for p in run] for run in f
-            ],
-            baseline="moocore loop",
-        )
-
-
 def cases():
-    for group in (summaries, bits, reals, courses, clocks, fronts):
+    for group in (summaries, bits, reals, courses, clocks):
         yield from group()
     yield from (exploration((20, 200, 50, 30), 2), exploration((3, 20, 10, 5), None))

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import runpy
+from pathlib import Path
 
 import moocore
 import numpy as np
@@ -152,3 +154,10 @@ def test_records_of_single_points_are_an_archive():
 def test_bad_arguments(call, words):
     with pytest.raises(ValueError, match=words):
         call(mixed_study())
+
+
+def test_the_calibration_script_runs(capsys):
+    script = Path(__file__).parents[2] / "simulators/calibration_fronts.py"
+    names = runpy.run_path(str(script))
+    names["main"](trials=2)
+    assert capsys.readouterr().out.count("%") == len(names["DESIGNS"])

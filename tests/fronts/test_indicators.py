@@ -112,3 +112,27 @@ def test_pymoo_keeps_the_objectives_of_infeasible_points_beside_other_problems(t
     for name, result in results.items():
         own = moocore.hypervolume(result.F, ref=[4] * result.F.shape[1])
         assert volumes.sel(problem=name) == pytest.approx(own)
+
+
+def test_a_front_that_pymoo_keeps_in_an_archive_is_recorded():
+    from pymoo.algorithms.moo.mopso_cd import MOPSO_CD
+    from pymoo.optimize import minimize
+    from pymoo.problems import get_problem
+
+    recorder = evostats.Recorder(["min", "min"])
+    callback = recorder.run().pymoo()
+    result = minimize(get_problem("zdt1"), MOPSO_CD(10), ("n_gen", 5), seed=1, callback=callback)
+    volume = recorder.to_dataset().evo.hypervolume(9)[0, -1]
+    assert volume == pytest.approx(moocore.hypervolume(result.F, ref=[9, 9]))
+
+
+def test_a_study_of_optuna_without_a_feasible_trial_is_worst(tmp_path):
+    header = "number,values_0,values_1,params_x,system_attrs_constraints,state\n"
+    volumes = []
+    for second in ("-1.0", "0.5"):
+        rows = f'0,0,0,1,"[2.0]",COMPLETE\n1,1,1,2,"[{second}]",COMPLETE\n'
+        (tmp_path / "trials.csv").write_text(header + rows)
+        log = evostats.read(tmp_path / "trials.csv", format="optuna", sense=["min", "min"])
+        assert log.fitness.values.ravel().tolist() == [0, 0, 1, 1]
+        volumes.append(log.evo.hypervolume(2).values.ravel().tolist())
+    assert volumes == [[0, 1], [0, 0]]

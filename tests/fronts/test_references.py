@@ -1,5 +1,6 @@
 """References go per problem, and whatever is made of an indicator states them."""
 
+import matplotlib.figure
 import numpy as np
 import pytest
 
@@ -28,12 +29,20 @@ def log():
         lambda x: x.evo.wilcoxon(),
         lambda x: x.evo.anytime(permutations=99),
         lambda x: x.evo.aggregate(statistic="improvement"),
+        lambda x: x.evo.robustness(),
+        lambda x: x.evo.bayes(0.1, draws=200),
     ],
 )
 def test_every_caption_states_them(log, call):
     result = call(log.evo.hypervolume(POINTS))
     assert STATED in result.evo.describe()
     assert STATED in result.evo.table("markdown")
+
+
+@pytest.mark.parametrize("name", ["convergence", "box"])
+def test_the_figures_of_an_indicator_state_them_once(log, name):
+    axes = getattr(log.evo.hypervolume(POINTS).evo.plot, name)(ax=matplotlib.figure.Figure())
+    assert evostats.caption(axes).count(STATED) == 1
 
 
 def test_they_follow_selections_joins_and_files(log, tmp_path):

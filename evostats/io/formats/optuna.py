@@ -50,7 +50,11 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
             )
     # A pruned trial shows its last intermediate value, which is no result.
     counts = np.full(len(frame), True) if state is None else state == "COMPLETE"
-    counts &= _feasible(kept, len(frame))
+    violation = _violations(kept, len(frame))
+    if len(objectives) == 1:
+        counts &= violation <= 0
+    elif (violation > 0).any():  # a run without a feasible point must count, as the worst
+        kept["violation"] = violation
     dims = ("generation", "objective")
     log = xr.Dataset({"fitness": (dims, np.where(counts[:, None], values, np.nan))})
     if not np.isnan(values[~counts]).all():
@@ -73,11 +77,11 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     )
 
 
-def _feasible(columns: dict[str, Any], trials: int) -> Any:
-    """Tell which trials violate none of the constraints that the table has."""
-    feasible = np.full(trials, True)
+def _violations(columns: dict[str, Any], trials: int) -> Any:
+    """Sum by how much each trial violates the constraints that the table has."""
+    violation = np.zeros(trials)
     for name, values in columns.items():
         if name.startswith("system_attrs_constraints"):
             cells = (re.findall(r"-?(?:inf|[\d.]+(?:e[-+]?\d+)?)", str(cell)) for cell in values)
-            feasible &= [all(float(value) <= 0 for value in cell) for cell in cells]
-    return feasible
+            violation += [sum(max(float(value), 0) for value in cell) for cell in cells]
+    return violation

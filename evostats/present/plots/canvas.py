@@ -162,6 +162,8 @@ class Canvas:
         methods, warnings = [caption], [warning, self.paging]
         if result is not None:
             methods, warnings = [caption, method_line(result)], [*warnings, *remarks(result)]
+        if not any(self.design.references in text for text in methods):
+            methods.append(self.design.references)
         method, warning = (" ".join(" ".join(each).split()) for each in (methods, warnings))
         text = Caption(method, warning, self.pages)
         attach(self.axes, text)

@@ -16,6 +16,7 @@ from evostats.log.roles import ALL_RUNS
 from evostats.parameters import require_count
 from evostats.present.plots.lettering import marked_up
 from evostats.present.plots.style import Style, looks_at
+from evostats.present.references import reference_words
 from evostats.present.tex import Tex
 from evostats.present.wording import format_label, level_name
 
@@ -34,7 +35,10 @@ _LEAST_INCHES, _MOST_INCHES = 1, 200
 
 @dataclass(frozen=True)
 class Design:
-    """What the user has asked of a figure. ``levels`` lists the labels of the log's factors."""
+    """What the user has asked of a figure.
+
+    ``levels`` lists the labels of the log's factors, and ``references`` words an indicator's.
+    """
 
     ax: Target = None
     width: Literal["column", "page"] | float | None = None
@@ -47,6 +51,7 @@ class Design:
     page: int = 1
     notes: bool = True
     levels: Sequence[list[str]] = field(default=(), repr=False)
+    references: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         from matplotlib.colors import is_color_like
@@ -136,7 +141,7 @@ def _texts(labels: Iterable[Any]) -> list[str]:
     return [format_label(label) for label in plain]
 
 
-_OPTIONS = [each for each in fields(Design) if each.name != "levels"]
+_OPTIONS = [each for each in fields(Design) if each.name not in ("levels", "references")]
 
 
 def with_design(log: Log, options: dict[str, Any]) -> dict[str, Any]:
@@ -145,7 +150,8 @@ def with_design(log: Log, options: dict[str, Any]) -> dict[str, Any]:
         return options
     own = dict(options)
     common: dict[str, Any] = {each.name: own.pop(each.name, each.default) for each in _OPTIONS}
-    return own | {"design": Design(**common, levels=list(map(_texts, levels_of(log))))}
+    levels = list(map(_texts, levels_of(log)))
+    return own | {"design": Design(**common, levels=levels, references=reference_words(log))}
 
 
 def takes_figure_options(draw: Callable[..., _R]) -> Callable[..., _R]:

@@ -20,12 +20,16 @@ class Callback(Adapter):
         total = self._total(algorithm)
         # PSO's pop holds the personal bests.
         swarm = getattr(algorithm, "particles", None)
-        self._members(
-            algorithm, algorithm.pop if swarm is None else swarm, total, same_generation=False
-        )
+        population = algorithm.pop if swarm is None else swarm
+        self._members(algorithm, population, total, same_generation=False)
         best = algorithm.opt[0]
         if self._is_unrecorded(best.F[0]) and best.feas:
             self._members(algorithm, [best], total, same_generation=True)
+        if len(best.F) > 1 and algorithm.archive is not None:
+            # Such an algorithm, as MOPSO-CD, may return a front that its population does not hold.
+            held = {member.F.tobytes() for member in population}
+            if others := [member for member in algorithm.opt if member.F.tobytes() not in held]:
+                self._members(algorithm, others, total, same_generation=True)
         if algorithm.termination.has_terminated():
             self.finish()
 
