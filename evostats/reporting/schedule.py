@@ -1,6 +1,7 @@
 """Making a report on two cores: other processes draw the curves while this one runs the tests."""
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -55,6 +56,8 @@ def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
 
 def _has_own_style() -> bool:
     """Tell whether Matplotlib's settings were changed, which a new process would not know."""
+    if "matplotlib" not in sys.modules:
+        return False
     from matplotlib import rcParams, rcParamsOrig
 
     return any(rcParams[key] != rcParamsOrig[key] for key in rcParams if "backend" not in key)
