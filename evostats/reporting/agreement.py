@@ -60,7 +60,7 @@ def with_agreement(
     figure = None
     if fronts.problem.size <= _MOST_PANELS and result.sizes["a"] <= MOST_GROUPS:
         caption = "The pairs on which both indicators agree."
-        figure = Figure(f"agreement{suffix}", caption, Plots(result).pairwise)
+        figure = Figure(f"agreement{suffix}", Plots(result).pairwise, caption)
     notes = [*_disagreements(result, outcome, budget), *refusals, *remarks(result), *found.remarks]
     return Comparison(_headline(result), "", figure, details, notes, parts, found.results)
 

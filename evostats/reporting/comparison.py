@@ -35,7 +35,7 @@ from evostats.reporting.figures import paged
 from evostats.reporting.headlines import how_robust, ranking, winner
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome, plain_budget
-from evostats.reporting.tally import tally
+from evostats.reporting.tally import tally, tally_of_effects
 from evostats.results.findings import lead
 from evostats.results.records import has_record, record, tagged, without_records
 from evostats.samples.published import MEANS
@@ -103,9 +103,7 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
         # Letters are adjusted within a panel, so they could contradict the table's marks.
         looks = {"letters": not _needs_table(outcome), "error": outcome.shows_errors}
         box = functools.partial(_boxes, options | looks | {"alpha": outcome.alpha})
-        for part in paged(
-            f"boxes{suffix}", "The values that are compared.", outcome, outcome.log, box
-        ):
+        for part in paged(f"boxes{suffix}", outcome, outcome.log, box):
             found.show(part)
     summary = _without_bold(summary) if found.results else summary
     found.parts.append(
@@ -189,8 +187,7 @@ def _over_problems(found: Comparison, options: dict[str, Any], suffix: str) -> N
     if omnibus is not None:
         _of_all_groups(found, omnibus, omnibus["pair_verdict"])
         if omnibus["mean_rank"].size <= 6 * MOST_GROUPS and omnibus.sizes["a"] <= 2 * MOST_GROUPS:
-            caption = "Mean ranks over the problems."
-            found.show(Figure(f"critical-difference{suffix}", caption, Plots(omnibus)))
+            found.show(Figure(f"critical-difference{suffix}", Plots(omnibus)))
         found.parts.append(Table(f"friedman{suffix}", omnibus))
     if pairs is not None and pairs["pvalue"].size <= 2 * _MOST_PAIR_ROWS:
         found.parts.append(Table(f"wilcoxon{suffix}", pairs))
@@ -208,7 +205,7 @@ def _of_all_groups(found: Comparison, omnibus: xr.Dataset, leads: xr.DataArray) 
             "The test of all groups together and those of the pairs do not agree throughout. The "
             "verdicts are the pairs', which hold their level on their own."
         )
-    elif omnibus["pvalue"].size <= 3:  # the headline and the figure name the best
+    elif not _sliced(omnibus):  # the headline and the figure name the best
         found.details.append(Text(findings(omnibus.drop_vars("mean_rank"))))
 
 
@@ -227,8 +224,13 @@ def _effects_at_equal_cost(**options: Any) -> xr.Dataset:
 
 def _effects(found: Comparison, options: dict[str, Any], suffix: str) -> None:
     if (result := found.attempt(_effects_at_equal_cost, **options)) is not None:
-        found.details.append(Text(findings(result)))
-        found.show(Figure(f"effects{suffix}", "Which factors matter.", Plots(result)))
+        in_brief = (
+            tally_of_effects(f"tally-of-effects{suffix}", result)
+            if _sliced(result)
+            else Text(findings(result))
+        )
+        found.details.append(in_brief)
+        found.show(Figure(f"effects{suffix}", Plots(result)))
         found.parts.append(Table(f"effects{suffix}", result))
         if not found.headline and not _sliced(result):
             terms = result["term"].values[result["significant"].values.ravel()]
@@ -252,7 +254,7 @@ def _against_control(
     found.parts.insert(0, Table(f"comparison{suffix}", shown, folds=False))
     if not outcome.slices:
         found.headline = findings(result)
-        found.show(Figure(f"verdicts{suffix}", "Each group against the control.", Plots(result)))
+        found.show(Figure(f"verdicts{suffix}", Plots(result)))
     elif result.sizes[record(result, "by")] == 2:
         found.details.append(Text(findings(result)))
     else:
@@ -281,7 +283,7 @@ def _all_pairs(found: Comparison, options: dict[str, Any], suffix: str) -> None:
         if groups == 2 and not _sliced(pairs):  # of more pairs, the table is easier to read
             found.details.append(Text(findings(pairs)))
     if 2 < groups <= MOST_GROUPS and omnibus["pvalue"].size <= 6:
-        found.parts.append(Figure(f"pairs{suffix}", "Every pair of groups.", Plots(pairs).pairwise))
+        found.parts.append(Figure(f"pairs{suffix}", Plots(pairs).pairwise))
     if pairs["pvalue"].size <= 2 * _MOST_PAIR_ROWS:
         short = groups > 2 or _sliced(pairs)
         short &= pairs["pvalue"].size <= 16
@@ -304,4 +306,4 @@ def _of_generations(
         return
     if (pairs := found.attempt(dunn, **options)) is not None:
         found.details.append(Text(findings(pairs)))
-        found.show(Figure(f"generations{suffix}", "Each generation's rank.", Plots(pairs)))
+        found.show(Figure(f"generations{suffix}", Plots(pairs)))

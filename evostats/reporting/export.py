@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evostats.present.tables.markup import latex_text
+from evostats.present.wording import series
 from evostats.reporting.parts import Text
 from evostats.reporting.rendering import Block, Drawing, Sheet
 
@@ -37,7 +38,7 @@ def _paragraphs(sections: dict[str, list[Block]]) -> Iterator[str]:
         yield from (_text(block) for block in blocks if isinstance(block, Text))
         floats = [block for block in blocks if isinstance(block, Drawing) or _is_set(block)]
         if floats:
-            yield f"See {', '.join(map(_reference, floats))}."
+            yield f"See {series(map(_reference, floats), len(floats))}."
         for block in (block for block in blocks if not isinstance(block, Text)):
             if block not in floats:
                 yield rf"% Too long to set unasked: \input{{\evostatsfolder {block.name}.tex}}"
@@ -79,7 +80,7 @@ def _figure(block: Drawing) -> str:
     width = rf"\ifdim {natural}>\linewidth\linewidth\else {natural}\fi"
     return "\n".join(
         [
-            rf"\begin{{{kind}}}[tp]",
+            rf"\begin{{{kind}}}[{'htbp' if block.fits_a_column else 'tp'}]",
             r"\centering",
             rf"\includegraphics[width={width},height=0.78\textheight,keepaspectratio]"
             rf"{{\evostatsfolder {block.name}.pdf}}",

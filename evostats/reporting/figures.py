@@ -16,28 +16,26 @@ _PORTABLE_BYTES = 2**27
 
 
 def figure_of(
-    name: str, caption: str, log: xr.Dataset, draw: Callable[..., Any], panels: int
+    name: str, log: xr.Dataset, draw: Callable[..., Any], panels: int, remark: str = ""
 ) -> Figure:
     """Plan a figure of a log."""
     portable = log.nbytes <= _PORTABLE_BYTES and not any(x.chunks for x in log.variables.values())
-    return Figure(name, caption, functools.partial(draw, log), panels if portable else 0)
+    return Figure(name, functools.partial(draw, log), remark, panels if portable else 0)
 
 
-def paged(
-    name: str, caption: str, outcome: Outcome, log: xr.Dataset, draw: Callable[..., Any]
-) -> list[Part]:
+def paged(name: str, outcome: Outcome, log: xr.Dataset, draw: Callable[..., Any]) -> list[Part]:
     """Plan up to five figures of 24 panels each, or say why there is none."""
     by, sizes = outcome.by, {dim: log.sizes[dim] for dim in outcome.slices if dim in log.dims}
     if by not in (None, "generation") and (groups := outcome.samples.n.shape[-1]) > MOST_GROUPS:
         reason = f"{count(groups, str(by))} are too many for one figure. Choose some with .sel."
         return [Text(f"Not drawn ({name}): {reason}", "caveat")]
     if math.prod(sizes.values()) <= PANELS:
-        return [figure_of(name, caption, log, draw, math.prod(sizes.values()))]
+        return [figure_of(name, log, draw, math.prod(sizes.values()))]
     dim = max(sizes, key=lambda dim: sizes[dim])
     step = max(PANELS * sizes[dim] // math.prod(sizes.values()), 1)
     starts = range(0, sizes[dim], step)
     parts: list[Part] = [
-        figure_of(f"{name}-{i}", caption, log.isel({dim: slice(at, at + step)}), draw, PANELS)
+        figure_of(f"{name}-{i}", log.isel({dim: slice(at, at + step)}), draw, PANELS)
         for i, at in enumerate(starts[:_MOST_PAGES], 1)
     ]
     if len(starts) > _MOST_PAGES:

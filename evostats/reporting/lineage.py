@@ -61,10 +61,9 @@ def what_drove_it(study: Study) -> list[Part]:
     if groups > _MOST_PANELS:
         return parts
     if selection in results:
-        caption = "What selection and transmission have each done to the population's mean."
-        parts.append(Figure("selection", caption, Plots(results[selection])))
+        parts.append(Figure("selection", Plots(results[selection])))
     if operators in results and results[operators].sizes["operator"] > 1:
         credit = Plots(operators(log, outcome.var, generation="each"))
-        parts.append(Figure("operators", "Each operator's credit over time.", credit))
+        parts.append(Figure("operators", credit))
     first = log.isel(run=[0], missing_dims="ignore")
-    return [*parts, Figure("muller", "The lines of descent in the first run.", Plots(first).muller)]
+    return [*parts, Figure("muller", Plots(first).muller, "This is the first run.")]

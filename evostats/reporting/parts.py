@@ -29,12 +29,13 @@ class Table:
 class Figure:
     """A call that draws on the figure it gets as ``ax``, and the name of its file.
 
-    ``portable_panels`` counts its panels, if its data are small enough to send to another process.
+    ``remark`` goes after the figure's own caption. ``portable_panels`` counts its panels, if its
+    data are small enough to send to another process.
     """
 
     name: str
-    caption: str
     draw: Callable[..., Any]
+    remark: str = ""
     portable_panels: int = 0
 
 

@@ -34,7 +34,7 @@ def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
         if not solved.all():
             names = (level_name("problem", x) for x in result["problem"].values[~solved].tolist())
             notes = [Text(f"No run succeeds on {series(names)}.")]
-    return [*notes, *_shown(shown, "success", "The share of runs that succeed.", outcome)], [result]
+    return [*notes, *_shown(shown, "success", outcome)], [result]
 
 
 def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
@@ -49,12 +49,11 @@ def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
         return [Text(f"No feasible rates: {error}", "caveat")], []
     if (result["successes"] == result["n"]).all():
         return [Text("Every run had found a feasible point where the runs are compared.")], []
-    caption = "The share of runs that find a feasible point."
-    return _shown(result, "feasibility", caption, outcome), [result]
+    return _shown(result, "feasibility", outcome), [result]
 
 
-def _shown(result: xr.Dataset, name: str, caption: str, outcome: Outcome) -> list[Part]:
+def _shown(result: xr.Dataset, name: str, outcome: Outcome) -> list[Part]:
     groups = outcome.samples.n.shape[-1]
     drawn = groups <= MOST_GROUPS and result["rate"].size <= _MOST_PANELS * groups
-    figure: list[Part] = [Figure(name, caption, Plots(result))] if drawn else []
+    figure: list[Part] = [Figure(name, Plots(result))] if drawn else []
     return [*figure, Table(name, result)]

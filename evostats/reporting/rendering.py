@@ -23,7 +23,6 @@ class Drawing:
     """A figure's files. ``width`` is in inches, and ``pdf`` is made only for an export."""
 
     name: str
-    title: str
     caption: str
     width: float
     svg: bytes
@@ -99,8 +98,7 @@ def _drawings(part: Figure, groups: list[str], with_pdf: bool) -> list[Block]:
         drawings.append(
             Drawing(
                 name=part.name if page == 1 else f"{part.name}-page-{page}",
-                title=part.caption,
-                caption=f"{part.caption} {about.method}".strip(),
+                caption=f"{about.method} {part.remark}".strip(),
                 width=figure.get_figwidth(),
                 svg=_saved(figure, "svg"),
                 pdf=_saved(figure, "pdf") if with_pdf else None,

@@ -125,19 +125,18 @@ def _convergence(study: Study) -> list[Part]:
         if study.notes and number == 1:  # one indicator alone marks nobody as better
             looks["anytime"] = False
         draw = _call("convergence", var=outcome.var, by=by, **looks)
-        parts += paged(f"convergence{suffix}", "The course of the runs.", outcome, log, draw)
+        parts += paged(f"convergence{suffix}", outcome, log, draw)
         known = role.optimum is not None and bool(role.optimum.notnull().all())
         plain = role.is_fitness and role.score == "best_so_far"
         if known and plain and "evaluations" in log.coords and (by is None or by in log.dims):
-            caption = "The share of 51 target errors, from 1e2 to 1e-8, that the runs have reached."
+            remark = "The 51 targets are errors from 1e2 to 1e-8."
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
-                parts.append(figure_of("ecdf", caption, log, draw, 1))
+                parts.append(figure_of("ecdf", log, draw, 1, remark))
     if "objective" in study.log.dims:
         outcome = study.outcomes[0]
-        caption = "The front of one run."
-        parts += paged("fronts", caption, outcome, study.log, _call("front", by=_colours(outcome)))
+        parts += paged("fronts", outcome, study.log, _call("front", by=_colours(outcome)))
     return parts
 
 
@@ -146,11 +145,10 @@ def _population_curves(study: Study) -> list[Part]:
     if curves.sizes.get("generation", 1) == 1:
         return []
     parts: list[Part] = []
-    captions = {"diversity": "The spread of each population.", "drift": "Drift towards the target."}
-    for name, caption in captions.items():
+    for name in ("diversity", "drift"):
         if name in curves and name != outcome.var and (name, outcome.var) != ("drift", "distance"):
             draw = _call("convergence", var=name, by=_colours(outcome))
-            parts += paged(name, caption, outcome, curves, draw)
+            parts += paged(name, outcome, curves, draw)
     return parts
 
 
@@ -163,7 +161,7 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
     genomes = "genome" in log and "individual" in log["genome"].dims
     if genomes and cells <= 12 and kind_of(log.variables["genome"]) == "binary":
         first = log.isel(run=[0]) if "run" in log.dims else log
-        parts.append(Figure("alleles", "Each gene over the first run.", Plots(first).alleles))
+        parts.append(Figure("alleles", Plots(first).alleles, "This is the first run."))
     comparable = by is not None and outcome.samples.n.shape[-1] <= MOST_GROUPS
     if not (comparable and {"fitness", "diversity"} <= {*curves}) or counts_records(log):
         return parts, []
@@ -176,6 +174,6 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
     if angles["angle"].size <= 9:
         parts.append(Text(findings(angles)))
     if angles["rho"].size <= 30:
-        caption = "Diversity against mean fitness. A small angle suggests that two search alike."
-        parts.append(Figure("spearman", caption, Plots(angles)))
+        remark = "A small angle suggests that two search alike."
+        parts.append(Figure("spearman", Plots(angles), remark))
     return [*parts, Table("spearman", angles)], [angles]

@@ -1,4 +1,4 @@
-"""A results table in brief: how often each group is better and worse than the control."""
+"""Many tests in brief: their verdicts, counted in a small table."""
 
 import xarray as xr
 
@@ -7,7 +7,7 @@ from evostats.reporting.parts import Table
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import as_result, record
 
-_KIND = built_in(Kind("tally", "The marks of the results table, counted"))
+_KIND = built_in(Kind("tally", "Verdicts, counted"))
 _COLUMNS = {"better": "+", "no_difference_detected": "=", "worse": "-"}
 
 
@@ -33,4 +33,14 @@ def tally(name: str, result: xr.Dataset) -> Table:
         "problems" if [dim for dim in rows if verdict.sizes[dim] > 1] == ["problem"] else "cases"
     )
     caption = f"On how many {cases} each is better or worse than {level_name(by, control)}."
+    return Table(name, as_result(labels, counts, {}, {"measure": _KIND.name}), caption)
+
+
+def tally_of_effects(name: str, result: xr.Dataset) -> Table:
+    """Count the cases in which `effects` finds each term."""
+    significant, tested = result.variables["significant"], result.variables["pvalue"].notnull()
+    cases = [dim for dim in significant.dims if dim != "term"]
+    counts = {"effect_detected": significant.sum(cases), "tested": tested.sum(cases)}
+    labels = xr.Dataset(coords={"term": result.variables["term"]})
+    caption = "In how many cases each factor, or interaction, matters. Each case was tested alone."
     return Table(name, as_result(labels, counts, {}, {"measure": _KIND.name}), caption)

@@ -16,7 +16,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\">"
-GROUPS = ["DE", MARKUP, "a & b --> ${c}", *(f"a rather long name {i}" for i in range(4))]
+GROUPS = ["DE", MARKUP, "a & b --> ${c}", *(f"a rather long name {i}" for i in range(6))]
 OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -35,7 +35,7 @@ PAGE_WIDTH = "document.documentElement.scrollWidth"
 @pytest.fixture(scope="module")
 def log():
     noise = np.random.default_rng(0).random((len(GROUPS), 2, 8, 4))
-    values = noise + np.arange(len(GROUPS))[:, None, None, None] - np.arange(4)
+    values = 1e-9 * (noise + np.arange(len(GROUPS))[:, None, None, None] - np.arange(4))
     dims = ("algorithm", "problem", "run", "generation")
     return suite(values, dims=dims).assign_coords(algorithm=GROUPS)
 
@@ -132,4 +132,6 @@ def test_print_has_every_table_within_the_margins(opened):
         page.emulate_media(media="print")
         assert folded.evaluate("table => table.checkVisibility()")
         assert page.evaluate(PAGE_WIDTH) == 688
+        boxes = [table.bounding_box() for table in page.locator("table").all()]
+        assert 600 < max(box["x"] + box["width"] for box in boxes) <= 688
         assert not page.is_visible("#groups")

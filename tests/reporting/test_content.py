@@ -180,3 +180,11 @@ def test_a_log_needs_no_labels(tmp_path):
     assert "Algorithm 0 ranks first" in page
     assert "Not shown" not in page
     assert gc.get_threshold() == usual
+
+
+def test_a_sweep_on_several_problems_counts_its_effects():
+    strong = np.array([[0, 0, 0], [5, 5, 0]])[:, None, :, None]
+    log = suite(np.tile(strong, (1, 2, 1, 1)) + NOISE.ravel(), dims=("F", "CR", "problem", "run"))
+    counts = named(parts_of(log)["Finding"], Table, "tally-of-effects").result
+    assert counts.effect_detected.sel(term=["F", "CR", "F:CR"]).values.tolist() == [2, 0, 0]
+    assert (counts.tested == 3).all()
