@@ -209,6 +209,12 @@ class Samples:
         sizes = {**self.sizes, name: len(labels)}
         return replace(self, by=(name,), sizes=sizes, coords=coords, records=records)
 
+    def _in_one_text(self, texts: xr.Variable) -> str:
+        """Join a text for each problem, where the result no longer has the problems."""
+        places = itertools.product(*(self.labels(str(dim)).tolist() for dim in texts.dims))
+        each = zip(places, texts.values.flat, strict=True)
+        return "; ".join(f"for {', '.join(map(str, at))}, {text}" for at, text in each if text)
+
     def result(
         self,
         variables: Mapping[str, tuple[Dims, Array]],
@@ -245,12 +251,6 @@ def _counts(rows: Array) -> Array:
     return (
         np.asarray((~missing).sum(axis=1)) if missing.any() else np.full(len(rows), rows.shape[1])
     )
-
-    def _in_one_text(self, texts: xr.Variable) -> str:
-        """Join a text for each problem, where the result no longer has the problems."""
-        places = itertools.product(*(self.labels(str(dim)).tolist() for dim in texts.dims))
-        each = zip(places, texts.values.flat, strict=True)
-        return "; ".join(f"for {', '.join(map(str, at))}, {text}" for at, text in each if text)
 
 
 def _dims(value: Any) -> tuple[Any, ...]:
