@@ -17,6 +17,7 @@ from evostats.tracking import track
 _LEAST_PANELS = 10
 # Each process takes some 300 MB.
 _MOST_CORES = 3
+_WHAT = "Writing the report"
 
 
 def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
@@ -34,7 +35,7 @@ def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
                 title,
                 part.name if isinstance(part, Figure) and part.name in elsewhere else finish(part),
             )
-            for title, part in track(parts, "Writing the report")
+            for title, part in (parts if ahead else track(parts, _WHAT))  # one bar is enough
         ]
 
     # The first job is always this process's own, so the log itself is never sent.
@@ -42,9 +43,7 @@ def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
         the_rest,
         *(functools.partial(finish, figure) for figure in ahead),
     ]
-    outline, *drawn = run_all(
-        jobs, None, "Drawing", start_up=_load_libraries, most_cores=_MOST_CORES
-    )
+    outline, *drawn = run_all(jobs, None, _WHAT, start_up=_load_libraries, most_cores=_MOST_CORES)
     drawings = dict(zip(elsewhere, drawn, strict=True))
     blocks: dict[str, list[Block]] = {}
     for title, finished in outline:

@@ -118,7 +118,7 @@ def _convergence(study: Study) -> list[Part]:
     for number, outcome in enumerate(study.outcomes, 1):
         log, by, role = outcome.log, _colours(outcome), outcome.samples.role
         suffix = f"-{number}" if len(study.outcomes) > 1 else ""
-        if log.sizes.get("generation", 1) == 1:
+        if "generation" not in role.dims or log.sizes.get("generation", 1) == 1:
             continue
         panels = min(math.prod(outcome.samples.sizes[dim] for dim in outcome.slices), PANELS)
         looks = {"alpha": outcome.alpha / panels, "error": outcome.shows_errors}

@@ -188,3 +188,11 @@ def test_a_sweep_on_several_problems_counts_its_effects():
     counts = named(parts_of(log)["Finding"], Table, "tally-of-effects").result
     assert counts.effect_detected.sel(term=["F", "CR", "F:CR"]).values.tolist() == [2, 0, 0]
     assert (counts.tested == 3).all()
+
+
+def test_a_variable_with_one_value_per_run_is_judged_and_has_no_curve():
+    log = curves(A=[5, 3, 1], B=[9, 8, 7])
+    memory = ("algorithm", "run"), NOISE.ravel() + [[5], [0]], {"sense": "min"}
+    parts = parts_of(log.assign(memory=memory))
+    assert texts(parts["Finding"], "headline") == ["A is better than B.", "B is better than A."]
+    assert [part.name for part in parts["Convergence"]] == ["convergence-1"]
