@@ -6,6 +6,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.log.names import counts_records
+
 EVALUATIONS = "evaluations"
 # Costs that differ by more than this factor are unequal.
 COST_TOLERANCE = 1.1
@@ -45,6 +47,14 @@ def budget_keyword(cost: float) -> str:
 def are_counts(costs: NDArray[Any]) -> bool:
     """Tell whether all known costs are whole numbers, as evaluations and tokens are."""
     return not (np.floor(costs) < costs).any()
+
+
+def generations_so_far(log: xr.Dataset) -> NDArray[np.float64]:
+    """Count the generations up to each one in the log, with those that were not logged."""
+    labels = log["generation"].values
+    if labels.dtype.kind not in "iuf" or counts_records(log):
+        return np.arange(1.0, len(labels) + 1)
+    return np.asarray(labels.astype(float) - min(float(labels[0]), 1) + 1)
 
 
 def cost_attributes(log: xr.Dataset) -> dict[str, Any]:

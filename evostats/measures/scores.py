@@ -8,6 +8,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
+from evostats.log.clock import generations_so_far
 from evostats.log.names import Log, as_dataset, require_choice
 from evostats.log.roles import SCORES, Role, default_variable, fitness_name
 from evostats.measures.champions import of_champions
@@ -160,7 +161,16 @@ def _logged(log: xr.Dataset, values: Values) -> dict[str, xr.Variable]:
         counts = values.reduce(lambda rows: kernels.moments.totals(rows)[1], "individual")[0]
     else:
         counts = values.whole().notnull()
-    return {"logged": counts.astype(float).cumsum("generation")}
+    function = functools.partial(_values_so_far, generations_so_far(log))
+    sizes = {"generation": counts.sizes["generation"]}
+    return {"logged": over_rows(function, [(counts.astype(float), ("generation",))], [sizes])[0]}
+
+
+def _values_so_far(generations: Array, counts: Array) -> Array:
+    """Add up each run's counts. A record stands for all generations since the one before it."""
+    counts = np.nan_to_num(counts)
+    reached = np.maximum.accumulate(np.where(counts > 0, generations[: counts.shape[1]], 0), axis=1)
+    return np.cumsum(counts * np.diff(reached, prepend=0), axis=1)
 
 
 def chosen_values(log: xr.Dataset, var: str | None, purpose: str) -> Values:

@@ -3,8 +3,10 @@
 import json
 import math
 
+import numpy as np
 import xarray as xr
 
+from evostats.kernels.blocks import Array
 from evostats.present.moments import when_words
 from evostats.present.references import reference_words
 from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
@@ -107,10 +109,7 @@ def _unit(result: xr.Dataset) -> str:
         problems = count(result["problem"].size, "problem")
         words += f", averaged over its problems ({problems} in all)"
     if "n" in result.data_vars:
-        n = result["n"].values
-        ran = len(dims) > 1 or has_record(result, "partial_generations")
-        ran |= has_record(result, "published")
-        words += f", n = {format_range(n[n > 0] if ran else n)}"
+        words += f", n = {format_range(tested_sizes(result))}"
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
         if dims and not (alone or has_record(result, "over")):
             words += " per cell" if ", " in record(result, "by") else f" per {dims[0]}"
@@ -123,6 +122,16 @@ def _unit(result: xr.Dataset) -> str:
     if about_populations(result):
         words += ", so the result is about these populations, not about algorithms"
     return words
+
+
+def tested_sizes(result: xr.Dataset) -> Array:
+    """List the sizes of a result's samples. A pair over problems has those that both ran."""
+    sizes = result.get("n", xr.DataArray(np.nan))
+    if "problems" in result.data_vars and {"a", "b"} <= {*result.coords}:
+        sizes = result["problems"].where(result["a"] != result["b"])
+    elif "problems" in result.data_vars:
+        sizes = result["problems"]
+    return np.asarray(sizes.values[sizes.values > 0] if (sizes > 0).any() else sizes.values)
 
 
 def _settings(result: xr.Dataset) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from evostats.present.captions import hidden_groups, is_adjusted, method_line
+from evostats.present.captions import hidden_groups, is_adjusted, method_line, tested_sizes
 from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.results.records import has_record, record, record_array
@@ -90,8 +90,7 @@ def _too_small(result: xr.Dataset) -> str:
         return ""
     over, unit = record(result, "over"), record(result, "unit")
     alpha = f"{record(result, 'significance_level'):.3g}"
-    n = result.get("problems", result.get("n", xr.DataArray(np.nan))).values
-    size = count(n[n > 0], unit) + ("" if over else " per group")
+    size = count(tested_sizes(result), unit) + ("" if over else " per group")
     pvalue = "an adjusted p" if is_adjusted(result) else "p"
     where = "" if result["too_small"].all() else " everywhere"
     return (

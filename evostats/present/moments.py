@@ -62,6 +62,9 @@ def _costs(result: xr.Dataset) -> str:
     unit = record(result, "cost_unit")
     amount = f"{format_range(cost)} {unit}" if unit else cost_words(result, cost)
     words = f"{'unequal budgets' if unequal else 'budget'}: {amount}"
+    unknown = record_array(result, "unknown_cost")
+    if unknown is not None and unknown.any():
+        words += " where it was recorded, and unknown for the others"
     longest = record_array(result, "longest_run")
     if longest is not None and longest.notnull().any():
         cases = " in some cases" if longest.isnull().any() else ""

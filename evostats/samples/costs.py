@@ -8,7 +8,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, generations_so_far
 from evostats.measures.scores import running_best
 from evostats.measures.values import Values
 from evostats.samples.endings import (
@@ -64,7 +64,8 @@ def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Arr
             xr.Variable("generation", np.arange(samples.sizes["generation"]))
         )
         running = so_far + 1 < records
-        spent = in_all * np.minimum((so_far + 1) / records, 1)
+        share = _generations(course.log, so_far + 1) / _generations(course.log, records)
+        spent = in_all * np.minimum(share, 1)
         if course.clock is not None:
             spent = samples.like_values(running_best(course.clock.compute(), -1.0))
     spent = np.where(present, spent, np.nan)
@@ -96,10 +97,16 @@ def _spent_in_all(samples: Samples, moment: Moment, values: Values) -> tuple[str
         return "logged values", laid_out(samples, log, "logged")
     if course.ends.position is None:
         return EVALUATIONS, None
-    generations = laid_out_positions(samples, course)
+    generations = _generations(course.log, laid_out_positions(samples, course))
     if "individual" not in values.variable.dims or not course.carried:
         return "generations", generations
     return "logged individuals", generations * samples.like_values(_population_size(values))
+
+
+def _generations(log: xr.Dataset, records: Array) -> Array:
+    """Turn numbers of the log's records into generations, of which a log may skip some."""
+    counts = np.append(np.nan, generations_so_far(log))
+    return np.asarray(counts[np.nan_to_num(records).astype(int)])
 
 
 def _population_size(values: Values) -> xr.Variable:
@@ -120,6 +127,8 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
     had = np.fmax.reduce(np.where(np.isfinite(costs.reach), costs.reach, costs.spent), axis=-1)
     if np.isnan(had).all() or not costs.measures_effort:
         return samples
+    if (np.isnan(had) & (samples.n > 0)).any():
+        samples = samples.recording(unknown_cost=samples.per_group(np.isnan(had) & (samples.n > 0)))
     if moment.budgets is not None:
         asked = np.fmax.reduce(samples.like_values(moment.budgets), axis=-1)
         had = np.minimum(samples.reach, asked)  # type: ignore[arg-type]

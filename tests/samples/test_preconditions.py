@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import xarray as xr
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy import stats
@@ -259,3 +260,32 @@ def test_a_known_cost_is_not_set_against_an_unknown_one():
     with pytest.raises(evostats.UnequalCostError, match=r"'B': unknown.*budget=math.inf"):
         log.evo.mannwhitney()
     assert log.evo.mannwhitney(budget=np.inf).a12.sel(a="A", b="B") == 1
+
+
+@pytest.mark.parametrize("step", [lambda log: log, evostats.best_so_far])
+@pytest.mark.parametrize("logged", [range(0, 1001, 100), [0, 1000]])
+def test_generations_that_a_log_skips_are_part_of_its_cost(logged, step):
+    rng = np.random.default_rng(1)
+    logs = {}
+    for name, generations in (("short", range(101)), ("long", logged)):
+        values = rng.uniform(100, 110, (10, 1)) / (1 + np.array(generations))
+        logs[name] = evostats.from_arrays(values, sense="min")
+        logs[name] = logs[name].assign_coords(generation=list(generations))
+        logs[name] = logs[name].drop_vars("last_generation", errors="ignore")
+    with pytest.raises(evostats.UnequalCostError, match="'short': 101; 'long': 1,001"):
+        step(evostats.combine(logs)).evo.mannwhitney()
+
+
+def test_one_groups_budget_is_not_stated_as_that_of_all():
+    values = np.random.default_rng(1).random((10, 5))
+    counted = evostats.from_arrays(values, sense="min", evaluations=100 * np.arange(1, 6))
+    log = evostats.combine({"A": counted, "B": evostats.from_arrays(values + 1, sense="min")})
+    text = log.evo.mannwhitney(budget=np.inf).evo.describe()
+    assert "500 evaluations where it was recorded, and unknown for the others" in text
+
+
+def test_a_pair_counts_the_problems_that_both_ran():
+    values = np.arange(19.0) * [[1], [2]] + [[0], [1]]
+    values[1, 8:] = np.nan
+    log = xr.DataArray(values, {"algorithm": ["A", "B"], "problem": range(19)}, name="error")
+    assert "n = 8;" in log.evo.with_sense("min").evo.wilcoxon().evo.describe().replace(",", ";")
