@@ -201,3 +201,18 @@ def test_later_edits_find_room():
     ax.figure.suptitle("And one above it")
     ax.figure.set_size_inches(4, 4)
     assert not faults(ax.figure)
+
+
+def test_a_second_figure_on_the_same_axes_keeps_both_legends():
+    ax = one(15).isel(algorithm=[0]).evo.plot.convergence(ax=Figure())
+    one(15).isel(algorithm=[1]).evo.plot.convergence(ax=ax)
+    assert not faults(ax.figure)
+    assert ax.figure.legends
+    assert ax.get_legend()
+
+
+def test_low_rows_share_one_label():
+    figure = Figure()
+    suite(2).evo.plot.ecdf(ax=figure, width="column")
+    assert figure.get_supylabel() == "share of targets reached (higher is better)"
+    assert not any(ax.get_ylabel() for ax in figure.axes)

@@ -355,8 +355,10 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     Examples
     --------
     >>> import evostats, matplotlib.figure
-    >>> evostats.datasets.load("ants").evo.plot.drift(ax=matplotlib.figure.Figure()).get_ylabel()
-    'mean distance to the target (lower is better)'
+    >>> ax = evostats.datasets.load("ants").evo.plot.drift(ax=matplotlib.figure.Figure())
+    >>> print(ax.get_ylabel())
+    mean distance to the target
+    (lower is better)
     """
     values = measure_of(log, ["drift", SHIFT], drift_of, target, metric)
     # Its sentences give its pace in generations.

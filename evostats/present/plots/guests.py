@@ -16,6 +16,8 @@ _SURE = 0.94
 
 def layout_of(axes: "list[Axes]") -> Layout:
     """Find the grid that Axes form, and the part of their figure that is theirs."""
+    from evostats.present.plots.paper import PanelLayout
+
     boxes = np.array([ax.get_position(original=True).extents for ax in axes]).round(4)
     columns = np.unique(boxes[:, 0], return_inverse=True)[1]
     rows = np.unique(-boxes[:, 3], return_inverse=True)[1]
@@ -30,6 +32,11 @@ def layout_of(axes: "list[Axes]") -> Layout:
                 region[low] = max(region[low], box[high] + 0.25 * (own[low] - box[high]))
             if box[low] >= own[high] - 1e-3:
                 region[high] = min(region[high], own[high] + 0.25 * (box[low] - own[high]))
+    whole: Any = axes[0].get_figure(root=True)
+    if isinstance(whole.get_layout_engine(), PanelLayout):  # a second figure on top of one of ours
+        whole.set_layout_engine("none")
+        tops = [box.get_window_extent().y1 / whole.bbox.height for box in whole.legends]
+        region[BOTTOM] = max([region[BOTTOM], *tops])
     layout = Layout(panels, tuple(region))
     if engine_of(axes[0]) is None:
         layout.kept = tuple(abs(own - region) * np.tile(layout.whole, 2))

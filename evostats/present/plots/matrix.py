@@ -217,7 +217,7 @@ def compare(log: Log, /, var: str | None = None, *, design: Design, **options: A
     table = xr.Dataset(grids, {_ROW: names, **{dim: cells[dim].variable for dim in (*apart, by)}})
     totals = [(table["verdict"] == mark).sum(_ROW) for mark in "+=-"]
     table[_TOTAL] = xr.concat(totals, "mark")
-    width = min(cells.sizes[by], MOST_GROUPS) * (0.55 if number == "a12" else 0.75)
+    width = min(cells.sizes[by], MOST_GROUPS) * (0.58 if number == "a12" else 0.85)
     room = Shape(max(width, 1.1), rows=_ROW)
     canvas = facets(table, (_ROW, by, "mark"), design, room, groups=by, keyed=False)
     rows = [*canvas.parts[0][_ROW].values, *(f"total {mark}" for mark in f"+={MINUS}")]
@@ -239,7 +239,7 @@ def compare(log: Log, /, var: str | None = None, *, design: Design, **options: A
     finished = canvas.finish(legend, caption=caption, result=result)
     for panel, part in canvas:
         signs = np.char.replace(part[_TEXT].values.astype(str), "-", MINUS)
-        numbers = np.char.mod(" %.2f" if number == "a12" else " %.3g", part[number].values)
+        numbers = np.char.mod(" (%.2f)" if number == "a12" else " (%.3g)", part[number].values)
         choices = [np.char.add(signs, numbers), signs]
         _write_cells(canvas, panel, _codes(part), choices, len(rows))
         below = np.full((len(rows), part.sizes[by]), "", object)

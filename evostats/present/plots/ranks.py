@@ -284,14 +284,16 @@ def _write_names(canvas: Canvas, diagram: _Diagram) -> None:
     from matplotlib.transforms import offset_copy
 
     ax, pitch = diagram.ax, diagram.pitch * canvas.size[1] / diagram.height
-    # The names stand within the Axes, so that its neighbours in a grid keep their width.
-    first, last = ax.get_xlim()
-    aside = min((diagram.beside + 0.05) / canvas.size[0], 0.42)
-    ax.set_xlim(*(first + (last - first) * (np.array([0, 1]) - aside) / (1 - 2 * aside)))
-    fit_numbers(ax.xaxis, canvas.size[0])
     lines = max(int(pitch / line_height(points())), 1)
+    first, last = ax.get_xlim()
+    widths = {True: 0.0, False: 0.0}
     for style, text, row, left in diagram.names:
         apart = offset_copy(ax.transData, canvas.layout.figure, x=-0.04 if left else 0.04)
         looks = {"ha": "right" if left else "left", "va": "center", "label": style.label}
-        text = fitted(text, diagram.beside, points(), lines)
+        text = fitted(text, min(diagram.beside, 0.36 * canvas.size[0]), points(), lines)
         canvas.write(ax, first if left else last, row, text, transform=apart, **looks)
+        widths[left] = max(widths[left], (extent(text, points())[0] + 0.05) / canvas.size[0])
+    # The names stand within the Axes, so that its neighbours in a grid keep their width.
+    whole = (last - first) / max(1 - sum(widths.values()), 0.1)
+    ax.set_xlim(first - whole * widths[True], last + whole * widths[False])
+    fit_numbers(ax.xaxis, canvas.size[0])

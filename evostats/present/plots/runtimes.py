@@ -120,9 +120,11 @@ def ert(
     falling = times["target"].attrs.get("sense") != "max" and times["target"].dtype.kind in "iuf"
     curves, legend = with_interval(as_dataset(result).compute(), "ert")
     curves = with_dims(curves, "target")
-    labels = "target", f"expected running time, in {clock_of(result)} (lower is better)"
+    labels = "target", f"ERT, in {clock_of(result)} (lower is better)"
     looks: dict[str, Any] = {"xscale": "auto", "infinity": "never"}
     looks["legend"] = legend
-    looks["caption"] = "Expected running time: the cost of all runs over the number of successes."
+    looks["caption"] = (
+        "Expected running time (ERT): the cost of all runs over the number of successes."
+    )
     by = colour_dim(times, by)
     return curve_figure(curves, "target", by, labels, design=design, falling=falling, **looks)
