@@ -55,7 +55,7 @@ def axelrod(runs: int, generations: int, seed: int) -> None:
     # Exact genotypes turn over too fast to see; behaviour shows the surges.
     behaviour = first.assign(cooperation=first.cooperation.round(1))
     behaviour.evo.plot.census("cooperation", top=6, ax=right)
-    right.get_legend().set_title("cooperation")
+    right.set_title("rate of cooperation")
 
 
 def tournament(runs: int, generations: int, seed: int) -> None:

@@ -21,6 +21,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from evostats.log.levels import remember_levels
 from evostats.ragged.array import is_ragged, part_of
 from evostats.ragged.walk import aligned_blocks
 
@@ -79,6 +80,7 @@ def with_marks(log: xr.Dataset, marks: Mapping[str, bool]) -> xr.Dataset:
     for witness in (True, False):
         names = [name for name, own in marks.items() if own == witness and name in log.variables]
         log = marked(log, names, witness=witness)
+    remember_levels(log)
     return log
 
 

@@ -47,12 +47,14 @@ def test_every_figure_spells_out_the_common_options():
         assert "design" not in parameters
 
 
-def test_a_group_keeps_its_colour_in_every_figure_selection_and_order():
+def test_a_group_keeps_its_colour_in_every_figure_selection_and_order(tmp_path):
     rng = np.random.default_rng(0)
     runs = {name: evostats.from_arrays(rng.random((8, 4)), sense="min") for name in "ABCD"}
     whole = evostats.combine(runs)
     expected = colours(whole.evo.plot(ax=Figure()))
     assert len(set(expected.values())) == 4
+    assert [*colours(whole.sel(algorithm="C").evo.plot(ax=Figure())).values()] == [expected["C"]]
+    whole.evo.save(tmp_path / "log.nc")
     some = whole.sel(algorithm=["D", "B"])
     for drawn in (
         some.evo.plot(ax=Figure()),
@@ -60,6 +62,7 @@ def test_a_group_keeps_its_colour_in_every_figure_selection_and_order():
         some.evo.best_so_far().evo.plot(ax=Figure()),
         some.evo.kruskal().evo.plot(ax=Figure()),
         whole.sel(algorithm=["C"]).evo.plot(ax=Figure()),
+        evostats.read(tmp_path / "log.nc").sel(algorithm=["C"]).evo.plot(ax=Figure()),
         whole.evo.plot.box(ax=Figure(), order=["C", "A"]),
     ):
         assert colours(drawn).items() <= expected.items()
@@ -141,6 +144,14 @@ def test_only_tex_is_markup(log):
     keys = [(x.get_text(), x.get_parse_math()) for x in ax.figure.legends[0].get_texts()]
     assert keys[:2] == [(r"$\mu$-ADE better", True), ("costs $5 or $6_ better", False)]
     assert not faults(ax.figure)
+
+
+@pytest.mark.parametrize("name", ["box", "convergence", "critical_difference", "compare"])
+def test_markup_is_never_broken_apart(three, name):
+    source = r"$(\mu / \rho + \lambda)$ with $\sigma_0 = 1$"
+    labels = dict.fromkeys(["B", "f0"], Tex(source))
+    drawn = getattr(three.isel(problem=[0, 1]).evo.plot, name)(ax=Figure(), labels=labels)
+    assert source in words(drawn)
 
 
 def test_an_axis_label_is_replaced_and_keeps_its_sense(log):

@@ -203,8 +203,10 @@ def test_later_edits_find_room():
     assert not faults(ax.figure)
 
 
-def test_a_second_figure_on_the_same_axes_keeps_both_legends():
-    ax = one(15).isel(algorithm=[0]).evo.plot.convergence(ax=Figure())
+@pytest.mark.parametrize("own", [False, True])
+def test_a_second_figure_on_the_same_axes_keeps_both_legends(own):
+    ax = Figure().subplots() if own else Figure()
+    ax = one(15).isel(algorithm=[0]).evo.plot.convergence(ax=ax)
     one(15).isel(algorithm=[1]).evo.plot.convergence(ax=ax)
     assert not faults(ax.figure)
     assert ax.figure.legends
@@ -216,3 +218,19 @@ def test_low_rows_share_one_label():
     suite(2).evo.plot.ecdf(ax=figure, width="column")
     assert figure.get_supylabel() == "share of targets reached (higher is better)"
     assert not any(ax.get_ylabel() for ax in figure.axes)
+
+
+@pytest.mark.parametrize("names", [["convergence"], ["convergence", "box"], ["box grid"]])
+def test_the_user_can_call_tight_layout_afterwards(names):
+    figure = Figure((7.16, 3))
+    axes = figure.subplots(1, 1 if names == ["convergence"] else 2, squeeze=False)[0]
+    for name, own in zip(names, np.array_split(axes, len(names)), strict=True):
+        drawing(name, 2)(ax=own)
+    figure.tight_layout()
+    assert not faults(figure)
+
+
+def test_spare_axes_stay_clear_of_the_panels():
+    figure = Figure((7.16, 4))
+    suite(2).isel(problem=range(5)).evo.plot(ax=figure.subplots(2, 3))
+    assert not faults(figure)

@@ -39,7 +39,7 @@ Drawn: TypeAlias = "Axes | Array"
 MOST_GROUPS = 20
 _SAMPLE_OF_ROWS = 200
 _PANELS = "panel of the figure"
-_TALLEST = 3.0
+_LOWEST, _TALLEST = 0.85, 3.0
 
 
 @dataclass
@@ -208,7 +208,8 @@ class Canvas:
         if self.shape.rows and names:
             room = names_room(self.layout.room[0])
             return max(len(names) * row_height(names, room, self.shape.pitch), 0.45)
-        return self.shape.height or min(self.shape.aspect * width, max(_TALLEST, 0.4 * width))
+        height = min(self.shape.aspect * width, max(_TALLEST, 0.4 * width))
+        return self.shape.height or max(height, _LOWEST)
 
     def _on_its_own(self, legend: Legend, warning: str, grid: Grid) -> None:
         from evostats.present.plots.paper import PanelLayout

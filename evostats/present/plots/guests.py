@@ -1,10 +1,14 @@
 """Making room for a figure on the user's own Axes."""
 
+import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostats.present.plots.layout import BOTTOM, Layout, Panel
+from evostats.kernels.blocks import Array
+from evostats.present.plots.layout import BOTTOM, EDGE, LEFT, Layout, Panel
+from evostats.present.plots.lettering import line_height
 from evostats.present.plots.style import Legend
 
 if TYPE_CHECKING:
@@ -12,6 +16,11 @@ if TYPE_CHECKING:
 
 # Matplotlib's layouts take a little more room once the text is broken anew.
 _SURE = 0.94
+# Inches for the neighbour's own text: to the left, below, to the right and above.
+_BEYOND = (0.15, 0.5, 0.4, 0.2)
+# Left, bottom, right and top, as shares of the figure.
+_MOST_MARGIN = (0.6, 0.7, 0.35, 0.25)
+_BLANK_POINTS = 7
 
 
 def layout_of(axes: "list[Axes]") -> Layout:
@@ -33,8 +42,9 @@ def layout_of(axes: "list[Axes]") -> Layout:
             if box[low] >= own[high] - 1e-3:
                 region[high] = min(region[high], own[high] + 0.25 * (box[low] - own[high]))
     whole: Any = axes[0].get_figure(root=True)
-    if isinstance(whole.get_layout_engine(), PanelLayout):  # a second figure on top of one of ours
+    if isinstance(whole.get_layout_engine(), PanelLayout):
         whole.set_layout_engine("none")
+    if region[BOTTOM] == 0 and any(ax.has_data() for ax in axes):  # keep an earlier legend clear
         tops = [box.get_window_extent().y1 / whole.bbox.height for box in whole.legends]
         region[BOTTOM] = max([region[BOTTOM], *tops])
     layout = Layout(panels, tuple(region))
@@ -55,50 +65,102 @@ def engine_of(ax: "Axes") -> Any:
 
 def settle(layout: Layout, legend: Legend, warning: str) -> None:
     """Add the legend below the user's Axes, and fit the text to the room that they have."""
-    from matplotlib.transforms import ScaledTranslation
-
-    figure: Any = layout.figure
-    lowest = max(layout.panels, key=lambda panel: (panel.row, -panel.column))
-    engine, whole = engine_of(lowest.ax), lowest.ax.get_figure(root=True)
-    assert whole is not None
-    left, bottom, right, _ = layout.region
-    several, box = len(layout.panels) > 1, None
-    if (
-        whole.get_constrained_layout()
-        and engine
-        and not figure.legends
-        and (several or len(figure.axes) == 1)
-    ):
-        layout.add_legend(figure, legend, warning, loc="outside lower center")
-    elif several and engine is None:
-        anchor = ((left + right) / 2, bottom)
-        layout.add_legend(figure, legend, warning, loc="lower center", bbox_to_anchor=anchor)
-    elif several and not figure.legends:
-        layout.add_legend(figure, legend, warning, loc="lower center")
-        engine.set(rect=(0, layout.below / layout.whole[1], 1, 1))
-    else:
-        # The legend of an Axes follows it, and every layout of Matplotlib's makes room for it.
-        box = layout.add_legend(
-            lowest.ax, legend, warning, 0.75 / layout.shape[1], loc="upper right"
-        )
-
-    def hang() -> None:
-        if box is not None:
-            down = ScaledTranslation(
-                0, -lowest.margins(*layout.size)[BOTTOM], figure.dpi_scale_trans
-            )
-            box.set_bbox_to_anchor((1, 0), lowest.ax.transAxes + down)
-
+    first = layout.panels[0].ax
+    engine, hang = engine_of(first), _add_legend(layout, legend, warning)
     layout.fit()
     if engine is not None:
         hang()
-        engine.execute(whole)
-    if engine is None and _is_regular(layout):
+        engine.execute(first.get_figure(root=True))
+        layout.fit_text(*_SURE * _least_size(layout))
+    elif _follows_the_figure(layout):
+        for _ in range(2):  # the text is broken anew, which can take more room
+            _widen_margins(layout)
+            layout.fit_text(*_least_size(layout))
+    elif _is_regular(layout):
         layout.place()
     else:
-        sizes = [panel.ax.get_position(original=True).size for panel in layout.panels]
-        layout.fit_text(*(np.min(sizes, axis=0) * layout.whole * (_SURE if engine else 1)))
+        layout.fit_text(*_least_size(layout))
     hang()
+
+
+def _least_size(layout: Layout) -> Array:
+    sizes = [panel.ax.get_position(original=True).size for panel in layout.panels]
+    return np.asarray(np.min(sizes, axis=0) * layout.whole)
+
+
+def _add_legend(layout: Layout, legend: Legend, warning: str) -> Callable[[], None]:
+    """Add the legend, and return the call that hangs it below the panels as they stand."""
+    from matplotlib.transforms import ScaledTranslation
+
+    figure, several = layout.figure, len(layout.panels) > 1
+    lowest = max(layout.panels, key=lambda panel: (panel.row, -panel.column))
+    engine, (left, bottom, right, _) = engine_of(lowest.ax), layout.region
+    is_constrained = engine is not None and figure.get_constrained_layout()
+    is_alone = set(figure.axes) <= {lowest.ax, layout.bar} and not figure.legends
+    if is_constrained and (is_alone or (several and not figure.legends)):
+        layout.add_legend(figure, legend, warning, loc="outside lower center")
+        return lambda: None
+    if (several or is_alone) and not is_constrained and bottom == 0:
+        anchor = ((left + right) / 2, 0)
+        if layout.add_legend(figure, legend, warning, loc="lower center", bbox_to_anchor=anchor):
+            _reserve_for_tight_layout(layout)
+        return lambda: None
+    # The legend of an Axes follows it, and every layout of Matplotlib's makes room for it.
+    share, side = (1, 0) if several and engine is None else (0.75 / layout.shape[1], 1)
+    box = layout.add_legend(
+        lowest.ax, legend, warning, share, loc=("upper left", "upper right")[side]
+    )
+
+    def hang() -> None:
+        depth = lowest.margins(*layout.size)[BOTTOM]
+        below = lowest.ax.transAxes + ScaledTranslation(0, -depth, figure.dpi_scale_trans)
+        box.set_bbox_to_anchor((side, 0), below)
+
+    return hang if box else lambda: None
+
+
+def _reserve_for_tight_layout(layout: Layout) -> None:
+    """Put a blank label behind a figure's legend, since a tight layout heeds only the label."""
+    if not layout.figure.get_supxlabel().strip():
+        lines = math.ceil(layout.below / line_height(_BLANK_POINTS))
+        layout.figure.supxlabel("\n".join(" " * lines), fontsize=_BLANK_POINTS)
+
+
+def _follows_the_figure(layout: Layout) -> bool:
+    """Tell whether `subplots_adjust` places the panels. A later `tight_layout` counts on that."""
+    from matplotlib.gridspec import GridSpec
+
+    specs = [panel.ax.get_subplotspec() for panel in layout.panels]
+    return layout.bar is None and all(
+        spec is not None
+        and isinstance(grid := spec.get_gridspec(), GridSpec)
+        and not grid.locally_modified_subplot_params()
+        and np.allclose(spec.get_position(layout.figure), panel.ax.get_position(original=True))
+        for spec, panel in zip(specs, layout.panels, strict=True)
+    )
+
+
+def _widen_margins(layout: Layout) -> None:
+    """Widen the figure's margins and the gaps between its Axes, until the text has room."""
+    now, whole = layout.figure.subplotpars, layout.whole
+    outer = np.array([now.left, now.bottom, 1 - now.right, 1 - now.top]) * np.tile(whole, 2)
+    gaps = np.zeros(2)
+    for panel in layout.panels:
+        spec: Any = panel.ax.get_subplotspec()
+        needs = panel.margins(*layout.size) + EDGE
+        needs[BOTTOM] += layout.below if panel.row == layout.shape[0] - 1 else 0
+        needs[BOTTOM] += layout.region[BOTTOM] * whole[1] if spec.is_last_row() else 0
+        needs[LEFT] += 0.3 if layout.ylabel and not panel.column else 0
+        ends = np.array(
+            [spec.is_first_col(), spec.is_last_row(), spec.is_last_col(), spec.is_first_row()]
+        )
+        outer = np.maximum(outer, needs * ends)
+        gaps = np.maximum(gaps, ((needs + _BEYOND) * ~ends).reshape(2, 2).max(axis=0))
+    outer = np.minimum(outer / np.tile(whole, 2), _MOST_MARGIN)
+    counts = np.array(spec.get_gridspec().get_geometry()[::-1])
+    cells = ((1 - outer[:2] - outer[2:]) * whole - (counts - 1) * gaps) / counts
+    across, up = np.maximum(gaps / np.maximum(cells, 0.1), (now.wspace, now.hspace))
+    layout.figure.subplots_adjust(*outer[:2], *(1 - outer[2:]), across, up)
 
 
 def _is_regular(layout: Layout) -> bool:

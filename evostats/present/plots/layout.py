@@ -93,8 +93,8 @@ def _broken(label: str, room: float, size: float) -> str:
 def _size(text: "Text", string: str | None = None) -> tuple[float, float]:
     """Return the width and height of a Text, or of another string in its place, before turning."""
     string = text.get_text() if string is None else string
-    if text.get_parse_math() and "$" in string:
-        string = "\n".join(marked_up(Tex(line)) for line in string.split("\n"))
+    if text.get_parse_math():
+        string = marked_up(Tex(string)) if string else string
     return extent(string, float(text.get_fontsize()))
 
 

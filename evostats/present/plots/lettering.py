@@ -31,7 +31,14 @@ _HINTED = 1.07
 
 def marked_up(text: str | Tex) -> str:
     """Make a label into a string of a figure."""
-    return f"{_OPEN}{text.source}{_CLOSE}" if isinstance(text, Tex) else str(text)
+    if not isinstance(text, Tex):
+        return str(text)
+    return "\n".join(f"{_OPEN}{line}{_CLOSE}" for line in text.source.split("\n"))
+
+
+def words(text: str) -> list[str]:
+    """Split a string of a figure wherever a line may end."""
+    return list(filter(None, _WORD.findall(text)))
 
 
 def pieces(text: str) -> list[str | Tex]:
@@ -123,7 +130,7 @@ def fitted(text: str, width: float, size: float, most_lines: int = 99) -> str:
     lines: list[str] = []
     for paragraph in text.split("\n"):
         lines.append("")
-        for word in [paragraph] if fits(paragraph) else filter(None, _WORD.findall(paragraph)):
+        for word in [paragraph] if fits(paragraph) else words(paragraph):
             for piece in [word] if fits(word) else _LETTER.findall(word):
                 if lines[-1] and not fits(lines[-1] + piece):
                     lines.append("")

@@ -12,7 +12,7 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.levels import levels_of
 from evostats.log.names import Log, listing, require_choice
-from evostats.log.roles import ALL_RUNS
+from evostats.log.roles import ALL_RUNS, USUAL_GROUPS
 from evostats.parameters import require_count
 from evostats.present.plots.lettering import marked_up
 from evostats.present.plots.style import Style, looks_at
@@ -38,6 +38,7 @@ class Design:
     """What the user has asked of a figure.
 
     ``levels`` lists the labels of the log's factors, and ``references`` words an indicator's.
+    ``selected`` is the one group that a selection has left, without its dimension.
     """
 
     ax: Target = None
@@ -52,6 +53,7 @@ class Design:
     notes: bool = True
     levels: Sequence[list[str]] = field(default=(), repr=False)
     references: str = field(default="", repr=False)
+    selected: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         from matplotlib.colors import is_color_like
@@ -120,6 +122,8 @@ class Design:
     def styles(self, labels: Iterable[Any]) -> list[Style]:
         """Style groups by their place in the palette, which is by default the whole log."""
         texts = _texts(labels)
+        if texts == [ALL_RUNS] and self.selected not in (None, ALL_RUNS):
+            return [Style(ALL_RUNS, ALL_RUNS, self.styles([self.selected])[0].looks)]
         known = next((each for each in self.levels if set(texts) <= set(each)), texts)
         if self.palette is not None and texts != [ALL_RUNS]:
             known = _texts(self.palette)
@@ -141,7 +145,7 @@ def _texts(labels: Iterable[Any]) -> list[str]:
     return [format_label(label) for label in plain]
 
 
-_OPTIONS = [each for each in fields(Design) if each.name not in ("levels", "references")]
+_OPTIONS = [x for x in fields(Design) if x.name not in ("levels", "references", "selected")]
 
 
 def with_design(log: Log, options: dict[str, Any]) -> dict[str, Any]:
@@ -150,6 +154,8 @@ def with_design(log: Log, options: dict[str, Any]) -> dict[str, Any]:
         return options
     own = dict(options)
     common: dict[str, Any] = {each.name: own.pop(each.name, each.default) for each in _OPTIONS}
+    alone = (log[name] for name in USUAL_GROUPS if name in log.coords and not log[name].ndim)
+    common["selected"] = next((format_label(label.item()) for label in alone), None)
     levels = list(map(_texts, levels_of(log)))
     return own | {"design": Design(**common, levels=levels, references=reference_words(log))}
 

@@ -7,7 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from evostats.kernels.blocks import Array
-from evostats.present.plots.lettering import extent, fitted, for_matplotlib, line_height, points
+from evostats.present.plots.lettering import (
+    extent,
+    fitted,
+    for_matplotlib,
+    line_height,
+    points,
+    words,
+)
 from evostats.present.plots.settings import setting
 
 # Matplotlib's stubs lack much of what an Axis has.
@@ -100,9 +107,9 @@ def fit_rows(axis: Axis, names: list[str], length: float, room: float) -> None:
 def fit_columns(axis: Axis, names: list[str], length: float, room: float) -> None:
     """Name the columns of an axis: level if the names fit, else on end in ``room`` inches."""
     size, slot = points(), length / len(names)
-    words = [word for name in names for word in name.split()]
+    parts = [word.strip() for name in names for word in words(name)]
     level = [fitted(name, slot - _GAP / 2, size) for name in names]
-    is_whole = all(extent(word, size)[0] <= slot - _GAP / 2 for word in words)
+    is_whole = all(extent(word, size)[0] <= slot - _GAP / 2 for word in parts)
     if (is_whole or slot > 0.7) and max(text.count("\n") for text in level) < 3:
         _name(axis, level, 1, rotation=0)
     elif all(name.lstrip("-").replace(".", "").isdigit() for name in names):
