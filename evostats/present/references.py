@@ -3,7 +3,7 @@
 import numpy as np
 
 from evostats.log.names import Log, named_dataset
-from evostats.measures.fronts.problems import references_name
+from evostats.measures.fronts.problems import stated_references
 from evostats.present.wording import series, slice_name
 from evostats.results.kinds import is_test
 from evostats.results.records import record_array
@@ -16,8 +16,8 @@ def reference_words(data: Log) -> str:
     stated = record_array(data, "references")
     if stated is None and not is_test(data):
         data = named_dataset(data)
-        names = (references_name(data, values.attrs) for values in data.values())
-        stated = next((data.coords[name] for name in names if name), None)
+        found = (stated_references(data, values.attrs) for values in data.values())
+        stated = next((each for each in found if each is not None), None)
     if stated is None:
         return ""
     places: dict[str, list[str]] = {}

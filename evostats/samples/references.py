@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from evostats.measures.fronts.problems import references_name
+from evostats.measures.fronts.problems import stated_references
 from evostats.samples.layout import Samples
 
 _MOST_LISTED = 3
@@ -11,7 +11,7 @@ _MOST_LISTED = 3
 
 def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Samples:
     """Record each slice's references. Groups that differ in them are not ``compared``."""
-    stated = log.variables.get(references_name(log, samples.role.attrs))
+    stated = stated_references(log, samples.role.attrs)
     if stated is None or not set(stated.dims) <= set(samples.role.dims):
         return samples
     if not stated.dims:

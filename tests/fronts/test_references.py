@@ -54,6 +54,12 @@ def test_they_follow_selections_joins_and_files(log, tmp_path):
     assert STATED in evostats.read(tmp_path / "volumes.nc").evo.compare().evo.describe()
 
 
+def test_no_caption_states_the_references_of_another_measure(log):
+    both = log.assign(near=log.evo.hypervolume(POINTS)).assign(far=log.evo.hypervolume(9))
+    assert STATED in both.evo.compare("near").evo.describe()
+    assert both.evo.compare("far").evo.describe().endswith("Reference: not known.")
+
+
 def test_groups_with_different_references_get_no_verdict():
     log = log_of(on_sphere(0, 8, 1, 5, 2))
     joined = evostats.combine({"A": log.evo.hypervolume(2), "B": log.evo.hypervolume(3)})

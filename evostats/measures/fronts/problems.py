@@ -1,6 +1,7 @@
 """What each problem of a log is measured against, and the words that record it."""
 
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,8 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import listing
 from evostats.measures.rows import spanning
 
-# The attribute by which a measure names the coordinate that states its references.
-REFERENCES = "references"
+# The attributes by which a measure names the coordinate that states its references, and knows them.
+REFERENCES, CHECKSUMS = "references", "reference_checksums"
 _MEASURES = "hypervolume igd igd_plus epsilon spread spacing coverage qd_score"
 # Runs that differ in one of these labels have different fronts.
 _IDENTITY = ("problem", "dimension", "instance")
@@ -103,13 +104,27 @@ def spelled(point: Any) -> str:
     return f"({', '.join(f'{x + 0.0:.6g}' for x in point)})"
 
 
-def references_name(data: xr.Dataset, attrs: Mapping[Any, Any]) -> str | None:
+def checksums(texts: Iterable[Any]) -> str:
+    """Sum up the texts of references in a few characters each."""
+    known = {text for text in texts if isinstance(text, str) and text}
+    return " ".join(sorted(f"{zlib.crc32(text.encode()):08x}" for text in known))
+
+
+def stated_references(data: xr.Dataset, attrs: Mapping[Any, Any]) -> xr.DataArray | None:
     """Find the coordinate that states the references of a variable with these attributes.
 
     A measure of an indicator, such as its `fixed_target`, has kept only the coordinate.
     """
-    if REFERENCES in attrs:
-        return attrs[REFERENCES] if attrs[REFERENCES] in data.coords else None
-    names = [f"{name}_reference" for name in _MEASURES.split()]
-    found = [name for name in names if name in data.coords]
-    return found[0] if len(found) == 1 and "fitness" not in data else None
+    names = [f"{name}_reference" for name in _MEASURES.split() if "fitness" not in data]
+    found = [
+        name
+        for name in ([attrs[REFERENCES]] if REFERENCES in attrs else names)
+        if name in data.coords
+    ]
+    if len(found) != 1:
+        return None
+    stated = data.coords[found[0]]
+    own, present = set(attrs.get(CHECKSUMS, "").split()), set(checksums(stated.values.flat).split())
+    # A selection has fewer and a join has more. Others are those of another measure: assigning
+    # an indicator to a log that has one already keeps the first one's coordinate.
+    return stated if own <= present or present <= own else xr.DataArray("not known")

@@ -10,7 +10,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.measures.fronts.points import POINT_DIMS, Points, non_dominated
-from evostats.measures.fronts.problems import REFERENCES, Problems, spelled
+from evostats.measures.fronts.problems import CHECKSUMS, REFERENCES, Problems, checksums, spelled
 from evostats.measures.fronts.references import IDEAL, References, scales_of
 from evostats.measures.rows import labelled, over_rows
 
@@ -116,6 +116,6 @@ def with_references(
 ) -> xr.DataArray:
     """Label a measure. Its references are a coordinate, so that they follow selections."""
     coords = {f"{name}_reference": problems.stating(words)} if any(words) else {}
-    attrs |= {"confirmed": 1, REFERENCES: f"{name}_reference"}
+    attrs |= {"confirmed": 1, REFERENCES: f"{name}_reference", CHECKSUMS: checksums(words)}
     log = log.drop_vars("optimum", errors="ignore")  # it is that of the fitness
     return labelled(log, values, name, attrs, **coords)
