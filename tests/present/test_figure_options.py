@@ -92,6 +92,16 @@ def test_a_category_has_one_colour_in_every_panel():
     assert keys == ["copy", "cx", "mut", "all others"]
 
 
+def test_an_operator_has_one_colour_in_every_figure():
+    log = evostats.simulators.sga(seed=1)
+    expected = colours(log.evo.plot.operators(ax=Figure()))
+    ancestors = colours(log.evo.plot.ancestry(ax=Figure()))
+    assert len(ancestors.keys() & expected.keys()) > 1
+    assert all(expected.get(name, colour) == colour for name, colour in ancestors.items())
+    bands = log.evo.plot.census("operator", ax=Figure()).collections
+    assert expected.items() <= {(x.get_label(), to_hex(x.get_facecolor()[0])) for x in bands}
+
+
 def test_colours_labels_and_order_move_with_their_group(three):
     options = {"colors": {"C": "red"}, "labels": {"C": "Ours", "f3": "Third"}, "order": ["C", "f3"]}
     axes = three.isel(problem=[0, 3]).evo.plot.box(ax=Figure(), **options)

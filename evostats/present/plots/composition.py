@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
-_MOST_KEYS = 16
+_MOST_KEYS, _MOST_SEARCHED = 16, 2**22
 
 
 def one_run(log: Any, run: Any) -> tuple[Any, str]:
@@ -169,6 +169,8 @@ def census(
 def categories(log: xr.Dataset, var: str) -> list[str]:
     """List the values of a variable of text, in the order that gives each its colour."""
     if var not in log or log[var].dtype.kind not in "UO" or "gene" in log[var].dims:
+        return []
+    if log[var].size > _MOST_SEARCHED:  # it may be ragged, or on disk
         return []
     found = {format_label(x) for x in pd.unique(log[var].values.ravel()) if x and not pd.isna(x)}
     return sorted(found) if len(found) <= _MOST_KEYS else []
