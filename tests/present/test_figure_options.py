@@ -260,12 +260,14 @@ def many(groups, problems):
     [
         *((200, 1, name) for name in ("convergence", "box", "kruskal", "pairwise")),
         *((200, 3, name) for name in ("compare", "critical_difference")),
-        *((2, 2000, name) for name in ("convergence", "compare")),
+        *((2, 2000, name) for name in ("kruskal", "compare")),
+        (2, 2000, "convergence"),
     ],
 )
 def test_no_default_figure_is_larger_than_a_page(groups, problems, name):
     figure = Figure()
-    getattr(many(groups, problems).evo.plot, name)(ax=figure)
+    long = [f"Shifted and rotated Rastrigin {i}" for i in range(problems)]
+    getattr(many(groups, problems).assign_coords(problem=long).evo.plot, name)(ax=figure)
     assert (figure.get_size_inches() <= (7.16, 9)).all()
     assert not faults(figure)
     if name != "pairwise":

@@ -159,7 +159,7 @@ class Canvas:
 
         A test's ``result`` adds its method to the caption, and its caveats to the warning.
         """
-        methods, warnings = [caption], [warning, self.paging]
+        methods, warnings = [caption], [self.paging, warning]
         if result is not None:
             methods, warnings = [caption, method_line(result)], [*warnings, *remarks(result)]
         if not any(self.design.references in text for text in methods):
@@ -262,8 +262,13 @@ def facets(
     if shape.rows and not shape.whole:
         most = most_rows(design, shape, names(shape.rows, most), keys)
         runs[shape.rows] = _pages(sets[0].sizes[shape.rows], most)
+    varying = [dim for dim in outer[0] if sets[0].sizes[dim] > 1 and dim not in untitled]
+    longest = {
+        dim: max(sets[0][dim].values.tolist(), key=lambda x: len(design.name(x))) for dim in varying
+    }
+    title = design.title(longest)
     across = counts[0] if len(sets) > 1 and counts[0] > 1 else 0
-    grid = plan(design, shape, sum(counts), names(shape.rows, most), keys, across)
+    grid = plan(design, shape, sum(counts), names(shape.rows, most), keys, title, across)
     step = grid.per_page
     runs[_PANELS] = [range(sum(counts))[i : i + step] for i in range(0, sum(counts), step)]
     shown, pages, paging = _page(runs, design.page)

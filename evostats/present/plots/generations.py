@@ -8,6 +8,7 @@ import xarray as xr
 from evostats.present.captions import comparatives, title_and_symbol
 from evostats.present.course import course_of
 from evostats.present.plots.canvas import Drawn, facets
+from evostats.present.plots.grid import Shape
 from evostats.present.plots.options import Design
 from evostats.present.plots.style import (
     BETTER,
@@ -33,7 +34,10 @@ def generations(result: xr.Dataset, /, *, design: Design) -> Drawn:
     """Draw a test whose groups are generations."""
     pairwise, alpha = family_of(result) == "pairwise", record(result, "significance_level")
     result = result.drop_vars("left_out", errors="ignore")
-    canvas, legend = facets(result, ("generation", "a", "b"), design), {}
+    canvas, legend = (
+        facets(result, ("generation", "a", "b"), design, Shape(1.4, finding=not pairwise)),
+        {},
+    )
     sense = "min" if has_record(result, "over") else record(result, "sense")
     for panel, part in canvas:
         ranks = part["mean_rank"].dropna("generation")

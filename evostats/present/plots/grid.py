@@ -9,7 +9,7 @@ import numpy as np
 from evostats.log.names import listing
 from evostats.present.plots.layout import names_room, row_height
 from evostats.present.plots.legend import legend_height
-from evostats.present.plots.lettering import extent, points
+from evostats.present.plots.lettering import extent, fitted, line_height, points
 from evostats.present.plots.options import WIDTHS, Design
 from evostats.present.plots.settings import setting, setting_or
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # In inches. A page's text block is 9.25 high, and the caption needs some of it.
 PAGE_HEIGHT = 8.6
 _AXIS_LABELS, _NOTES, _DECORATION = 0.3, 0.7, 0.32
-_SPARE_ROWS = 3
+_TICKS, _SPARE_ROWS = 0.19, 3
 _SCREEN_DPI = 144
 
 
@@ -38,6 +38,8 @@ class Shape:
         A dimension with a named row for each label. The rows then decide the height.
     pitch : float
         The least height of a row, in lines of text.
+    finding : bool
+        Its title has a line with its own finding.
     whole : bool
         The rows are never paged, but pressed together.
     height : float, optional
@@ -48,6 +50,7 @@ class Shape:
     aspect: float = 0.68
     rows: str | None = None
     pitch: float = 1.25
+    finding: bool = False
     whole: bool = False
     height: float | None = None
 
@@ -63,9 +66,15 @@ class Grid:
 
 
 def plan(
-    design: Design, shape: Shape, count: int, rows: list[str], keys: list[str], across: int = 0
+    design: Design,
+    shape: Shape,
+    count: int,
+    rows: list[str],
+    keys: list[str],
+    title: str = "",
+    across: int = 0,
 ) -> Grid:
-    """Lay out ``count`` panels with these row names and legend entries, ``across`` to a row."""
+    """Lay out ``count`` panels with such rows, legend and titles, ``across`` to a row."""
     from matplotlib.figure import Figure
 
     width, height = design.inches, design.height
@@ -87,7 +96,11 @@ def plan(
     else:
         tall = shape.height or 0.8 * least * shape.aspect
     room = (height or PAGE_HEIGHT) - _NOTES - legend_height(keys, width)
-    lines = max(int(room / (tall + _DECORATION)), 1)
+    size = points("axes.titlesize")
+    narrowest = (width - _AXIS_LABELS - names) / (design.columns or most) - (0.1 if rows else 0.45)
+    above = extent(fitted(title or " ", max(narrowest, 0.3), size, 3), size)[1] or line_height(size)
+    above += 2 * line_height(size) if shape.finding else 0
+    lines = max(int(room / (tall + above + _TICKS)), 1)
     if design.columns is None and count > columns * lines:
         columns = min(most, math.ceil(count / lines))
     return Grid(width, height, columns, columns * lines)

@@ -69,7 +69,10 @@ def normal(
     if transform is not None:
         data = _transformed(data, transform)
         what = f"{transform} of {what}" if isinstance(transform, str) else f"transformed {what}"
-    canvas, styles = facets(data, ["position"], design, Shape(1.5)), design.styles(data[by].values)
+    canvas, styles = (
+        facets(data, ["position"], design, Shape(1.5, finding=True)),
+        design.styles(data[by].values),
+    )
     for panel, part in canvas:
         style = styles[position_of(part[by].item(), data[by].values)]
         values = np.sort(part["sample"].dropna("position").values)

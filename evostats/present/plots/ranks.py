@@ -85,7 +85,13 @@ def kruskal(
         )
     data = with_dims(result[["mean_rank", "n"]], by).assign(result[["statistic", "pvalue"]])
     data[_CHANCE] = (data["n"].sum(by) + 1) / 2
-    canvas = facets(data, [by], design, Shape(rows=by), groups=None if by == "generation" else by)
+    canvas = facets(
+        data,
+        [by],
+        design,
+        Shape(1.4, rows=by, finding=True),
+        groups=None if by == "generation" else by,
+    )
     labels = canvas.parts[0][by].values
     styles = canvas.styles or [design.plain()] * len(labels)
     for panel, part in canvas:

@@ -63,7 +63,7 @@ def spearman(log: Log, /, *, design: Design, **options: Any) -> Drawn:
         result = result.isel({by: chosen})
     data = result[["diversity_rank", "fitness_rank", "theta"]]
     data = data.assign(result[["rho", "theta_low", "theta_high"] if alone else ["saturated"]])
-    canvas = facets(data, (by, "point", "a", "b"), design, Shape(1.5, 1), groups=by)
+    canvas = facets(data, (by, "point", "a", "b"), design, Shape(1.5, 1, finding=True), groups=by)
     styles = canvas.styles
     for panel, part in canvas:
         theta = part["theta"].values

@@ -90,6 +90,8 @@ def anytime(
     faint: dict[str, Any] = {"color": FAINT, "linewidth": thick(1.5)}
     for panel, part in canvas:
         fit_axis(panel, x, "linear" if along == "generation" else "auto", axis="x")
+        if along == "generation":
+            panel.locator_params("x", integer=True)
         leads = part[_LEAD].transpose(_PAIR, along).values
         for row, (ahead, a, b) in enumerate(
             zip(leads, *(part[s].values for s in "ab"), strict=True)
