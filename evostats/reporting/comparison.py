@@ -31,7 +31,7 @@ from evostats.present.slices import (
 )
 from evostats.present.wording import series
 from evostats.reporting.errors import as_shown
-from evostats.reporting.figures import paged
+from evostats.reporting.figures import is_large_suite, paged
 from evostats.reporting.headlines import how_robust, ranking, winner
 from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome, plain_budget
@@ -99,7 +99,7 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
         found.details = [Text(findings(summary))] if n.size <= 3 else []
     elif not found.headline:
         found.headline = "There is no single verdict: each case has a test of its own."
-    if n.max() > 1:
+    if n.max() > 1 and not (found.figure and is_large_suite(outcome)):  # the tables hold those
         # Letters are adjusted within a panel, so they could contradict the table's marks.
         looks = {"letters": not _needs_table(outcome), "error": outcome.shows_errors}
         box = functools.partial(_boxes, options | looks | {"alpha": outcome.alpha})

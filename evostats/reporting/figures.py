@@ -12,7 +12,13 @@ from evostats.reporting.parts import Figure, Part, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome
 
 PANELS, _MOST_PAGES = 24, 5
+_FEW_PROBLEMS = 12
 _PORTABLE_BYTES = 2**27
+
+
+def is_large_suite(outcome: Outcome) -> bool:
+    """Tell whether there are so many problems that only the convergence gets a panel for each."""
+    return outcome.slices == ["problem"] and outcome.samples.sizes["problem"] > _FEW_PROBLEMS
 
 
 def figure_of(

@@ -14,9 +14,10 @@ from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
+from evostats.ragged.array import is_ragged
 from evostats.reporting.agreement import with_agreement
 from evostats.reporting.comparison import Comparison, comparison
-from evostats.reporting.figures import PANELS, figure_of, paged
+from evostats.reporting.figures import PANELS, figure_of, is_large_suite, paged
 from evostats.reporting.inventory import inventory
 from evostats.reporting.lineage import what_drove_it
 from evostats.reporting.methods import methods
@@ -148,8 +149,37 @@ def _population_curves(study: Study) -> list[Part]:
     for name in ("diversity", "drift"):
         if name in curves and name != outcome.var and (name, outcome.var) != ("drift", "distance"):
             draw = _call("convergence", var=name, by=_colours(outcome))
-            parts += paged(name, outcome, curves, draw)
+            if name == "diversity" and (pooled := _pooled_diversity(outcome, curves)) is not None:
+                draw = _call("convergence", by=_colours(outcome))
+                remark = "The runs of all problems are pooled. Each is relative to its own start."
+                parts.append(figure_of(name, pooled, draw, 1, remark))
+            else:
+                parts += paged(name, outcome, curves, draw)
     return parts
+
+
+def _pooled_diversity(outcome: Outcome, curves: xr.Dataset) -> xr.Dataset | None:
+    """Put a large suite's runs on one scale, if all begin with some spread and go in step."""
+    spread = curves["diversity"]
+    alike = {*spread.dims} == {outcome.by, "problem", "run", "generation"} and not is_ragged(
+        spread.variable
+    )
+    if not (is_large_suite(outcome) and alike and outcome.samples.n.shape[-1] <= MOST_GROUPS):
+        return None
+    clock = curves.variables.get("evaluations")
+    if clock is not None and {"problem", "run"} & {*clock.dims}:
+        return None
+    spread = spread.transpose(outcome.by, "problem", "run", "generation")
+    values = spread.values.reshape(len(spread), -1, spread.sizes["generation"])
+    if not (values[..., 0] > 0).all():
+        return None
+    dims = (outcome.by, "run", "generation")
+    kept = {
+        name: x.variable
+        for name, x in curves.coords.items()
+        if name in (*dims[::2], "evaluations") or "record" in x.attrs
+    }
+    return xr.Dataset({"relative_diversity": (dims, values / values[..., :1])}, kept)
 
 
 def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:

@@ -196,3 +196,16 @@ def test_a_variable_with_one_value_per_run_is_judged_and_has_no_curve():
     parts = parts_of(log.assign(memory=memory))
     assert texts(parts["Finding"], "headline") == ["A is better than B.", "B is better than A."]
     assert [part.name for part in parts["Convergence"]] == ["convergence-1"]
+
+
+def test_a_large_suite_pools_its_diversity_and_tabulates_its_quartiles():
+    rng, dims = np.random.default_rng(0), ("algorithm", "problem", "run", "generation")
+    spread = rng.uniform(1, 2, (2, 13, 3, 4)) * 10.0 ** np.arange(13)[:, None, None]
+    log = suite(rng.random(spread.shape), dims=dims).to_dataset().assign(diversity=(dims, spread))
+    parts = parts_of(log)
+    assert not any(isinstance(part, Figure) for part in parts["Comparison"])
+    assert "q1" in named(parts["Comparison"], Table, "summary").result
+    ax = named(parts["Population behaviour"], Figure, "diversity").draw(ax=Canvas())
+    expected = np.median(spread / spread[..., :1], axis=(1, 2))
+    np.testing.assert_allclose([line.get_ydata() for line in ax.lines], expected)
+    assert named(parts_of(log.isel(problem=slice(12)))["Comparison"], Figure, "boxes")
