@@ -13,7 +13,6 @@ from evostats.reporting.study import MOST_GROUPS, Outcome
 
 PANELS, _MOST_PAGES = 24, 5
 _FEW_PROBLEMS = 12
-_PORTABLE_BYTES = 2**27
 
 
 def is_large_suite(outcome: Outcome) -> bool:
@@ -21,12 +20,9 @@ def is_large_suite(outcome: Outcome) -> bool:
     return outcome.slices == ["problem"] and outcome.samples.sizes["problem"] > _FEW_PROBLEMS
 
 
-def figure_of(
-    name: str, log: xr.Dataset, draw: Callable[..., Any], panels: int, remark: str = ""
-) -> Figure:
-    """Plan a figure of a log."""
-    portable = log.nbytes <= _PORTABLE_BYTES and not any(x.chunks for x in log.variables.values())
-    return Figure(name, functools.partial(draw, log), remark, panels if portable else 0)
+def figure_of(name: str, log: xr.Dataset, draw: Callable[..., Any], remark: str = "") -> Figure:
+    """Plan a figure of a study's curves, which are in memory, or of the log's own fronts."""
+    return Figure(name, functools.partial(draw, log), remark, "objective" not in log.dims)
 
 
 def paged(name: str, outcome: Outcome, log: xr.Dataset, draw: Callable[..., Any]) -> list[Part]:
@@ -36,12 +32,12 @@ def paged(name: str, outcome: Outcome, log: xr.Dataset, draw: Callable[..., Any]
         reason = f"{count(groups, str(by))} are too many for one figure. Choose some with .sel."
         return [Text(f"Not drawn ({name}): {reason}", "caveat")]
     if math.prod(sizes.values()) <= PANELS:
-        return [figure_of(name, log, draw, math.prod(sizes.values()))]
+        return [figure_of(name, log, draw)]
     dim = max(sizes, key=lambda dim: sizes[dim])
     step = max(PANELS * sizes[dim] // math.prod(sizes.values()), 1)
     starts = range(0, sizes[dim], step)
     parts: list[Part] = [
-        figure_of(f"{name}-{i}", log.isel({dim: slice(at, at + step)}), draw, PANELS)
+        figure_of(f"{name}-{i}", log.isel({dim: slice(at, at + step)}), draw)
         for i, at in enumerate(starts[:_MOST_PAGES], 1)
     ]
     if len(starts) > _MOST_PAGES:

@@ -29,14 +29,14 @@ class Table:
 class Figure:
     """A call that draws on the figure it gets as ``ax``, and the name of its file.
 
-    ``remark`` goes after the figure's own caption. ``portable_panels`` counts its panels, if its
-    data are small enough to send to another process.
+    ``remark`` goes after the figure's own caption. ``in_memory`` marks one that reads no file, so
+    that another process may draw it.
     """
 
     name: str
     draw: Callable[..., Any]
     remark: str = ""
-    portable_panels: int = 0
+    in_memory: bool = False
 
 
 Part: TypeAlias = Text | Table | Figure

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from evostats.present.plots.captions import caption_parts
 from evostats.present.tables import table
-from evostats.reporting.garbage import collecting_rarely
 from evostats.reporting.parts import Figure, Part, Table, Text
 
 if TYPE_CHECKING:
@@ -50,7 +49,6 @@ class Sheet:
 Block: TypeAlias = Text | Drawing | Sheet
 
 
-@collecting_rarely()
 def rendered(part: Part, groups: list[str], with_pdf: bool) -> list[Block]:
     """Finish a part. One that cannot be made gives way to the reason."""
     if isinstance(part, Text):

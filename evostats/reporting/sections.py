@@ -134,7 +134,7 @@ def _convergence(study: Study) -> list[Part]:
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
-                parts.append(figure_of("ecdf", log, draw, 1, remark))
+                parts.append(figure_of("ecdf", log, draw, remark))
     if "objective" in study.log.dims:
         outcome = study.outcomes[0]
         parts += paged("fronts", outcome, study.log, _call("front", by=_colours(outcome)))
@@ -152,7 +152,7 @@ def _population_curves(study: Study) -> list[Part]:
             if name == "diversity" and (pooled := _pooled_diversity(outcome, curves)) is not None:
                 draw = _call("convergence", by=_colours(outcome))
                 remark = "The runs of all problems are pooled. Each is relative to its own start."
-                parts.append(figure_of(name, pooled, draw, 1, remark))
+                parts.append(figure_of(name, pooled, draw, remark))
             else:
                 parts += paged(name, outcome, curves, draw)
     return parts

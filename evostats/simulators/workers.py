@@ -17,28 +17,13 @@ _T = TypeVar("_T")
 PATIENCE = 1.0
 
 
-def run_all(
-    jobs: Sequence[Callable[[], _T]],
-    executor: Executor | None,
-    what: str,
-    *,
-    start_up: Callable[[], object] | None = None,
-    most_cores: int | None = None,
-) -> list[_T]:
-    """Return the jobs' results in the jobs' order. The first error stops the rest.
-
-    Without an executor the first job runs in this process. Given a ``start_up``, other processes
-    begin at once, and call it before they claim a job.
-    """
+def run_all(jobs: Sequence[Callable[[], _T]], executor: Executor | None, what: str) -> list[_T]:
+    """Return the jobs' results in the jobs' order. The first error stops the rest."""
     if hasattr(executor, "get_executor"):  # a Dask client, whose own futures are of another kind
         executor = executor.get_executor()  # type: ignore[union-attr]
     if executor is not None and not hasattr(executor, "submit"):
         raise ValueError(f"executor={executor!r} must be an executor, as ThreadPoolExecutor(4).")
-    finished = (
-        _locally(jobs, start_up, most_cores or len(jobs))
-        if executor is None
-        else _on(executor, jobs)
-    )
+    finished = _locally(jobs) if executor is None else _on(executor, jobs)
     with contextlib.closing(finished):
         results = dict(track(finished, what, len(jobs)))
     return [results[i] for i in range(len(jobs))]
@@ -58,15 +43,13 @@ def _on(executor: Executor, jobs: Sequence[Callable[[], _T]]) -> Generator[tuple
             future.cancel()
 
 
-def _locally(
-    jobs: Sequence[Callable[[], _T]], start_up: Callable[[], object] | None, most_cores: int
-) -> Generator[tuple[int, _T]]:
+def _locally(jobs: Sequence[Callable[[], _T]]) -> Generator[tuple[int, _T]]:
     """Work in this process, and let one process per spare core join in once that takes long.
 
     Threads would wait on each other in simulators written in Python. Loky's processes, unlike the
     standard library's, take lambdas and do not run the calling script again.
     """
-    unclaimed = iter(range(1, len(jobs)))
+    unclaimed = iter(range(len(jobs)))
     returned: queue.SimpleQueue[tuple[int, Callable[[], _T]]] = queue.SimpleQueue()
     over: Future[Any] = Future()
 
@@ -75,13 +58,13 @@ def _locally(
         return not over.done() and future.exception() is None
 
     def delegate() -> None:
-        if wait([over], 0 if start_up else PATIENCE).done:
+        if wait([over], PATIENCE).done:
             return
         from joblib.externals import loky
 
         worker = loky.ProcessPoolExecutor(1)
         try:
-            if not succeeds(worker.submit(start_up or _start_up)):
+            if not succeeds(worker.submit(_start_up)):
                 return
             for i in unclaimed:
                 # The caller redoes a job that fails here, for want of pickling perhaps, so that
@@ -97,16 +80,12 @@ def _locally(
             worker.shutdown(kill_workers=True)
 
     # A daemon, such as a worker of another pool, may not have children.
-    spare = (
-        0 if multiprocessing.current_process().daemon else min(cores(), len(jobs), most_cores) - 1
-    )
+    spare = 0 if multiprocessing.current_process().daemon else min(cores(), len(jobs)) - 1
     delegates = [threading.Thread(target=delegate) for _ in range(spare)]
     try:
         for thread in delegates:
             thread.start()
-        if jobs:
-            yield 0, jobs[0]()
-        for _ in jobs[1:]:
+        for _ in jobs:
             own = next(unclaimed, None) if returned.empty() else None
             i, outcome = returned.get() if own is None else (own, jobs[own])
             yield i, outcome()

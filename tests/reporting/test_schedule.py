@@ -1,67 +1,44 @@
 """It makes no difference to the page which process draws a figure."""
 
-import os
+import base64
 import re
-import time
+import subprocess
+import sys
 
-import matplotlib
-import numpy as np
 import pytest
 
+# The test's own process has threads, and so would never fork.
+SCRIPT = """
+import os, threading, matplotlib, numpy as np, evostats
 from evostats.reporting import rendering, schedule
-from evostats.reporting.study import study_of
-from evostats.simulators import workers
-from tests.logs import suite
+
+def signed(part, **options):
+    if getattr(part, "name", "") == "convergence":
+        print("here" if os.getpid() == first else "copy", flush=True)
+    return rendering.rendered(part, **options)
+
+first, schedule.rendered, schedule.cores = os.getpid(), signed, lambda: 2
+matplotlib.rcParams["axes.facecolor"] = "#123456"
+curves = np.random.default_rng(0).random((2, 5, 4))
+logs = [evostats.from_arrays(x, sense="min", evaluations=[1, 2, 3, 4]) for x in curves]
+log = evostats.combine(dict(zip("AB", logs))).assign_coords(optimum=0.0)
+log.evo.report("forked.html")
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+log.evo.report("alone.html")
+"""
 
 
-@pytest.fixture
-def study(monkeypatch):
-    monkeypatch.setattr(schedule, "_LEAST_PANELS", 1)
-    monkeypatch.setattr(workers, "cores", lambda: 2)
-    values = np.random.default_rng(0).random((2, 5, 4))
-    log = suite(values, dims=("algorithm", "run", "generation"))
-    return study_of(log, None, None, None, None, None)
+def contents(path):
+    page = path.read_text("utf-8")
+    drawings = b"".join(map(base64.b64decode, re.findall('svg.xml;base64,([^"]*)', page)))
+    return re.sub('svg.xml;base64,[^"]*', "", page), re.findall(rb' d="[^"]*"|#123456', drawings)
 
 
-def curves(blocks):
-    (drawing,) = blocks["Convergence"]
-    return drawing.caption, re.findall(rb' d="[^"]*"|id="group-[^"]*"', drawing.svg)
-
-
-def test_another_process_draws_the_same(study, monkeypatch, tmp_path):
-    with matplotlib.rc_context({"savefig.directory": "a changed setting"}):
-        expected = schedule.blocks_of(study, with_pdf=False)
-    sections_of, sign = schedule.sections_of, tmp_path / "process"
-
-    def signed(part, **options):
-        if getattr(part, "name", "") == "convergence":
-            sign.write_text(str(os.getpid()))
-        return rendering.rendered(part, **options)
-
-    def once_it_is_claimed(study):
-        deadline = time.monotonic() + 120
-        while not sign.exists() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        return sections_of(study)
-
-    monkeypatch.setattr(schedule, "rendered", signed)
-    monkeypatch.setattr(schedule, "sections_of", once_it_is_claimed)
-    monkeypatch.setattr(schedule, "_has_own_style", lambda: False)
-    found = schedule.blocks_of(study, with_pdf=False)
-    assert int(sign.read_text()) != os.getpid()
-    assert list(found) == list(expected)
-    assert curves(found) == curves(expected)
-
-
-def test_a_users_style_keeps_the_drawing_in_this_process(study, monkeypatch):
-    counts, run_all = [], schedule.run_all
-
-    def counted(jobs, *args, **options):
-        counts.append(len(jobs))
-        return run_all(jobs, *args, **options)
-
-    monkeypatch.setattr(schedule, "run_all", counted)
-    with matplotlib.rc_context({"axes.facecolor": "#123456"}):
-        blocks = schedule.blocks_of(study, with_pdf=False)
-    assert counts == [1]
-    assert b"#123456" in blocks["Convergence"][0].svg
+@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
+def test_a_copy_draws_the_same_and_a_thread_prevents_the_fork(tmp_path):
+    command = [sys.executable, "-c", SCRIPT]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.stdout.split() == ["copy", "here"], done.stderr
+    forked = contents(tmp_path / "forked.html")
+    assert forked == contents(tmp_path / "alone.html")
+    assert b"#123456" in forked[1]
