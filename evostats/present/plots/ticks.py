@@ -110,11 +110,13 @@ def fit_columns(axis: Axis, names: list[str], length: float, room: float) -> Non
     parts = [word.strip() for name in names for word in words(name)]
     level = [fitted(name, slot - _GAP / 2, size) for name in names]
     is_whole = all(extent(word, size)[0] <= slot - _GAP / 2 for word in parts)
-    if (is_whole or slot > 0.7) and max(text.count("\n") for text in level) < 3:
+    halves = np.array([extent(name, size)[0] for name in names]) / 2
+    if halves.max() < 0.6 * slot and (halves[1:] + halves[:-1] <= slot - _GAP / 2).all():
+        _name(axis, names, 1, rotation=0)
+    elif (is_whole or slot > _UPRIGHT) and max(text.count("\n") for text in level) < 3:
         _name(axis, level, 1, rotation=0)
     elif all(name.lstrip("-").replace(".", "").isdigit() for name in names):
-        widest = max(extent(name, size)[0] for name in names)
-        _name(axis, names, math.ceil((widest + _GAP) / slot), rotation=0)
+        _name(axis, names, math.ceil((2 * halves.max() + _GAP) / slot), rotation=0)
     else:
         lines = slot / line_height(size)
         texts = [fitted(name, min(room, _UPRIGHT), size, max(int(lines), 1)) for name in names]
