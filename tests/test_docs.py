@@ -20,6 +20,7 @@ def run_page(page):
     names = {"__name__": "example"}
     for block in BLOCK.findall(page.read_text("utf-8")):
         exec(compile(block, page.name, "exec"), names)
+        plt.close("all")
     return names
 
 
