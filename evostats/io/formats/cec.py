@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from evostats.io.formats import conventions
 from evostats.io.formats.conventions import PRECISION
 from evostats.io.formats.text import matching, matrix_of, text_of, to_read
+from evostats.io.tables.questions import ask
+from evostats.io.tables.vocabulary import is_bookkeeping, letters, statistic_of
 from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense
 from evostats.tracking import track
@@ -38,11 +40,30 @@ def recognises(path: Path) -> bool:
     if first is None:
         return False
     try:
-        rows = matrix_of(first)
+        rows = _matrix(first)
     except ValueError:
         return _is_damaged_matrix(first)
     oriented = _by_run(rows)
     return oriented is not None and len(oriented) > 1
+
+
+def _matrix(file: Path) -> NDArray[np.float64]:
+    try:
+        return matrix_of(file, _is_footer)
+    except ValueError as error:
+        ask(
+            f"{error} Correct or delete that line. If the file is no CEC matrix, leave it out "
+            "with a narrower pattern, or read its text with line=."
+        )
+
+
+def _is_footer(line: str) -> bool:
+    """Tell a line such as ``Mean Error 2.5``, which sums up the runs above it."""
+    name = re.split(r"(?<![^\s,;:=])[-+.\d]", line, maxsplit=1)[0]
+    is_known = letters(name) in ("runs", "ideal", "optimum", "successrate")
+    # A stated budget may differ from the competition's.
+    is_budget = re.search("fes|nfe|eval|budget", letters(name))
+    return bool(is_known or statistic_of(name) or is_bookkeeping(name)) and not is_budget
 
 
 def _is_damaged_matrix(file: Path) -> bool:
@@ -101,7 +122,7 @@ def _names_dimension_first(files: list[Path], algorithm: str) -> bool:
     if not (firsts <= _DIMENSIONS and seconds <= _FUNCTIONS):
         return False
     if seconds <= _DIMENSIONS and firsts <= _FUNCTIONS:
-        matrix = _by_run(matrix_of(files[0]))
+        matrix = _by_run(_matrix(files[0]))
         is_symmetric = all(int(name[2]) == int(name[3]) for name in own)
         if is_symmetric or matrix is None or not firsts <= _DIMENSIONS_OF[matrix.shape[1]]:
             return False
@@ -158,7 +179,7 @@ def _clock(shape: tuple[int, ...], checkpoints: int, dimension: int) -> NDArray[
 
 
 def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator[Run]:
-    rows = matrix_of(file)
+    rows = _matrix(file)
     matrix = _by_run(rows)
     if matrix is None:
         raise ValueError(

@@ -4,7 +4,7 @@ import gzip
 import os
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -66,9 +66,12 @@ def numbers(
         raise ValueError(f"{path}, {_fault(lines, columns) or error}.") from error
 
 
-def matrix_of(file: Path) -> NDArray[np.float64]:
+def matrix_of(file: Path, is_footer: Callable[[str], bool] | None = None) -> NDArray[np.float64]:
     """Parse a file that holds only numbers, parted by spaces, tabs, commas or semicolons."""
-    raw = text_of(file)
+    lines = text_of(file).split("\n")
+    while is_footer and lines and (not lines[-1].strip() or is_footer(lines[-1])):
+        lines.pop()
+    raw = "\n".join(lines)
     text = raw.replace('"', "")
     # A comma is the decimal mark where something else parts the cells, and no point occurs.
     decimal_comma = "." not in text and re.search(r"\d[;\t ]+-?\d", text)

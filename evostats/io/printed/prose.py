@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from evostats.io.tables.binary import encoding_of, refuse_undecodable
 from evostats.io.tables.delimited import Cells, open_text
+from evostats.io.tables.keys import INVISIBLE
 from evostats.io.tables.options import Options
 from evostats.io.tables.vocabulary import LABELS, role_of
 from evostats.log.names import AXES
@@ -29,7 +30,6 @@ WRITTEN_NUMBER = re.compile(
 _NUMBER_BEFORE = re.compile(rf"(?<=[\d.])|(?<={_SIGN})")
 _VALUE = rf"{NUMBER}(?![\d_])|[\w.]*\([^()]*\)|\[[^\[\]]*\]|[^\s,;|]+"
 _LABEL = r"[^\s,;|]+"
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class NoSuchLineError(ValueError):
@@ -100,7 +100,7 @@ def printed_lines(path: Path, encoding: str) -> Iterator[str]:
     """Yield a file's lines without a terminal's colours."""
     try:
         with open_text(path, encoding_of(path, encoding)) as file:
-            yield from (_COLOUR.sub("", line) for line in file)
+            yield from (INVISIBLE.sub("", line) for line in file)
     except UnicodeError:
         refuse_undecodable(path, encoding)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evostats.io.tables.interleaved import parts_runs
 from evostats.io.tables.keys import (
     Key,
     Keys,
@@ -140,9 +141,22 @@ def _use(design: _Design, name: str, key: Key, is_budget: bool) -> Use | None:
         return "factor" if is_budget else _between_runs(design, name, key)
     if design.spent is not None and (use := _beside_cost(design, name, key)):
         return use
-    if is_constant(key.codes, design.place):
+    if not is_constant(key.codes, design.place) and (
+        use := _between_repeated_rows(design, name, key, is_budget)
+    ):
+        return use
+    return _between_times(design, name, key, is_budget)
+
+
+def _between_times(design: _Design, name: str, key: Key, is_budget: bool) -> Use | None:
+    """Judge a column that differs between rows which their times already tell apart."""
+    if design.time is None:
         return None
-    return _between_repeated_rows(design, name, key, is_budget)
+    parts = parts_runs(design.table, key, design.cell, design.run, design.time, design.options)
+    is_label = is_budget or is_setting(name) or not design.table.is_numeric(name)
+    if parts == "surely" and is_label:
+        return "factor"
+    return "perhaps a factor" if parts else None
 
 
 def _between_runs(design: _Design, name: str, key: Key) -> Use | None:

@@ -19,16 +19,19 @@ from evostats.io.tables.numbers import Notation, typed
 from evostats.io.tables.options import Options
 from evostats.io.tables.parsing import VERBATIM, File, parsed, stated_role
 from evostats.io.tables.pooling import with_notes
+from evostats.io.tables.questions import answer, ask
 from evostats.io.tables.table import Provenance, Table
 from evostats.io.tables.vocabulary import (
     VAGUE_FITNESS,
     letters,
+    role_of,
     suggests_fitness,
 )
 from evostats.log.names import AXES, listing
 from evostats.tracking import track
 
-_ESSENTIAL = ("algorithm", "problem", *AXES, "fitness", "min_fitness", "max_fitness")
+_RESULTS = ("fitness", "min_fitness", "max_fitness")
+_ESSENTIAL = ("algorithm", "problem", *AXES, *_RESULTS)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -63,6 +66,9 @@ def read_tables(
     else:
         frames = [typed(p, verbatim, notation)[0] if isinstance(p, pa.Table) else p for p in pieces]
         frame = pd.concat(frames, ignore_index=True)
+    declined = [name for name in frame.columns if _is_declined(name, options)]
+    if partial := [name for name in declined if not all(name in own for own in headers)]:
+        frame = frame.drop(columns=partial)
     lines = [part.lines if isinstance(part, Cells) else None for part in parts]
     cut = [
         f"{name} (line {line} is cut off)"
@@ -130,19 +136,32 @@ def _harmonised(
         renamed[names] = usual if len(set(usual)) == len(usual) else list(names)
     everything = dict.fromkeys(name for names in renamed.values() for name in names)
     needed = [name for name in everything if stated_role(name, options) in _ESSENTIAL]
-    if not any(stated_role(name, options) == "fitness" for name in needed):
-        needed += [n for n in everything if letters(n) in VAGUE_FITNESS or suggests_fitness(n)]
+    if not any(stated_role(name, options) in _RESULTS for name in needed):
+        needed += [n for n in everything if _may_be_fitness(n) and not _is_declined(n, options)]
     for names, usual in renamed.items():
         lacking = [name for name in needed if name not in usual]
         if set(usual).isdisjoint(next(iter(renamed.values()))):
             lacking = [name for name in everything if name not in set(usual)]
         if lacking:
-            raise ValueError(
+            shared = set(usual).intersection(*renamed.values())
+            is_extra = not any(stated_role(name, options) in _ESSENTIAL for name in lacking)
+            without = answer(f"{listing(lacking)} can be left out", columns=dict.fromkeys(lacking))
+            ask(
                 f"{paths[headers.index(list(names))]} lacks {listing(lacking)}, which other files "
                 f"have; its columns are {listing(names)}. Leave it out with a narrower pattern, or "
-                "read the two kinds apart and join them with evostats.combine."
+                "read the two kinds apart and join them with evostats.combine.",
+                *([without] if is_extra and any(map(_may_be_fitness, shared)) else []),
             )
     return [renamed[tuple(names)] for names in headers]
+
+
+def _may_be_fitness(name: str) -> bool:
+    return letters(name) in VAGUE_FITNESS or suggests_fitness(name)
+
+
+def _is_declined(name: str, options: Options) -> bool:
+    """Tell whether the caller said, with None, that a column which may be the fitness is not."""
+    return options.columns.get(name, name) is None and not role_of(name) and _may_be_fitness(name)
 
 
 def _blocks(part: Cells | pd.DataFrame) -> dict[int, notes.Fields]:

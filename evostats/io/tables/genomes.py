@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from evostats.io.tables.keys import Codes
 from evostats.io.tables.numbers import MISSING
-from evostats.io.tables.questions import answer
+from evostats.io.tables.questions import Answer, answer
 from evostats.io.tables.table import Table
 from evostats.memory import require_memory
 
@@ -47,7 +47,7 @@ def _rows(flat: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
     return rows
 
 
-def lists(table: Table, column: str) -> NDArray[Any] | None:
+def lists(table: Table, column: str, *answers: Answer) -> NDArray[Any] | None:
     """Return a column of lists as rows of values, or None where it holds something else."""
     cells = table.frame[column]
     if cells.dtype.kind != "O":
@@ -65,9 +65,9 @@ def lists(table: Table, column: str) -> NDArray[Any] | None:
     text = _text(cells)
     if (cut := _matches(text, r"\.\.\.")).any():
         why = "was shortened when it was printed, and lacks values. Log array.tolist() instead."
-        table.refuse(cut.argmax(), column, why)
+        table.refuse(cut.argmax(), column, why, *answers)
     if (unclosed := _matches(text, opening) & ~_matches(text, r"[\])}]$")).any():
-        table.refuse(unclosed.argmax(), column, "is a list that was cut off.")
+        table.refuse(unclosed.argmax(), column, "is a list that was cut off.", *answers)
     if _matches(text, "[(){}'\"]").any():
         text = pc.replace_substring_regex(text, _WRAPPING, " ")
     # In "0,5; 1,5" the commas are decimal.
@@ -87,7 +87,7 @@ def lists(table: Table, column: str) -> NDArray[Any] | None:
     numeric = _matches(values, r"^[-+]?\.?\d")
     if numeric.mean() > 0.9:
         row = np.searchsorted(lengths.cumsum(), numeric.argmin(), side="right")
-        table.refuse(row, column, "is not a list of numbers.")
+        table.refuse(row, column, "is not a list of numbers.", *answers)
     return _rows(np.asarray(values).astype(str), lengths)
 
 
@@ -98,7 +98,7 @@ def genome(table: Table, columns: list[str], cell: Codes) -> NDArray[Any] | None
             return np.stack([table.numbers(name) for name in columns], axis=1)
         return np.stack([np.asarray(_text(table.frame[n])).astype(str) for n in columns], axis=1)
     (column,) = columns
-    if (genes := lists(table, column)) is not None:
+    if (genes := lists(table, column, _NO_GENOME)) is not None:
         return genes
     cells = table.frame[column]
     if cells.dtype.kind == "f":
@@ -123,7 +123,8 @@ def genome(table: Table, columns: list[str], cell: Codes) -> NDArray[Any] | None
         )[0]
         return _rows(np.frombuffer(joined.as_buffer(), np.uint8) - np.uint8(48), lengths)
     if bits.mean() > 0.9 and longest.max() > 3:
-        table.refuse(bits.argmin(), column, "is not a bit string, as the column's other cells are.")
+        why = "is not a bit string, as the column's other cells are."
+        table.refuse(bits.argmin(), column, why, _NO_GENOME)
     if table.is_numeric(column) and (short.any() or not _matches(text, r"^\d*$").all()):
         return table.numbers(column)[:, None]
     if short.any() or _matches(text, r"\(").any():

@@ -1,6 +1,7 @@
 """Columns as integer codes, and the groups of rows that they form."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from evostats.log.labels import label_array, natural_key
 Codes = NDArray[np.integer[Any]]
 
 _STRETCH = 2**17
+# A terminal's colour codes, spaces without width, and byte-order marks.
+INVISIBLE = re.compile(r"\x1b\[[\d;]*[mK]|[\u200b\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,21 @@ def key_of(values: Any, *, natural: bool = False) -> Key:
             cells = pd.Series(label_array(map(_hashable, cells)), dtype=object)
         codes, labels = pd.factorize(cells, sort=cells.dtype.kind != "O")
         key = Key(codes, pd.Index(labels).infer_objects().to_numpy())
+    if key.labels.dtype.kind == "O":
+        key = _as_seen(key)
     if natural and key.labels.dtype.kind == "O" and len(key):
         order = sorted(range(len(key)), key=lambda k: natural_key(key.labels[k]))
         return Key(np.append(np.argsort(order), -1)[key.codes], key.labels[order])
     return key
+
+
+def _as_seen(key: Key) -> Key:
+    """Join the labels that differ only in what no screen shows."""
+    if not INVISIBLE.search("".join(label for label in key.labels if isinstance(label, str))):
+        return key
+    seen = (INVISIBLE.sub("", one).strip() if isinstance(one, str) else one for one in key.labels)
+    codes, labels = pd.factorize(label_array(seen))
+    return Key(np.append(codes, -1)[key.codes], labels.astype(object))
 
 
 def key_with_gaps(values: Any) -> Key:

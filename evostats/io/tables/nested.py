@@ -375,12 +375,24 @@ def _with_lists_parsed(table: Table, wanted: str | None) -> pd.DataFrame:
     """Turn the text of lists into arrays, in the columns that may hold the results."""
     frame, headers = table.frame, table.frame.columns.tolist()
     names = [wanted] if wanted in headers else list(filter(names_results, headers))
+    if wanted in headers and holds_lists(table, wanted):
+        # Lists as long as the results go with them, and label nothing.
+        others = (n for n in headers if not is_setting(n) and not role_of(n) and n != wanted)
+        names += [n for n in others if holds_lists(table, n) and _as_long(frame[n], frame[wanted])]
     for name in names:
         if holds_lists(table, name) and isinstance(first_filled(frame[name]), str):
             values = lists(table, name)
             if values is not None and values.dtype.kind in "iuf":
                 frame = frame.assign(**{name: np.fromiter(map(_trimmed, values), object)})
     return frame
+
+
+def _as_long(cells: pd.Series, others: pd.Series) -> bool:
+    """Tell whether two columns of text list equally many values in each row."""
+    if not all(isinstance(first_filled(texts), str) for texts in (cells, others)):
+        return False
+    first, second = (texts.astype(str).str.count(r"[^\s,;\[\]()]+") for texts in (cells, others))
+    return first.equals(second)
 
 
 def _trimmed(values: NDArray[Any]) -> NDArray[Any]:

@@ -73,6 +73,9 @@ def layout_of(table: Table, options: Options) -> Layout:
     hidden, doubts = factors.hidden_factors(table, keys, options)
     table = table.with_roles({dim: [name] for dim, name in hidden.items()})
     keys |= _label_keys(table, list(hidden), options)
+    if "generation" in keys:
+        table = rows.without_final_generation(table, options, set(keys) - set(AXES))
+        keys = {dim: key for dim, key in keys.items() if dim != "generation" or table.has(dim)}
     pooling.ask_about_notes(table, keys, options)
     pooling.ask_about_run_labels(
         table, keys | {"run": labels["run_id"]} if "run_id" in labels else keys, options

@@ -129,12 +129,16 @@ def _claim(table: Table, name: str) -> str | None:
         # In nested JSON, "config.seed" is the seed.
         if (last := role_of(name.rpartition(".")[2])) in ("algorithm", "problem", "run"):
             return last
+        if last == "max_evaluations" and role_of(name.partition(".")[0]) != "problem":
+            return last if table.is_numeric(name) else None
         return "evaluations" if is_evaluations(name) and table.is_numeric(name) else None
     cells = table.frame[name]
     if role == "individual" and _holds_genomes(cells):
         return "genome"
     if role == "genome" and letters(name) in ("x", "position"):
         return role if _holds_genomes(cells) else None
+    if letters(name) == "nrun":  # it may also count the runs behind a mean
+        return role if cells.isin([0, 1]).any() and cells.isin([2]).any() else None
     if role == "finished":
         return role if cells.dropna().isin([True, False, 0, 1]).all() else None
     if role == "violation" or letters(name) in _LOOSE_CLOCKS:

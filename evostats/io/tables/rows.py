@@ -1,6 +1,7 @@
 """What one row of a table stands for."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NoReturn, cast
 
@@ -54,7 +55,7 @@ def group_of(table: Table, keys: Keys, *without: str) -> Key:
     return groups((key for dim, key in keys.items() if dim not in without), len(table.frame))
 
 
-def _values(table: Table) -> NDArray[Any]:
+def progress(table: Table) -> NDArray[Any]:
     """Return the numbers by which progress shows, or NaN where there are none."""
     roles = ("fitness", "distance", "min_fitness", "max_fitness", "mean_fitness")
     names = next((table.roles[role] for role in roles if table.has(role)), [])
@@ -65,7 +66,7 @@ def _values(table: Table) -> NDArray[Any]:
 
 def improves(table: Table, group: Key, options: Options) -> bool:
     """Tell whether the values get better from row to row within each group, as on a curve."""
-    values = _values(table)
+    values = progress(table)
     signs = steps(values, group)
     directions = {"min": [-1], "max": [1]}.get(str(options.sense), [-1, 1])
     if any((signs == way).any() and not (signs == -way).any() for way in directions):
@@ -95,9 +96,9 @@ def evaluation_clock(table: Table, keys: Keys, options: Options) -> Key | None:
     return spent
 
 
-def without_final_generation(table: Table, options: Options) -> Table:
+def without_final_generation(table: Table, options: Options, factors: Iterable[str] = ()) -> Table:
     """Take a generation for a result, where each run has one row that says when it ended."""
-    names = [name for role in (*LABELS, "run") for name in table.roles.get(role, ())]
+    names = [name for role in {*LABELS, *factors, "run"} for name in table.roles.get(role, ())]
     if not names or not table.has("generation") or "generation" in options.columns:
         return table
     if table.has("individual") or table.origin("generation"):
@@ -180,6 +181,8 @@ def with_fronts(table: Table, options: Options) -> tuple[Table, Options]:
 def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
     """Add the dimension that tells apart rows with the same labels, or ask what they are."""
     rows: str | None = options.rows
+    if rows == "run" and (runs := _appended_runs(table, keys)):
+        return with_numbered_rows(table, {**keys, "run": runs}, replace(options, rows=None))
     if rows and rows in keys and table.origin(rows) != "order":
         raise ValueError(f"rows={rows!r} numbers the rows, but {table.name} names each {rows}.")
     place = group_of(table, keys)
@@ -201,6 +204,24 @@ def with_numbered_rows(table: Table, keys: Keys, options: Options) -> Keys:
         runs = counted(restarts.astype(int).groupby(cell.codes).cumsum().to_numpy())
         return with_numbered_rows(table, {**keys, "run": runs}, replace(options, rows=None))
     return {**keys, dim: counted(positions(place))}
+
+
+def _appended_runs(table: Table, keys: Keys) -> Key | None:
+    """Part each named run where its generations start again, if some do."""
+    if "run" not in keys or "generation" not in keys or "individual" in keys:
+        return None
+    run = group_of(table, keys, "generation")
+    generations = pd.Series(keys["generation"].codes).groupby(run.codes)
+    change, is_first = generations.diff(), keys["generation"].codes == generations.transform("min")
+    restarts = change <= 0
+    if not (change < 0).any() or not is_first[restarts].all():
+        return None
+    part = counted(restarts.astype(int).groupby(run.codes).cumsum().to_numpy())
+    runs = groups((keys["run"], part), len(table.frame))
+    if len(groups((run, part, keys["generation"]), len(table.frame))) < len(table.frame):
+        return None
+    names, parts = (key.labels[key.codes[first_rows(runs)]] for key in (keys["run"], part))
+    return Key(runs.codes, np.array(list(map("{}, part {}".format, names, parts + 1)), object))
 
 
 def _plain_meaning(table: Table, keys: Keys, place: Key, options: Options) -> str | None:
@@ -228,7 +249,7 @@ def _plain_meaning(table: Table, keys: Keys, place: Key, options: Options) -> st
 
 
 def _are_copies(table: Table, place: Key) -> bool:
-    values = _values(table)
+    values = progress(table)
     return not np.isnan(values).all() and is_constant(values, place)
 
 
@@ -262,6 +283,13 @@ def ask_about_repeats(table: Table, keys: Keys, options: Options) -> NoReturn:
     rows = f"duplicate rows for {labels}" if keys else "rows without any label"
     doubt = f"{table.where(first)} and {table.where(second)} are {rows}."
     answers = _by_columns(table, keys, place)
+    if _appended_runs(table, keys) and not _are_copies(table, place):
+        ask(
+            f"{doubt} The generations start again, as when a program appends to its file. Delete "
+            "the runs that do not count.",
+            *answers,
+            answer("each start is a further run of the same kind", rows="run"),
+        )
     # A few repeats are a slip, and so are runs that were saved twice.
     if repeated.mean() > 0.2 and not ("run" in keys and _are_copies(table, place)):
         by_order = _by_order(table, keys, place, options)
@@ -311,7 +339,7 @@ def _by_order(table: Table, keys: Keys, place: Key, options: Options) -> list[An
         dims = ["individual", "run", "generation"]
     elif improves(table, place, replace(options, sense=None)):
         # Runs form a trend only where they are few, or were sorted with the best first.
-        signs = steps(_values(table), place)
+        signs = steps(progress(table), place)
         is_sorted = (signs >= 0).all() or (signs <= 0).all()
         best_first = is_sorted and not improves(table, place, options) and not has_statistics(table)
         is_few = np.bincount(place.codes).max() < _FEW_ROWS
@@ -341,7 +369,7 @@ def ask_about_iterations(table: Table, keys: Keys, options: Options) -> None:
     role = "generation" if table.has("generation") else "experiment"
     if not table.has(role) or role in options.columns or table.origin(role):
         return
-    (name,), values = table.roles[role], _values(table)
+    (name,), values = table.roles[role], progress(table)
     if keys[role].labels.dtype.kind not in "iu":
         return
     # A few rows with irregular counts, out of order, are more likely where some runs ended.

@@ -134,15 +134,26 @@ def _in_headers(table: Table) -> list[Subject]:
         # Beside GA_std, GA is the mean.
         if "std" in columns and subject in table.frame and table.is_numeric(subject):
             columns.setdefault("mean", subject)
-    bare = families.get("", {})
     with_means = {name: columns for name, columns in families.items() if "mean" in columns}
-    # A bare Std goes with Mean_Error.
-    if len(alone := [name for name in with_means if letters(name) in VAGUE_FITNESS]) == 1:
-        with_means[alone[0]] = (bare if "mean" not in bare else {}) | with_means[alone[0]]
+    # A bare Std goes with Mean_Error, and DE_Std with DE_Mean_Fitness.
+    owners: dict[str, list[str]] = {}
+    for name in with_means:
+        stem = _without_words(name, {*_OF_THE_FITNESS, *VAGUE_FITNESS})
+        owners.setdefault("" if letters(name) in VAGUE_FITNESS else stem, []).append(name)
+    for name, columns in families.items():
+        found = owners.get(_without_words(name, set(_OF_THE_FITNESS)), [])
+        if "mean" not in columns and len(found) == 1:
+            with_means[found[0]] = columns | with_means[found[0]]
     return [
         Subject(name, columns["mean"], [*columns.values()], _numbers(table, columns))
         for name, columns in with_means.items()
     ]
+
+
+def _without_words(name: str, endings: set[str]) -> str:
+    """Spell a subject without a last word such as "fitness"."""
+    stem, _, last = words(name).rpartition("_")
+    return stem if stem and last in endings else words(name)
 
 
 def _numbers(table: Table, columns: dict[str, str]) -> dict[str, NDArray[Any]]:

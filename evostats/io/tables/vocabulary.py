@@ -23,8 +23,8 @@ _NAMES = {
     "probleme funcion funcao fonction funktion",
     "experiment": "experiment experimento",
     "metric": "metric indicator metric_name indicator_name",
-    "run": "run run_id run_no run_number run_index replicate replication repetition repeat rep "
-    "execution execution_id ejecucion corrida execucao lauf seed random_seed semilla trial",
+    "run": "run run_id run_no run_number run_index n_run replicate replication repetition repeat "
+    "rep execution execution_id ejecucion corrida execucao lauf seed random_seed semilla trial",
     "generation": "update generation gen n_gen generation_id generation_number iteration iter "
     "n_iter generacion geracao iteracion iteracao epoch step milestone checkpoint",
     "individual": "individual individual_id individual_index ind ind_id indiv individuo individu "
@@ -126,7 +126,7 @@ _CURVE = re.compile(
     r"|(?:per|by|over)_(?:gen|generations?|iter|iterations?))(?=_|$)"
 )
 _ALGORITHM = re.compile(
-    r"(.+_)?(s?ga|de|[a-z]*pso|es|cma|cmaes|aco|abc|sa|gwo|woa|l?shade|jade|nsga\w*|moead?|spea2"
+    r"(.+_)?(s?ga|ea|de|[a-z]*pso|es|cma|cmaes|aco|abc|sa|gwo|woa|l?shade|jade|nsga\w*|moead?|spea2"
     r"|random_search|hill_climb\w*|baseline|proposed|ours|alg(o|orithm)?_?[a-z\d])(_.+|\d+)?"
 )
 _PROBLEM = re.compile(

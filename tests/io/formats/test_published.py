@@ -92,3 +92,16 @@ def test_optuna(read):
 def test_deap_chapters(read):
     log = read("deap-chapters", sense="max")
     assert [log.sizes["generation"], log.mean_fitness[0, -1], log.fitness[0, -1]] == [11, 97.4, 147]
+
+
+@pytest.mark.parametrize(
+    "footer", ["\nBest Value\t1.5e2\nStd Dev\t3\nTime: 2.5\nRuns 51\n", "Mean" + " 2" * 51 + "\n"]
+)
+def test_statistics_below_a_cec_matrix(tmp_path, footer):
+    errors = np.arange(14.0, 0, -1)[:, None] + np.arange(51)
+    file = tmp_path / "DE_F1_D10.txt"
+    np.savetxt(file, errors, footer=footer, comments="")
+    assert evostats.read(file).fitness.squeeze().values.tolist() == errors.T.tolist()
+    # A budget of its own would belie the competition's checkpoints.
+    np.savetxt(file, errors, footer="Max FES 500", comments="")
+    assert "line 15: 'Max' is not a number. Correct" in evostats.inspect(file).questions[0].doubt

@@ -130,3 +130,72 @@ def test_a_comment_names_no_rows_unless_that_is_clear(follow_text, read_text):
     assert logs["the last column has no name"].fitness.sel(variant="slow").item() == 2.5
     log = read_text("# algorithm error\n1 DE 1.5\n2 PSO 2.5\n")
     assert log.fitness.sel(algorithm="PSO").max() == 2.5
+
+
+@pytest.mark.parametrize("odd", ["\x1b[32mDE\x1b[0m", "DE\u200b", "\x1b[1;31m DE"])
+@pytest.mark.parametrize("column", ["algorithm", "variant"])
+def test_what_no_screen_shows_makes_no_group(read_text, column, odd):
+    frame = pd.DataFrame(RUNS, columns=[column, "run", "error"])
+    frame.loc[1, column] = odd
+    for log in (read_text(frame.to_csv(index=False)), evostats.from_dataframe(frame, sense="min")):
+        assert log[column].values.tolist() == ["DE", "PSO"]
+        assert finals(log) == APART
+
+
+def test_runs_appended_to_the_file_of_a_named_run(write, follow):
+    write({"run_1.csv": "gen,best\n1,9\n2,8\n1,7\n1,6\n2,5\n", "run_2.csv": "gen,best\n1,4\n2,3\n"})
+    (log,) = follow("run_{run}.csv", "generations start again").values()
+    assert log.fitness.min("generation").values.tolist() == [8, 7, 5, 3]
+
+
+@pytest.mark.parametrize("cell", ["{'w': [1" + ", 2" * 20 + "]}", "[1 2 ... 9]", "[1, 2"])
+def test_genes_that_cannot_be_read_can_be_left(follow_text, cell):
+    logs = follow_text(f'gen;best;best_individual\n0;9;"{cell}"\n1;7;"{cell}"\n', "best_individual")
+    assert finals(logs["the genes are not needed"]) == 7
+
+
+def test_a_column_of_one_algorithm_beside_statistics(write):
+    write({"DE.csv": "gen,min,island_fitness\n0,9,1\n1,7,2\n", "GA.csv": "gen,min\n0,8\n1,6\n"})
+    assert finals(evostats.read("{algorithm}.csv", sense="min")) == [7, 6]
+
+
+def test_a_column_of_one_algorithm_that_may_be_the_fitness(write, follow):
+    write({"DE.csv": "gen,best_tour,score\n0,9,1\n1,7,2\n", "GA.csv": "gen,best_tour\n0,8\n1,6\n"})
+    logs = follow("{algorithm}.csv", "lacks 'score'")
+    assert finals(logs["'score' can be left out"]) == [7, 6]
+
+
+@pytest.mark.parametrize(
+    ("mean", "std"),
+    [
+        ("D2_Mean Fitness", "D2_Std Dev"),
+        ("D2_Mean Error", "D2_SD"),
+        ("D2_Mean", "D2_Std Fitness"),
+    ],
+)
+def test_a_deviation_that_does_not_repeat_its_subject(read_text, mean, std):
+    log = read_text(f"algorithm,{mean},{std}\nDE,1.5,0.25\nGA,2.5,0.75\n")
+    assert log.fitness.values.ravel().tolist() == [1.5, 2.5]
+    assert log.std_fitness.values.ravel().tolist() == [0.25, 0.75]
+
+
+def test_a_deviation_of_another_quantity_is_not_the_fitnesss(read_text):
+    assert "std_fitness" not in read_text("algorithm,Mean Error,Std Time\nDE,1.5,3\nGA,2.5,4\n")
+
+
+def test_lists_beside_the_results_label_nothing(read_text):
+    text = "n_run;gains;wins\n1;[1.5, 2.5];[3, 3]\n2;[7.5, 8.5];[3, 3]\n3;[4.5, 5.5];[1, 2]\n"
+    log = read_text(text, variable="gains", dims=("individual",))
+    assert log.run.values.tolist() == [1, 2, 3]
+    assert log.fitness.values.tolist() == [*APART, [4.5, 5.5]]
+    assert log.wins.values.tolist() == [[3, 3], [3, 3], [1, 2]]
+
+
+def test_n_run_may_count_the_runs_behind_a_mean(read_text):
+    log = read_text("algorithm,n_run,mean,std\nDE,30,1.5,0.5\nGA,29,2.5,0.5\n")
+    assert log.fitness.attrs["score"] == "mean_of_runs"
+
+
+def test_a_budget_in_a_nested_record(read_text):
+    text = '{"Algorithm": {"Max Evaluations": 300}, "Problem": {"Budget": 7}, "best": 2, "seed": 1}'
+    assert read_text(text, "run.json").max_evaluations == 300
