@@ -10,7 +10,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import TypeAlias
 
 from evostats.kernels.threads import cores
@@ -22,7 +22,7 @@ from evostats.tracking import track
 
 _Finish: TypeAlias = Callable[[Part], list[Block]]
 
-_MOST_COPIES = 2
+_MOST_COPIES, _MOST_BYTES_SENT = 2, 2**26
 # Fewer figures are not worth a process.
 _LEAST_FIGURES = 2
 # In a copy, what it may be asked to draw. It inherits these, so no data are sent.
@@ -32,40 +32,59 @@ _JOBS: dict[str, Callable[[], list[Block]]] = {}
 def blocks_of(study: Study, with_pdf: bool) -> dict[str, list[Block]]:
     """Analyse a study, and finish the parts of each section."""
     finish = functools.partial(rendered, groups=study.groups, with_pdf=with_pdf)
-    ahead = [part for part in curves_of(study) if isinstance(part, Figure) and part.in_memory]
-    with _drawing(ahead, finish) as futures:
-        parts = [(section.title, part) for section in sections_of(study) for part in section.parts]
-        given = [futures.get(x.name) if isinstance(x, Figure) else None for _, x in parts]
-        # Its own parts first, and then from the far end those figures that no copy has begun.
-        order = [i for i, future in enumerate(given) if future is None]
-        order += [i for i in reversed(range(len(parts))) if given[i] is not None]
-        finished = {}
-        for i in track(order, "Writing the report"):
-            future = given[i]
-            if future is None or future.cancel():
-                finished[i] = finish(parts[i][1])
-            else:
-                finished[i] = future.result()
-    blocks: dict[str, list[Block]] = {}
-    for i, (title, _) in enumerate(parts):
-        blocks.setdefault(title, []).extend(finished[i])
+    inherited = {x.name: functools.partial(finish, x) for x in _in_memory(curves_of(study))}
+    with _copies(inherited) as pool:
+        begun: dict[str, Future[list[Block]]] = {}
+        if pool:
+            with contextlib.suppress(BrokenExecutor):
+                begun = {name: pool.submit(_draw, name) for name in inherited}
+        sections = sections_of(study)
+        parts = [part for section in sections for part in section.parts]
+        if pool and sum(outcome.log.nbytes for outcome in study.outcomes) <= _MOST_BYTES_SENT:
+            with contextlib.suppress(BrokenExecutor):
+                for figure in _in_memory(parts):
+                    begun[figure.name] = begun.get(figure.name) or pool.submit(finish, figure)
+        finished = iter(_finished(parts, begun, finish))
+    return {
+        section.title: [block for _ in section.parts for block in next(finished)]
+        for section in sections
+    }
+
+
+def _in_memory(parts: list[Part]) -> list[Figure]:
+    return [part for part in parts if isinstance(part, Figure) and part.in_memory]
+
+
+def _finished(
+    parts: list[Part], begun: dict[str, Future[list[Block]]], finish: _Finish
+) -> list[list[Block]]:
+    """Finish this process's own parts, and then whatever no copy has begun, or has failed at."""
+    futures = [begun.get(part.name) if isinstance(part, Figure) else None for part in parts]
+    own = [i for i, future in enumerate(futures) if future is None]
+    given = [i for i, future in enumerate(futures) if future is not None]
+    blocks: list[list[Block]] = [[] for _ in parts]
+    for i in track([*own, *reversed(given)], "Writing the report"):
+        future = futures[i]
+        if future is None or future.cancel() or future.exception():
+            blocks[i] = finish(parts[i])
+        else:
+            blocks[i] = future.result()
     return blocks
 
 
 @contextlib.contextmanager
-def _drawing(figures: list[Figure], finish: _Finish) -> Iterator[dict[str, Future[list[Block]]]]:
-    """Begin the figures in copies of this process, where that is safe and worth it."""
-    copies = min(cores() - 1, _MOST_COPIES)
-    if not (copies and len(figures) >= _LEAST_FIGURES and _may_fork()):
-        yield {}
+def _copies(jobs: dict[str, Callable[[], list[Block]]]) -> Iterator[Executor | None]:
+    """Fork copies of this process that know the jobs, where that is safe and worth it."""
+    count = min(cores() - 1, _MOST_COPIES)
+    if not (count and len(jobs) >= _LEAST_FIGURES and _may_fork()):
+        yield None
         return
-    jobs = {figure.name: functools.partial(finish, figure) for figure in figures}
-    pool = ProcessPoolExecutor(copies, multiprocessing.get_context("fork"), _JOBS.update, (jobs,))
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _JOBS.update, (jobs,))
     try:
         with warnings.catch_warnings():  # Python counts idle threads too, such as those of BLAS
             warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-            futures = {name: pool.submit(_draw, name) for name in jobs}
-        yield futures
+            pool.submit(int)  # the first job makes it fork
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
 

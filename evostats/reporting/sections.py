@@ -205,5 +205,5 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
         parts.append(Text(findings(angles)))
     if angles["rho"].size <= 30:
         remark = "A small angle suggests that two search alike."
-        parts.append(Figure("spearman", Plots(angles), remark))
+        parts.append(Figure("spearman", Plots(angles), remark, in_memory=True))
     return [*parts, Table("spearman", angles)], [angles]
