@@ -10,7 +10,6 @@ from evostats.reporting.rendering import Block, Drawing, Sheet
 
 # LaTeX holds only so many floats that wait for a place.
 _FLOATS_AT_ONCE = 12
-_MOST_ROWS = 200
 _PREAMBLE = r"""% Written by evostats. Include it with \input{FOLDER/results}.
 % It needs \usepackage{booktabs,graphicx}.
 \edef\evostatsfolder{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi}
@@ -55,7 +54,7 @@ def _paragraphs(sections: dict[str, list[Block]]) -> Iterator[str]:
 
 
 def _is_set(block: Block) -> bool:
-    return isinstance(block, Sheet) and block.rows <= _MOST_ROWS
+    return isinstance(block, Sheet) and block.suits_paper
 
 
 def _text(block: Text) -> str:

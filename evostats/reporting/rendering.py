@@ -45,6 +45,11 @@ class Sheet:
     letters: int
     folded: bool
 
+    @property
+    def suits_paper(self) -> bool:
+        """Whether it is short enough to print, or to set in LaTeX, unasked."""
+        return self.rows <= 200
+
 
 Block: TypeAlias = Text | Drawing | Sheet
 

@@ -9,7 +9,7 @@ import multiprocessing
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import TypeAlias
 
@@ -73,7 +73,7 @@ def _finished(
 
 
 @contextlib.contextmanager
-def _copies(jobs: dict[str, Callable[[], list[Block]]]) -> Iterator[Executor | None]:
+def _copies(jobs: Mapping[str, Callable[[], list[Block]]]) -> Iterator[Executor | None]:
     """Fork copies of this process that know the jobs, where that is safe and worth it."""
     count = min(cores() - 1, _MOST_COPIES)
     if not (count and len(jobs) >= _LEAST_FIGURES and _may_fork()):
