@@ -157,11 +157,10 @@ def friedman(
     )
     if result["n"].max() < 2:
         lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
+        remedy = f"Leave out {listing(samples.labels(samples.group)[lacking])}, or use"
         raise ValueError(
-            f"Fewer than two of the {samples.records['unit']}s have every {samples.group}. Leave "
-            "out "
-            f"{listing(samples.labels(samples.group)[lacking])}, or use wilcoxon(), "
-            "which goes pair by pair."
+            f"Fewer than two of the {samples.records['unit']}s have every {samples.group}. "
+            f"{'Use' if lacking.all() else remedy} wilcoxon(), which goes pair by pair."
         )
     return result
 
