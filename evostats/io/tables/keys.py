@@ -1,5 +1,6 @@
 """Columns as integer codes, and the groups of rows that they form."""
 
+import html
 import math
 import re
 import unicodedata
@@ -19,6 +20,7 @@ Codes = NDArray[np.integer[Any]]
 _STRETCH = 2**17
 # A terminal's colour codes, spaces without width, and byte-order marks.
 INVISIBLE = re.compile(r"\x1b\[[\d;]*[mK]|[\u200b\ufeff]")
+_MARKUP = re.compile(r"</?\w+>|^\*\*|(?<=\w)\*\*$|[\t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,8 @@ def misspelt(key: Key) -> tuple[int, str] | None:
     """Find a row whose label is a rare spelling of another, and would become a group of its own."""
     spellings: dict[str, list[int]] = {}
     for k, label in enumerate(key.labels):
-        plain = unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".")
+        plain = unicodedata.normalize("NFKC", html.unescape(str(label))).casefold()
+        plain = _MARKUP.sub("", plain.strip()).rstrip(".")
         spellings.setdefault(plain, []).append(k)
     for alike in (found for found in spellings.values() if len(found) > 1):
         counts = np.bincount(key.codes)

@@ -199,3 +199,12 @@ def test_n_run_may_count_the_runs_behind_a_mean(read_text):
 def test_a_budget_in_a_nested_record(read_text):
     text = '{"Algorithm": {"Max Evaluations": 300}, "Problem": {"Budget": 7}, "best": 2, "seed": 1}'
     assert read_text(text, "run.json").max_evaluations == 300
+
+
+@pytest.mark.parametrize("odd", ["<b>DE</b>&nbsp;", "**DE**", "D\tE"])
+def test_markup_in_one_label_makes_no_group(odd):
+    frame = pd.DataFrame(
+        [*RUNS, (odd, 3, 3.5), ("DE", 4, 1)], columns=["algorithm", "run", "error"]
+    )
+    with pytest.raises(ValueError, match="is nearly 'DE'"):
+        evostats.from_dataframe(frame, sense="min")
