@@ -138,7 +138,9 @@ def _at_equal_cost(samples: Samples, bookmarks: xr.DataArray, options: dict[str,
     clock = bookmarks.coords.get("evaluations")
     if samples.reach is None or clock is None or "generation" not in clock.dims:
         return samples
-    had = np.where(np.isfinite(samples.reach), samples.reach, np.nan)
+    # A single run does not show whether it ended by itself or at a limit.
+    had = np.where(samples.n == 1, samples.spent, samples.reach)  # type: ignore[arg-type]
+    had = np.where(np.isfinite(had), had, np.nan)
     if samples.by == ("generation",) or not are_unequal(had).any():
         return samples
     least = np.fmin(np.fmin.reduce(had, axis=-1), np.fmax.reduce(samples.spent, axis=-1))  # type: ignore[arg-type]
