@@ -135,6 +135,13 @@ def friedman(
         per_problem = per_problem or ("median" if published is None else "mean")
         require_choice(f"For {method}, per_problem", per_problem, ("median", "mean"))
     suite = suite_of(log, var, FRIEDMAN, over, per_problem, options, published, split)
+    return friedman_of(suite, method, control, adjust)
+
+
+def friedman_of(
+    suite: Suite, method: str = "friedman", control: Any = None, adjust: Adjustment | None = "holm"
+) -> xr.Dataset:
+    """Test a suite's groups."""
     samples = suite.samples
     if samples.is_repeated:
         require_choice("Over generations, method", method, ["friedman"])

@@ -1,5 +1,6 @@
 """Performance, data and score profiles: the share of a suite that each group masters."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, Unpack
@@ -7,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 import xarray as xr
 
+from evostats import kernels
 from evostats.inference.aggregate import scoring
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_choice, require_generations
@@ -15,7 +17,9 @@ from evostats.measures.aocc import ERROR_BOUNDS
 from evostats.measures.budgets import fixed_target
 from evostats.measures.clocks import require_evaluations
 from evostats.measures.copies import labels_of_best
-from evostats.measures.scores import chosen_values, score_curve
+from evostats.measures.improvement import require_improving_curves
+from evostats.measures.rows import floats, over_rows, spanning
+from evostats.measures.scores import chosen_values, generation_scores
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
@@ -44,6 +48,7 @@ PROFILE = built_in(
 
 # Stands for the running time of a cut run that is supposed to go on to the end, and fail.
 _FAILS_AT_THE_END = -np.inf
+_END = "end of a run"
 
 
 class _Plan(NamedTuple):
@@ -231,11 +236,15 @@ def _relative_target(
     require_generations(log, "A data profile")
     values = chosen_values(log, var, "profile")
     sign, optimum = values.sign("profile"), optimum_when_asked(log, values.role)
-    losses = sign * score_curve(log, values, "best_so_far").compute()
+    bests = generation_scores(log, values, "best_so_far")
+    require_improving_curves(log, values.role, bests)
+    inputs = [(spanning(bests, {"generation": 1}), ("generation",))]
+    ends = functools.partial(_finite_ends, sign)
+    losses = over_rows(ends, inputs, [{_END: 2}])[0].compute()
     losses = losses if optimum is None else losses - sign * optimum.compute()
     losses = losses.where(abs(losses) < np.inf)
     group = resolve_runs(log, var, PROFILE, options, over="problem").group
-    pooled = [dim for dim in losses.dims if dim in ("run", "generation", group)]
+    pooled = [dim for dim in losses.dims if dim in ("run", _END, group)]
     start = losses.fillna(-np.inf).max(pooled)
     start = start.where(start > -np.inf, 0)
     words = f"{tolerance:g} of the way from {{}} to the worst first record of any run"
@@ -243,6 +252,16 @@ def _relative_target(
         return optimum + sign * tolerance * start, words.format("the optimum")
     best = losses.fillna(start).min(pooled)
     return sign * (best + tolerance * (start - best)), words.format("the best value seen")
+
+
+def _finite_ends(sign: float, curves: Array) -> Array:
+    """Return the first and the last finite loss of each row's best so far."""
+    ends = sign * np.stack([curves[:, 0], kernels.curves.best(floats(curves), sign)], axis=1)
+    unusual = ~np.isfinite(ends).all(axis=1)
+    so_far = np.fmin.accumulate(sign * curves[unusual], axis=1)
+    finite = np.where(np.isfinite(so_far), so_far, np.nan)
+    ends[unusual, 0], ends[unusual, 1] = np.fmax.reduce(finite, 1), np.fmin.reduce(finite, 1)
+    return np.asarray(ends)
 
 
 def _running_times(

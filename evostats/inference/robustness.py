@@ -6,8 +6,9 @@ from typing import Any, Unpack
 import numpy as np
 import xarray as xr
 
-from evostats.inference.friedman import FRIEDMAN, friedman, without_problems
-from evostats.inference.mannwhitney import mannwhitney
+from evostats.inference.friedman import FRIEDMAN, friedman_of, without_problems
+from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney_of
+from evostats.inference.pairwise import pairs_of
 from evostats.inference.problems import suite_of
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
@@ -62,7 +63,7 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     require_choice("For robustness, unit", options.get("unit") or "run", ["run"])
     dataset = as_dataset(log)
     over = "problem" if dataset.sizes.get("problem", 1) > 1 else None
-    stated: dict[str, Any] = {**options, "unit": "run"}
+    stated: dict[str, Any] = {**options, "unit": "run", "courses": {}}
     samples = resolve(dataset, var, ROBUSTNESS, over=over, **stated)
     samples.require_sign()
     if samples.group == "generation" or {"generation", "budget"} & {*samples.slices}:
@@ -72,8 +73,8 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     dims = [dim for dim in samples.slices if dim != over]
     found = {AS_STATED: _standing(dataset, var, over, dims, stated)}
     untested = np.full_like(found[AS_STATED], np.nan)
-    for name, part, changes in _variations(dataset, samples, over, stated.get("budget")):
-        found[name] = _attempt(untested, part, var, over, dims, stated | changes)
+    for name, changes in _variations(dataset, samples, over, stated.get("budget")):
+        found[name] = _attempt(untested, dataset, var, over, dims, stated | changes)
     if over:
         found |= _without_each(dataset, var, dims, stated, untested)
     ranks, wins = np.stack(list(found.values()), axis=-2)
@@ -102,15 +103,18 @@ def _attempt(untested: Array, *arguments: Any) -> Array:
 
 
 def _standing(
-    log: xr.Dataset, var: str | None, over: str | None, dims: list[str], options: dict[str, Any]
+    log: xr.Dataset, var: str | None, over: str | None, dims: list[str], options: Any
 ) -> Array:
     """Return the groups' mean ranks and their numbers of beaten rivals, as two arrays."""
     if over:
-        result = friedman(log, var, **options)
+        per_problem = options.get("per_problem")
+        shared: Any = {name: value for name, value in options.items() if name != "per_problem"}
+        result = friedman_of(suite_of(log, var, FRIEDMAN, None, per_problem, shared))
         ranks = result["mean_rank"].transpose(*dims, ...).values
         ahead = result["pair_verdict"]
     else:
-        result = mannwhitney(log, var, **options)
+        samples = resolve(log, var, MANNWHITNEY, paired=None, repeated_runs=True, **options)
+        result = mannwhitney_of(samples, pairs_of(samples, "holm"))
         # A run's expected rank among one run of each group.
         ranks = (0.5 + (1 - result["a12"]).sum("b", min_count=1)).transpose(*dims, "a").values
         ahead = lead(result)
@@ -119,8 +123,8 @@ def _standing(
 
 def _variations(
     log: xr.Dataset, samples: Samples, over: str | None, budget: Any
-) -> Iterator[tuple[str, xr.Dataset, dict[str, Any]]]:
-    """Yield each variation's name, its log, and the keywords that it changes."""
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each variation's name, and the keywords that it changes."""
     role, score = samples.role, samples.records.get("score")
     if "generation" in role.dims and "evaluations" in log.variables and samples.spent is not None:
         if budget is None or waives_costs(budget):
@@ -129,16 +133,16 @@ def _variations(
             budget = xr.DataArray(np.nan_to_num(most, nan=np.nanmax(most)), coords, samples.slices)
         for share in _BUDGET_SHARES:
             changes = {"budget": share * budget, "generation": None}
-            yield f"{share:.0%} of the budget", log, changes
+            yield f"{share:.0%} of the budget", changes
     others = ["best"] if "generation" in role.dims and role.is_fitness else []
     others += ["median"] if "individual" in role.dims else []
     for other in others:
         if other != score and score != "mean_of_runs":
-            yield f"the last generation's {other}", log, {"score": other}
+            yield f"the last generation's {other}", {"score": other}
     if over is None:
         return
     for centre in ("median", "mean") if samples.n.max() > 1 else ():
-        yield f"the {centre} of the runs", log, {"per_problem": centre}
+        yield f"the {centre} of the runs", {"per_problem": centre}
 
 
 def _without_each(
@@ -154,7 +158,7 @@ def _without_each(
         left_out = blocks == block
         if in_doubt:
             part = log.isel({suite.over: ~left_out})
-            standing = _attempt(untested, part, var, suite.over, dims, options)
+            standing = _attempt(untested, part, var, suite.over, dims, options | {"courses": None})
         else:
             n, ranks, ahead = without_problems(suite, left_out)
             standing = np.array([ranks, (ahead > 0).sum(axis=-1)]) if n.max() > 1 else untested

@@ -15,12 +15,28 @@ COST_TOLERANCE = 1.1
 
 def require_cumulative(evaluations: NDArray[Any], name: str = EVALUATIONS) -> None:
     """Refuse counts, generations last, that are the cost of each generation and not its total."""
-    earlier, later = evaluations[..., :-1], evaluations[..., 1:]
-    if (later < earlier).any() or (not (later > earlier).any() and (later == earlier).any()):
+    if _falls(evaluations) or _stands_still(evaluations):
         raise ValueError(
             f"{name!r} must be cumulative, but it falls or never rises. If it holds the cost "
             f'of each generation, use its cumulative sum: log.{name}.cumsum("generation").'
         )
+
+
+def _falls(costs: NDArray[Any]) -> bool:
+    if not isinstance(costs, np.ndarray) or not costs.size:
+        return bool((costs[..., 1:] < costs[..., :-1]).any())
+    # One pass over all runs is several times faster than a pass over each short one.
+    joined, generations = costs.ravel(), costs.shape[-1]
+    falls = joined[1:] < joined[:-1]
+    falls[generations - 1 :: generations] = False
+    return bool(falls.any())
+
+
+def _stands_still(costs: NDArray[Any]) -> bool:
+    earlier, later = costs[..., :-1], costs[..., 1:]
+    # The first step settles nearly every log, which spares reading the rest.
+    rises = (later[..., :1] > earlier[..., :1]).any() or (later > earlier).any()
+    return bool(not rises and (later == earlier).any())
 
 
 def recorded_clock(data: xr.Dataset | xr.DataArray) -> str:

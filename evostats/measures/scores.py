@@ -273,6 +273,9 @@ def point_violations(log: xr.Dataset, values: Values) -> Values:
     violation = spanning(violation, known.sizes)
     within = [dim for dim in ("generation", "individual") if dim in violation.dims]
     logged = violation.notnull()
+    in_memory = not (logged.chunks or known.chunks)
+    if in_memory and violation.dtype.kind == "f" and logged.all() and known.all():
+        return Values(values.role, violation, values.mask)
     blank = known & ~logged & (logged.any(within) if within else logged)
     counted = violation.where(known | (violation > 0)).where(~blank, 0.0)
     return Values(values.role, counted, values.mask)

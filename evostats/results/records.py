@@ -80,7 +80,9 @@ def as_result(
     labels = labels.drop_vars([*variables, *coords, *reserved], errors="ignore")
     taken = {*labels.variables, *dims, *variables, *coords}
     recorded = {unused_name(name, taken): tagged(name, value) for name, value in records.items()}
-    return labels.assign({**variables, **coords, **recorded}).set_coords([*coords, *recorded])
+    # No name occurs twice, so this equals `assign`, which takes longer to find that out.
+    joined = labels.merge({**variables, **coords, **recorded}, compat="override", join="left")
+    return joined.set_coords([*coords, *recorded])
 
 
 def tagged(name: str, value: Any) -> xr.Variable:

@@ -21,11 +21,11 @@ def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | No
     if course.clock is None or costs.unit != EVALUATIONS or "individual" in samples.members:
         return None
     dearest = np.fmax.reduce(costs.most, axis=-1)
-    close = costs.limited & ~costs.solved & (costs.reach * COST_TOLERANCE >= _per_run(dearest))
-    limits = np.where(close, costs.reach, np.nan)
-    differ = np.fmin.reduce(np.fmax.reduce(limits, axis=-1), axis=-1) < dearest
+    close = costs.limited & (costs.reach * COST_TOLERANCE >= _per_run(dearest)) & ~costs.solved
+    differ = np.fmin.reduce(costs.furthest_reach(close), axis=-1) < dearest
     if not differ.any():
         return None
+    limits = np.where(close, costs.reach, np.nan)
     budgets = np.where(differ, np.fmin.reduce(limits, axis=(-2, -1)), np.nan)
     if not counts_records(course.log):
         # A budget buys whole generations. What the least of the runs bought may suit all better.

@@ -16,6 +16,7 @@ from evostats.samples.endings import (
     is_solved,
     laid_out,
     laid_out_positions,
+    once_per_group,
     tells_finished,
 )
 from evostats.samples.layout import Samples
@@ -26,8 +27,9 @@ from evostats.samples.moments import Moment
 class Costs:
     """The runs at the moment of a test, in arrays that are laid out as the samples are.
 
-    ``spent`` is in ``unit``, and NaN for a run without a score. Costs in generations tell how runs
-    ended, but ``measures_effort`` is False for them. The rest is as in `Endings`.
+    All but ``solved`` may hold a value `once_per_group`. ``spent`` is in ``unit``, and NaN for a
+    run without a score. Costs in generations tell how runs ended, but ``measures_effort`` is False
+    for them. The rest is as in `Endings`.
     """
 
     unit: str
@@ -44,6 +46,11 @@ class Costs:
         most: Array = np.fmax.reduce(self.spent, axis=-1)
         return most
 
+    def furthest_reach(self, runs: Array) -> Array:
+        """Return each group's largest ``reach`` among the marked runs; NaN without any."""
+        marked = runs.any(axis=-1, keepdims=True) if self.reach.shape[-1] == 1 else runs
+        return np.asarray(np.fmax.reduce(np.where(marked, self.reach, np.nan), axis=-1))
+
 
 def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Array) -> Costs | None:
     """Find what each run had cost; None where the log says nothing of cost or of ends."""
@@ -51,23 +58,24 @@ def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Arr
     unit, in_all = _spent_in_all(samples, moment, values)
     if in_all is None and not tells_finished(course.log):
         return None
-    present = ~np.isnan(samples.values)
-    in_all = np.where(np.isnan(final_scores), np.nan, np.nan if in_all is None else in_all)
+    present, unscored = (
+        once_per_group(x) for x in (~np.isnan(samples.values), np.isnan(final_scores))
+    )
+    in_all = np.where(unscored, np.nan, np.nan if in_all is None else in_all)
     ended = endings_of(samples, course, in_all, final_scores)
     spent, running = in_all, np.zeros(in_all.shape, bool)
     if moment.budgets is not None:
-        asked = samples.like_values(moment.budgets)
+        asked = once_per_group(samples.like_values(moment.budgets))
         spent, running = np.minimum(in_all, asked), in_all >= asked
     elif "generation" in samples.slices:
         records = laid_out_positions(samples, course)
-        so_far = samples.like_values(
-            xr.Variable("generation", np.arange(samples.sizes["generation"]))
-        )
+        positions = xr.Variable("generation", np.arange(samples.sizes["generation"]))
+        so_far = once_per_group(samples.like_values(positions))
         running = so_far + 1 < records
         share = _generations(course.log, so_far + 1) / _generations(course.log, records)
         spent = in_all * np.minimum(share, 1)
         if course.clock is not None:
-            spent = samples.like_values(running_best(course.clock.compute(), -1.0))
+            spent = once_per_group(samples.like_values(running_best(course.clock.compute(), -1.0)))
     spent = np.where(present, spent, np.nan)
     return Costs(
         unit=unit,
@@ -76,7 +84,9 @@ def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Arr
         limited=(ended.limited | running) & present,
         cut=ended.cut & ~running & present,
         reach=np.where(running | ~present, spent, ended.reach),
-        solved=is_solved(samples, samples.values),
+        solved=ended.solved
+        if final_scores is samples.values
+        else is_solved(samples, samples.values),
     )
 
 
@@ -84,13 +94,14 @@ def _spent_in_all(samples: Samples, moment: Moment, values: Values) -> tuple[str
     """Return the best measure of cost that the log has, and each run's."""
     course, log = moment.course, moment.course.log
     if course.ends.spent is not None or "max_evaluations" in log.variables:
-        spent = laid_out(samples, log, "final_evaluations")
+        spent = once_per_group(laid_out(samples, log, "final_evaluations"))
         if course.ends.spent is not None:
-            own = samples.like_values(course.ends.spent.astype(float))
+            own = once_per_group(samples.like_values(course.ends.spent)).astype(float)
             spent = np.where(np.isnan(own), spent, own)
         unknown = np.isnan(spent).all(axis=-1, keepdims=True)
         if unknown.any():
-            spent = np.where(unknown, laid_out(samples, log, "max_evaluations"), spent)
+            allowed = once_per_group(laid_out(samples, log, "max_evaluations"))
+            spent = np.where(unknown, allowed, spent)
         if not np.isnan(spent).all():
             return EVALUATIONS, spent
     if "logged" in log.coords and "run" in log.variables["logged"].dims:
@@ -121,7 +132,8 @@ def _population_size(values: Values) -> xr.Variable:
 def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples:
     """Record what each group had, and how many of its runs were cut short."""
     if costs.cut.any():
-        samples = samples.recording(short_runs=samples.per_group(costs.cut.sum(axis=-1)))
+        cut = np.broadcast_to(costs.cut, samples.values.shape)
+        samples = samples.recording(short_runs=samples.per_group(cut.sum(axis=-1)))
     samples = replace(samples, spent=costs.most, reach=_reach(costs))
     # A run that ended by itself had its stated budget, if there is one.
     had = np.fmax.reduce(np.where(np.isfinite(costs.reach), costs.reach, costs.spent), axis=-1)
@@ -158,6 +170,6 @@ def per_slice(samples: Samples, numbers: Array) -> xr.Variable:
 
 def _reach(costs: Costs) -> Array:
     """Return up to what cost each group can be read: its limit, if it has one that matters."""
-    reach = np.where(costs.solved, np.inf, costs.reach)
-    limits = np.fmax.reduce(np.where(costs.limited & ~costs.solved, reach, np.nan), axis=-1)
-    return np.asarray(np.where(np.isnan(limits), np.fmax.reduce(reach, axis=-1), limits))
+    limits = costs.furthest_reach(costs.limited & ~costs.solved)
+    furthest = np.where(costs.solved.any(axis=-1), np.inf, np.fmax.reduce(costs.reach, axis=-1))
+    return np.asarray(np.where(np.isnan(limits), furthest, limits))

@@ -28,7 +28,7 @@ _OF_PROGRESS, _OF_GAP = 1e-5, 1e-3
 
 @dataclass(frozen=True)
 class Endings:
-    """Arrays that are laid out as the samples are.
+    """Arrays that are laid out as the samples are, or hold a value `once_per_group`.
 
     A run is ``limited`` if a budget or a selection stopped it, and ``cut`` if something else did
     that was not its own rule. ``reach`` is the cost up to which its last score stands.
@@ -37,43 +37,57 @@ class Endings:
     limited: Array
     cut: Array
     reach: Array
+    solved: Array
 
 
 def endings_of(samples: Samples, course: Course, spent: Array, scores: Array) -> Endings:
     """Tell how the runs ended, from what they had spent and scored by then."""
     log = course.log
-    allowed = laid_out(samples, log, "max_evaluations")
+    count = functools.partial(_count, samples)
+    allowed = once_per_group(laid_out(samples, log, "max_evaluations"))
     finished = (
-        laid_out(samples, log, "finished")
+        once_per_group(laid_out(samples, log, "finished"))
         if tells_finished(log)
         else np.full(allowed.shape, np.nan)
     )
     length, goes_on = _lengths(samples, course)
-    at_limit, limit = _shared_limit(spent, length, goes_on)
+    at_limit, limit = _shared_limit(samples, spent, length, goes_on)
     # Among runs that all finished, two that end together may do so by chance.
     ran = ~np.isnan(spent)
-    by_chance = (_count(at_limit) <= 2) & (2 * _count(at_limit) < _count(ran))
-    at_limit &= ~(by_chance & (_count(ran & (finished == 1)) == _count(ran)))
+    by_chance = (count(at_limit) <= 2) & (2 * count(at_limit) < count(ran))
+    at_limit &= ~(by_chance & (count(ran & (finished == 1)) == count(ran)))
     solved = is_solved(samples, scores)
     # Copies of one run are those of a deterministic algorithm, which has no more to give.
-    copies = _are_copies(samples, course, scores) & all_equal(spent)
+    copies = _are_copies(samples, course, spent, scores)
     # Under a stated budget, a limit well below it is the algorithm's own.
     step = spent / laid_out_positions(samples, course)
     had_more = (allowed > spent * COST_TOLERANCE) | ((allowed > spent) & (allowed < spent + step))
     before_others = length < np.fmax.reduce(length, axis=-1, keepdims=True)
-    had_more |= (finished == 1) & (allowed > spent) & before_others
-    cut = (finished == 0) & ~goes_on & ~np.isnan(scores)
+    had_more = had_more | ((finished == 1) & (allowed > spent) & before_others)
+    unfinished = (finished == 0) & ~goes_on & ~np.isnan(scores)
     # Where a group's runs say that they have finished, a short one that does not was cut.
     complete = np.fmax.reduce(np.where(finished == 1, spent, np.nan), axis=-1, keepdims=True)
-    cut |= np.isnan(finished) & ~goes_on & ~solved & (spent * COST_TOLERANCE < complete)
+    cut = unfinished | (
+        np.isnan(finished) & ~goes_on & (spent * COST_TOLERANCE < complete) & ~solved
+    )
     early = np.isnan(finished) & ~goes_on & ~at_limit & (spent * COST_TOLERANCE < limit) & ~solved
     if early.any() and samples.sign is not None:
         cut |= _not_by_own_rule(samples, course, scores, early, at_limit)
+    cut = once_per_group(cut)
     limited = goes_on | (at_limit & ~copies & ~had_more & ~cut)
     if clock_of(log) != EVALUATIONS:  # a limit on evaluations shows as no shared end in seconds
         limited = goes_on | (ran & ~cut)
     reach = np.where(limited | cut, spent, np.fmax(np.nan_to_num(allowed, nan=np.inf), spent))
-    return Endings(limited, cut, reach)
+    return Endings(limited, cut, reach, solved)
+
+
+def once_per_group(array: Array) -> Array:
+    """Keep one run of each group where all its runs agree, so that arithmetic spares the rest.
+
+    The result broadcasts to the same numbers. Only a count of its runs must allow for that.
+    """
+    first = array[..., :1]
+    return first if array.strides[-1] == 0 or (array == first).all() else array
 
 
 def tells_finished(log: xr.Dataset) -> bool:
@@ -93,15 +107,15 @@ def laid_out(samples: Samples, log: xr.Dataset, name: str) -> Array:
 
 
 def laid_out_positions(samples: Samples, course: Course) -> Array:
-    """Count each run's records in the log; 1 where it has no generations."""
+    """Count each run's records, `once_per_group`; 1 where the log has no generations."""
     position, log = course.ends.position, course.log
     if position is None:
-        return np.ones(samples.values.shape)
-    count = samples.like_values(position) + 1
+        return np.ones((*samples.values.shape[:-1], 1))
+    count = once_per_group(samples.like_values(position)) + 1
     if "last_generation" not in log.coords or log["generation"].dtype.kind not in "iuf":
         return count
     # A score that was carried forward has values after the run's end.
-    last = laid_out(samples, log, "last_generation")
+    last = once_per_group(laid_out(samples, log, "last_generation"))
     own: Array = np.fmin(count, np.searchsorted(log["generation"].values, last, side="right"))
     return np.maximum(own, 1) if course.carried else count
 
@@ -121,23 +135,23 @@ def is_solved(samples: Samples, scores: Array) -> Array:
     return solved & (losses < np.inf)
 
 
-def _are_copies(samples: Samples, course: Course, scores: Array) -> Array:
-    """Mark the groups whose runs begin and end alike. That all fail alike says nothing."""
+def _are_copies(samples: Samples, course: Course, spent: Array, scores: Array) -> Array:
+    """Mark the groups whose runs begin, end and cost alike. That all fail alike says nothing."""
     several_runs = "run" in samples.members and "individual" not in samples.members
-    if not several_runs or samples.role.is_truth:
-        return np.zeros(scores.shape, bool)
+    if not several_runs or samples.role.is_truth or not (alike := all_equal(scores)).any():
+        return np.zeros(spent.shape, bool)
     first = scores if course.ends.first is None else samples.like_values(course.ends.first)
-    copies: Array = all_equal(scores) & all_equal(first) & np.isfinite(scores)
-    return copies
+    alike &= all_equal(first) & all_equal(np.broadcast_to(spent, scores.shape))
+    return once_per_group(alike & np.isfinite(scores))
 
 
 def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
     """Return each run's last generation, and whether it goes on beyond what is read of it."""
     log, position = course.log, course.ends.position
-    length = laid_out(samples, log, "last_generation")
+    length = once_per_group(laid_out(samples, log, "last_generation"))
     goes_on = np.zeros(length.shape, bool)
     if position is not None:
-        read = samples.like_values(position)
+        read = once_per_group(samples.like_values(position))
         if "last_generation" in log.coords and log["generation"].dtype.kind in "iuf":
             # A run that ends between two generations of a thinned log does not go on.
             labels = log["generation"].values.astype(float)
@@ -147,11 +161,13 @@ def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
             length = read
             goes_on = (read == log.sizes["generation"] - 1) & log.attrs.get("goes_on", False)
     elif "generation" in log.coords and log["generation"].dtype.kind in "iuf":  # one was selected
-        goes_on = ~(length <= samples.like_values(log.variables["generation"]))
+        goes_on = ~(length <= once_per_group(samples.like_values(log.variables["generation"])))
     return np.full(length.shape, np.nan) if counts_records(log) else length, goes_on
 
 
-def _shared_limit(spent: Array, length: Array, goes_on: Array) -> tuple[Array, Array]:
+def _shared_limit(
+    samples: Samples, spent: Array, length: Array, goes_on: Array
+) -> tuple[Array, Array]:
     """Mark the runs that stand at an end which their group shares, and return its cost.
 
     A limit shows as a pile: more runs end at it than just before it. Runs that stop by themselves
@@ -163,8 +179,8 @@ def _shared_limit(spent: Array, length: Array, goes_on: Array) -> tuple[Array, A
     piled = ran & ((length == last) | ((spent * _SAME_END >= longest) & ~goes_on))
     near = ran & (spent * COST_TOLERANCE >= longest)
     just_before = np.where(np.isnan(length), near, length * COST_TOLERANCE >= last) & ran & ~piled
-    is_pile = _count(piled) > np.maximum(_count(just_before), 1)
-    all_near = (_count(near) == _count(ran)) & ~goes_on.any(axis=-1, keepdims=True)
+    is_pile = _count(samples, piled) > np.maximum(_count(samples, just_before), 1)
+    all_near = (near == ran).all(axis=-1, keepdims=True) & ~goes_on.any(axis=-1, keepdims=True)
     at_limit = np.where(all_near, near, piled & is_pile)
     return at_limit, np.fmin.reduce(np.where(at_limit, spent, np.nan), axis=-1, keepdims=True)
 
@@ -177,7 +193,7 @@ def _not_by_own_rule(
     losses = sign * scores
     # Runs that stop at a target beat those that never got there.
     at_end = np.sort(np.where(at_limit, losses, np.nan), axis=-1)
-    typical = np.take_along_axis(at_end, _count(at_limit) // 2, axis=-1)
+    typical = np.take_along_axis(at_end, _count(samples, at_limit) // 2, axis=-1)
     met_target = (~early | (losses < typical)).all(axis=-1, keepdims=True)
     early = early & ~met_target & (losses >= at_end[..., :1])
     if course.ends.position is None or not early.any():
@@ -210,6 +226,8 @@ def _plateau_columns(sign: float, curves: Array, last: Array) -> tuple[Array, ..
     return tuple(kernels.curves.plateaus(floats(curves), sign, last).T)
 
 
-def _count(marks: Array) -> Array:
-    counts: Array = marks.sum(axis=-1, keepdims=True)
+def _count(samples: Samples, marks: Array) -> Array:
+    """Count each group's marked runs. A mark that is held once stands for all of them."""
+    runs_per_mark = samples.values.shape[-1] // marks.shape[-1]
+    counts: Array = marks.sum(axis=-1, keepdims=True) * runs_per_mark
     return counts

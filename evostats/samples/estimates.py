@@ -19,7 +19,7 @@ def resolve_runs(
 ) -> Samples:
     """Resolve runs as for a verdict, but allow a single group, which has nobody to be fair to."""
     require_choice(f"For {kind.name}, unit", options.get("unit") or "run", ["run"])
-    chosen: Any = {**options, **design, "unit": "run"}
+    chosen: Any = {"courses": {}, **options, **design, "unit": "run"}
     samples = resolve(log, var, kind, use="estimate", **chosen)
     if samples.group == "generation":
         raise ValueError(f'{kind.name} compares no generations. Pass generation="each" for each.')

@@ -34,7 +34,7 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
         unknown = np.isnan(costs.most) & (samples.n > 0)
         if (mixed := unknown.any(axis=-1) & ~np.isnan(costs.most).all(axis=-1)).any():
             raise _unequal_costs(samples, moment, costs, tuple(np.argwhere(mixed)[0]))
-        cheaper = ~costs.cut & ~costs.solved & (costs.reach * COST_TOLERANCE < rivals)
+        cheaper = ~costs.cut & (costs.reach * COST_TOLERANCE < rivals) & ~costs.solved
         if samples.role.may_favour_short_runs:
             shorter = (costs.most * COST_TOLERANCE < rivals[..., 0]).any(axis=-1)
             if shorter.any():
@@ -45,7 +45,7 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
             doubts.append(Doubt("cheaper", cheaper, refusal, dearer, best))
     if samples.kind.family == "profile":  # it counts late hits too, and what failures cost
         rivals = np.fmax.reduce(costs.most, axis=-1)[..., None, None]
-    cut = costs.cut & ~costs.solved & ~(costs.spent >= rivals)
+    cut = costs.cut & ~(costs.spent >= rivals) & ~costs.solved
     if cut.any():
         refusal = functools.partial(_cut_short, samples, moment, costs, cut)
         doubts.append(Doubt("cut", cut, refusal, best=best))
@@ -110,7 +110,7 @@ def _cut_short(
     samples: Samples, moment: Moment, costs: Costs, cut: Array, group: int
 ) -> UnequalCostError:
     index = _first_slice(cut, group)
-    own, spent = cut[index][group], costs.spent[index][group]
+    own, spent = cut[index][group], np.broadcast_to(costs.spent, cut.shape)[index][group]
     finding = (
         f"{own.sum()} of the {samples.n[index][group]} runs of {samples.group_names()[group]}"
         f"{samples.slice_name(index)} stopped short"

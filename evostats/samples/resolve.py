@@ -77,6 +77,7 @@ def resolve(
     clock: str | None = None,
     precision: float | None = None,
     alpha: float = DEFAULT_ALPHA,
+    courses: dict[Any, Course] | None = None,
 ) -> Samples:
     """Decide what a test compares.
 
@@ -103,6 +104,8 @@ def resolve(
         contradict their sense or optimum. An estimate counts copied runs as a verdict does.
     by, unit, score, generation, budget, clock, precision, alpha
         See :class:`SampleOptions`.
+    courses : dict, optional
+        Give calls on the same log, variable and clock one dictionary, and they read the runs once.
 
     Returns
     -------
@@ -166,7 +169,10 @@ def resolve(
             thinned = {"thinned": size}
         if chosen == "mean" and use == "verdict":
             require_feasible_means(dataset, role)
-        moment = read_runs(_course(dataset, values, chosen), generation, budget)
+        course = _course(dataset, values, chosen)
+        if courses is not None:
+            course = courses.setdefault((chosen, *dataset.sizes.items()), course)
+        moment = read_runs(course, generation, budget)
     errors = unit == "run" and optimum_varies_by_run(role)
     precision = role.precision if precision is None else precision
     as_tested = functools.partial(_as_tested, dataset, role, errors, precision)
