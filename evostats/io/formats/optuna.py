@@ -13,6 +13,7 @@ from evostats.log.padding import finish
 from evostats.log.sense import Sense
 
 _VALUE = r"values?(_.+)?"
+_CONSTRAINTS = "system_attrs_constraints"
 _UNSTARTED = "WAITING"
 _STATES = {"COMPLETE", "PRUNED", "FAIL", "RUNNING", _UNSTARTED}
 
@@ -26,7 +27,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
-    """Read one run with a record for each trial. Only complete, feasible trials have a fitness."""
+    """Read one run with a record for each trial. Only complete trials have a fitness."""
     frame = read_table(path).rename(columns=lambda n: re.sub("(?i)^params ", "params_", str(n)))
     number = column(frame, "number", path)
     if (repeated := complete(frame, number, path).duplicated()).any():
@@ -50,11 +51,8 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
             )
     # A pruned trial shows its last intermediate value, which is no result.
     counts = np.full(len(frame), True) if state is None else state == "COMPLETE"
-    violation = _violations(kept, len(frame))
-    if len(objectives) == 1:
-        counts &= violation <= 0
-    elif (violation > 0).any():  # a run without a feasible point must count, as the worst
-        kept["violation"] = violation
+    if any(name.startswith(_CONSTRAINTS) for name in kept):
+        kept["violation"] = _violations(kept, len(frame))
     dims = ("generation", "objective")
     log = xr.Dataset({"fitness": (dims, np.where(counts[:, None], values, np.nan))})
     if not np.isnan(values[~counts]).all():
@@ -81,7 +79,7 @@ def _violations(columns: dict[str, Any], trials: int) -> Any:
     """Sum by how much each trial violates the constraints that the table has."""
     violation = np.zeros(trials)
     for name, values in columns.items():
-        if name.startswith("system_attrs_constraints"):
+        if name.startswith(_CONSTRAINTS):
             cells = (re.findall(r"-?(?:inf|[\d.]+(?:e[-+]?\d+)?)", str(cell)) for cell in values)
             violation += [sum(max(float(value), 0) for value in cell) for cell in cells]
     return violation

@@ -378,3 +378,15 @@ def test_pycmas_genome_is_found_in_any_case(read, fit, points):
         f"xrecentbest.{points}": "% xbest\n1 6 0.5 0 2.5 1.5 0.5\n",
     }
     assert read(files).genome.values.tolist() == [[[1.5, 0.5]]]
+
+
+def test_an_optuna_study_without_a_feasible_trial_ranks_last(tmp_path):
+    header = "number,value,params_x,system_attrs_constraints,state\n"
+    for run in range(5):
+        for name, rows in {"A": [(0, run - 1), (5 + run, -1)], "B": [(1, 2), (2, 3 + run)]}.items():
+            lines = (f'{k},{y},0.5,"({c},)",COMPLETE\n' for k, (y, c) in enumerate(rows))
+            (tmp_path / f"{name}_{run}.csv").write_text(header + "".join(lines))
+    log = evostats.read(tmp_path / "{algorithm}_{run}.csv", sense="min")
+    assert log.fitness.sel(algorithm="B", run=0).values.tolist() == [1, 2]
+    assert log.violation.sel(algorithm="B", run=0).values.tolist() == [2, 3]
+    assert "A is better than B" in str(log.evo.mannwhitney().evo.describe())
