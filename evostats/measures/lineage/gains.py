@@ -23,7 +23,10 @@ def gains_of(pedigree: Pedigree, sign: float, rows: Array) -> Gains:
     """Compare these rows with their better parents."""
     losses = sign * pedigree.values
     better = kernels.pedigrees.better_parents(pedigree.sources, rows, losses)
-    own, parents = losses[rows], np.where(better >= 0, losses[np.maximum(better, 0)], np.nan)
+    own, parents = (
+        losses.take(rows),
+        np.where(better >= 0, losses.take(better, mode="clip"), np.nan),
+    )
     with np.errstate(invalid="ignore"):
         return Gains(losses, better, np.where(parents == own, 0.0, parents - own))
 
@@ -45,10 +48,12 @@ def operator_codes(pedigree: Pedigree, rows: Array) -> tuple[Array, list[str]]:
         codes = (codes if few else codes[rows]).astype(int)
     if "" in names:
         unnamed = np.flatnonzero(codes == names.index(""))
-        counts = np.count_nonzero(pedigree.sources[rows[unnamed]] != kernels.pedigrees.NONE, axis=1)
+        # Parent by parent, since NumPy is slow to count along many short rows.
+        counts = np.sum([own != kernels.pedigrees.NONE for own in pedigree.sources.T], axis=0)
+        counts = counts[rows[unnamed]]
         codes[unnamed] = len(names) + counts
         names += ["", "1 parent", *(f"{n} parents" for n in range(2, counts.max(initial=0) + 1))]
     used = [names[code] for code in np.flatnonzero(np.bincount(codes))]
     distinct = list(dict.fromkeys(used))
-    places = np.array([distinct.index(name) if name in used else -1 for name in names], np.int32)
+    places = np.array([distinct.index(name) if name in used else -1 for name in names], np.intp)
     return places[codes], distinct

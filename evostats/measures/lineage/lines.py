@@ -115,8 +115,8 @@ def _takeover(sign: float, pedigree: Pedigree) -> float:
     is_best = np.zeros(len(pedigree), bool)
     is_best[first] = losses == np.nanmin(losses)
     roots, members = roots_of(pedigree), pedigree.members
-    size, of_best = pedigree.totals(members), pedigree.totals(members & is_best[roots])
-    unknown = pedigree.totals(members & ~is_founder[roots])
+    size, of_best = pedigree.totals(members), pedigree.totals(members & is_best.take(roots))
+    unknown = pedigree.totals(members & ~is_founder.take(roots))
     return _first_generation(pedigree, unknown == 0, (size > 0) & (of_best + unknown == size))
 
 
@@ -128,7 +128,7 @@ def _coalescence(pedigree: Pedigree) -> tuple[float, Array]:
     ancestors = kernels.trees.common_ancestors(tree, starts, members)
     del tree
     roots = roots_of(pedigree)
-    founded = members & pedigree.is_founder[roots]
+    founded = members & pedigree.is_founder.take(roots)
     lowest = np.minimum.reduceat(np.where(founded, roots, len(roots)), starts[:-1])
     apart = lowest < np.maximum.reduceat(np.where(founded, roots, -1), starts[:-1])
     depth = np.where(apart, np.inf, np.nan)

@@ -103,9 +103,12 @@ def _credit(sign: float, by_generation: bool, pedigree: Pedigree) -> _Credit:
         cells = cells + len(names) * pedigree.generation_of(rows)
     gains = found.gains[rows]
 
-    def total(chosen: Array | slice, weights: Array | None = None) -> Array:
+    def total(marks: Array, weights: Array | None = None) -> Array:
+        chosen = np.flatnonzero(marks)  # several times faster to index by than scattered marks
         weights = None if weights is None else weights[chosen]
         return np.bincount(cells[chosen], weights, shape[0] * shape[1]).reshape(shape)
+
+    uses = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
     on_line, champion = np.zeros(len(pedigree), bool), champion_of(found.losses)
     line_is_known = False
@@ -113,16 +116,16 @@ def _credit(sign: float, by_generation: bool, pedigree: Pedigree) -> _Credit:
         line = kernels.pedigrees.main_line(found.better, pedigree.births, champion)
         on_line[line], line_is_known = True, bool(pedigree.is_founder[line[-1]])
     improved = np.isfinite(gains) & (gains > 0)
-    progress, judged = total(improved & on_line[rows], gains), total(~np.isnan(gains))
+    progress, judged = total(improved & on_line[rows], gains), uses - total(np.isnan(gains))
     logged = pedigree.logged_births()
     fair = np.nan if logged < ALL_BIRTHS else 1.0
     with np.errstate(invalid="ignore", divide="ignore"):
         tables = {
-            "uses": total(slice(None)),
+            "uses": uses,
             "judged": judged,
             "success_rate": fair * total(gains > 0) / judged,
             # A step from an infinite value is a success, but has no size.
-            "gain": fair * total(improved, gains) / total(gains < np.inf),
+            "gain": fair * total(improved, gains) / (judged - total(gains == np.inf)),
             "champion_share": progress / progress.sum(),
         }
     return _Credit(names, tables, line_is_known and bool(progress.any()), logged)

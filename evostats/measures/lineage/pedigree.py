@@ -190,8 +190,9 @@ def _is_text(ids: Array) -> Any:
 def _coded(ids: Array, has_id: Array, parents: Array) -> tuple[Array, Array, int]:
     """Number the ids and the parents' ids from 0, and return how far the numbers go."""
     if ids.dtype.kind in "iuf" and parents.dtype.kind in "iuf":
-        lowest = float(ids.min(where=has_id, initial=np.nanmax(ids)))
-        span = float(np.nanmax(ids)) - lowest + 1
+        highest = np.nanmax(ids)
+        lowest = float(ids.min(where=has_id, initial=highest))
+        span = float(highest) - lowest + 1
         if span <= _SPARSEST * len(ids) + 1024:
             codes, of_parents = (
                 kernels.pedigrees.coded(_read_only(each), lowest, int(span))
