@@ -173,13 +173,19 @@ def friedman_of(
 
 
 def without_problems(suite: Suite, left_out: Array) -> tuple[Array, Array, Array]:
-    """Return each slice's ``n``, ``mean_rank`` and ``pair_verdict`` without the marked problems."""
-    samples = suite.samples
-    values = np.where(
-        left_out[:, None, None], np.nan, samples.ranked() if suite.on_ranks else samples.values
-    )
-    test = functools.partial(_test, suite, "friedman", pairs_of(samples, "holm"))
-    columns = in_blocks(values, test, 3, LARGE_BLOCKS)
+    """Test without each set of problems that ``(set, problem)`` marks.
+
+    Returns ``n``, ``mean_rank`` and ``pair_verdict`` for each set and slice.
+    """
+    samples, pairs = suite.samples, pairs_of(suite.samples, "holm")
+
+    def test(values: Array, marks: Array) -> Columns:
+        columns = _test(suite, "friedman", pairs, np.where(marks[..., None, None], np.nan, values))
+        return {name: columns[name] for name in ("n", "mean_rank", "pair_verdict")}
+
+    values = samples.ranked() if suite.on_ranks else samples.values
+    marks = np.expand_dims(left_out, tuple(range(1, len(samples.slices))))
+    columns = in_blocks(values[None], test, 3, LARGE_BLOCKS, marks)
     return columns["n"][1], columns["mean_rank"][1], columns["pair_verdict"][1]
 
 

@@ -152,14 +152,18 @@ def _without_each(
     suite = suite_of(log, var, FRIEDMAN, None, None, options)
     problems = suite.samples.labels(suite.over)
     blocks = np.arange(len(problems)) if suite.blocks is None else suite.blocks
+    if blocks.max() < 2:
+        return
+    left_out = blocks == np.unique(blocks)[:, None]
     # Only the whole test knows whether it would refuse a verdict.
-    in_doubt = bool(suite.samples.doubts) or "single_values" in suite.samples.records
-    for block in np.unique(blocks) if blocks.max() > 1 else ():
-        left_out = blocks == block
-        if in_doubt:
-            part = log.isel({suite.over: ~left_out})
-            standing = _attempt(untested, part, var, suite.over, dims, options | {"courses": None})
-        else:
-            n, ranks, ahead = without_problems(suite, left_out)
-            standing = np.array([ranks, (ahead > 0).sum(axis=-1)]) if n.max() > 1 else untested
-        yield f"without {', '.join(map(str, problems[left_out]))}", standing
+    if suite.samples.doubts or "single_values" in suite.samples.records:
+        parts = (log.isel({suite.over: ~marks}) for marks in left_out)
+        unshared = options | {"courses": None}
+        standings = [_attempt(untested, part, var, suite.over, dims, unshared) for part in parts]
+    else:
+        standings = [
+            np.array([ranks, (ahead > 0).sum(axis=-1)]) if n.max() > 1 else untested
+            for n, ranks, ahead in zip(*without_problems(suite, left_out), strict=True)
+        ]
+    for marks, standing in zip(left_out, standings, strict=True):
+        yield f"without {', '.join(map(str, problems[marks]))}", standing
