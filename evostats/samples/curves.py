@@ -13,7 +13,7 @@ from evostats.log.names import counts_records, require_generations
 from evostats.measures.budgets import at_budgets
 from evostats.results.kinds import Kind
 from evostats.samples.layout import Samples
-from evostats.samples.moments import waives_costs
+from evostats.samples.moments import Course, waives_costs
 from evostats.samples.options import SampleOptions
 from evostats.samples.resolve import resolve
 
@@ -38,7 +38,8 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     if "generation" not in log.dims:
         require_generations(log, kind.name)
     shared: Any = {**options, "unit": "run", "generation": None}
-    ends = resolve(log, var, kind, **shared | {"budget": math.inf})
+    courses: dict[Any, Course] = {}
+    ends = resolve(log, var, kind, courses=courses, **shared | {"budget": math.inf})
     clock = log.variables["evaluations"].compute() if "evaluations" in log.variables else None
     when: dict[str, Any] = {"generation": "each"}
     if options.get("budget") is not None and not waives_costs(options["budget"]):
@@ -46,7 +47,8 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     elif options.get("generation") is None and clock is not None and not in_step(log, clock, ends):
         when = {"budget": budget_grid(clock if counts_records(log) else _coarser(clock, ends))}
     time = next(iter(when))
-    samples = resolve(log, var, kind, paired=None, **shared | when).with_last_slice(time)
+    samples = resolve(log, var, kind, paired=None, courses=courses, **shared | when)
+    samples = samples.with_last_slice(time)
     # The comparison ends where a group stopped, so no group falls short of a budget.
     unsaid = ("cost", "common_budget") if options.get("generation") is None else ()
     samples = replace(
