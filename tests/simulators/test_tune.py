@@ -167,7 +167,9 @@ def test_figures_show_the_trials(trials):
     assert incumbent.get_ydata()[-1] == trials.score[trials.setting == trials.best].median()
     for name, ax in zip(SPACE, others, strict=True):
         model = tuning_effect(trials, name, ax=ax).lines[-1]
-        np.testing.assert_array_equal(model.get_ydata(), trials[f"effect_{name}"])
+        points_per_level = 3 if trials[name].attrs["scale"] == "choice" else 1  # two ends, a gap
+        drawn = model.get_ydata()[::points_per_level]
+        np.testing.assert_array_equal(drawn, trials[f"effect_{name}"])
     figure.draw_without_rendering()  # "$b^$" is no valid formula
     with pytest.raises(ValueError, match="'rate'"):
         tuning_effect(trials, "score", ax=first)
