@@ -110,7 +110,7 @@ def anytime(
     if permutations < 1:
         raise ValueError(f"permutations must be 1 or more, got {permutations!r}.")
     curves = curves_of(as_dataset(log), var, ANYTIME, options)
-    samples, within = curves.samples, curves.within
+    samples = curves.samples
     pairs = pairs_of(samples, adjust, control)
     records = {"permutations": permutations, "seed": str(seed), "along": samples.slices[-1]}
     samples = samples.recording(moments=samples.values.shape[-3], **records, **pairs.records())
@@ -118,12 +118,15 @@ def anytime(
         noting_unused_strata(samples), pairs, _TESTS_IN_A_CURVE * pairs.family_size
     )
     test = functools.partial(_anytime, pairs, Permutations(permutations, seed))
-    result, sure = test(curves, samples), within.copy()
-    for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):
-        if doubt.cause == "cheaper":
-            raise doubt.refusal(group)
-        sure[..., group] &= ~moments.transpose(*samples.slices).values
-    return result if (sure == within).all() else test(curves._replace(within=sure), samples)
+    while True:  # with fewer moments the bound falls, and further leads may be in doubt
+        result, sure = test(curves, samples), curves.within.copy()
+        for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):
+            if doubt.cause == "cheaper":
+                raise doubt.refusal(group)
+            sure[..., group] &= ~moments.transpose(*samples.slices).values
+        if (sure == curves.within).all():
+            return result
+        curves = curves._replace(within=sure)
 
 
 def _anytime(

@@ -28,7 +28,7 @@ def when_words(result: xr.Dataset) -> str:
     where, costs = _generations(result), _costs(result)
     common = record_array(result, "common_budget")
     if common is not None and common.notnull().any():
-        shared = f"{cost_words(result, common)}, the most that all runs had"
+        shared = f"{cost_words(result, common)}, a budget that all groups had"
         if common.notnull().all() and when == "end":
             return f"at {shared} ({costs})"
         return f"{where}, but where costs differed at {shared} ({costs})".removesuffix(" ()")

@@ -83,7 +83,7 @@ def _within(samples: Samples, ends: Samples, clock: xr.Variable | None) -> Array
         reached = samples.like_values(clock)
     else:  # what a group has spent stops growing at its end
         assert samples.spent is not None
-        growing = np.diff(samples.spent, axis=-2, prepend=0) > 0
+        growing = np.diff(np.fmax.accumulate(samples.spent, axis=-2), axis=-2, prepend=0) > 0
         return np.asarray(growing | np.isinf(reach))
     return np.asarray((np.fmin.reduce(reached, axis=-1) <= reach) | np.isinf(reach))
 

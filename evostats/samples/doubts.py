@@ -22,10 +22,12 @@ class Doubt:
     Runs that are ``"cheaper"`` put in doubt whatever their group does not win against the groups
     that ``dearer`` marks, ``"cut"`` ones a verdict against their group, and ``"lost"`` ones any
     verdict on it. ``best`` is the score that each would have had at best, where that is not the
-    best seen. ``refusal`` words the error for a group.
+    best seen. Runs that ``"skipped"`` generations put in doubt any verdict on their group, and
+    ``best`` then holds what all runs would show had they skipped the same. ``refusal`` words
+    the error for a group.
     """
 
-    cause: Literal["cheaper", "cut", "lost"]
+    cause: Literal["cheaper", "cut", "lost", "skipped"]
     runs: Array
     refusal: Callable[[int], UnsafeVerdictError]
     dearer: Callable[[int], xr.Variable] | None = None
@@ -80,7 +82,7 @@ def overturned(
 def _suppositions(doubt: Doubt, samples: Samples, has_direction: bool) -> list[tuple[str, str]]:
     """List how the runs may have gone, and on which side of the claims their group then stands."""
     # Lost runs may have been the worst, and without a sense either end may be the good one.
-    if doubt.cause == "lost" or samples.sign is None:
+    if doubt.cause in ("lost", "skipped") or samples.sign is None:
         return [("best", "a"), ("worst", "b")]
     # That groups merely differ would still be found with the runs at the other extreme.
     return [("best", "a")] if has_direction else [("best", "a"), ("absent", "a")]
@@ -92,6 +94,8 @@ def _of_group(claims: xr.Variable, side: str, group: int) -> xr.Variable:
 
 def _supposing(samples: Samples, doubt: Doubt, group: int, extreme: str) -> Samples:
     """Give one group's doubtful runs the best or the worst score that any run has, or none."""
+    if doubt.cause == "skipped" and doubt.best is not None:
+        return replace(samples, values=doubt.best, doubts=())
     sign = (samples.sign or -1.0) * (1 if extreme == "best" else -1)
     score = sign * np.fmin.reduce(sign * samples.values, axis=(-2, -1), keepdims=True)
     chosen = np.zeros_like(doubt.runs)

@@ -97,7 +97,10 @@ def front_samples(
     if use == "description" and options.get("budget") is None and options.get("generation") is None:
         samples = _at_equal_cost(samples, bookmarks, options)
     # A bookmark says nothing of quality, so the best that a run could have done is beyond them all.
-    doubts = [d if d.cause == "lost" else replace(d, best=np.array(np.inf)) for d in samples.doubts]
+    doubts = [
+        doubt if doubt.cause in ("lost", "skipped") else replace(doubt, best=np.array(np.inf))
+        for doubt in samples.doubts
+    ]
     samples = replace(samples, doubts=tuple(doubts))
 
     shape = tuple(points.cells.values())

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
+from evostats.kernels.blocks import Array
 from evostats.log.names import Log, listing, require_choice, require_generations
 from evostats.log.roles import (
     ALL_RUNS,
@@ -55,6 +56,7 @@ from evostats.samples.options import DEFAULT_ALPHA, Unit
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
 from evostats.samples.references import with_references
+from evostats.samples.skipping import with_doubts_of_skipping
 from evostats.samples.strata import require_matching_runs, with_strata
 
 
@@ -220,6 +222,9 @@ def resolve(
     if use in ("verdict", "estimate") and unit == "run":
         samples = with_copies(samples, moment.course)
     samples = _at_equal_cost(samples, moment, violations, values, as_tested, budget, use)
+    if use == "verdict" and unit == "run" and not waives_costs(budget):
+        read = functools.partial(_read_alike, samples, as_tested, generation, budget)
+        samples = with_doubts_of_skipping(samples, moment, read)
     samples = with_violation_records(samples)
     return samples if use == "verdict" else replace(samples, doubts=())
 
@@ -259,6 +264,22 @@ def _at_equal_cost(
             at_evaluations=per_slice(samples, np.where(np.isnan(common), dearest, common)),
         )
     return with_doubts_of_cost(samples, moment, costs) if use == "verdict" else samples
+
+
+def _read_alike(
+    samples: Samples,
+    as_tested: Callable[[xr.Variable], xr.Variable],
+    generation: Any,
+    budget: Any,
+    course: Course,
+) -> Array:
+    """Read another course of the runs at the moment at which the samples were read."""
+    values = samples.like_values(as_tested(read_runs(course, generation, budget).scores))
+    if "common_budget" not in samples.records:
+        return values
+    common = samples.records["common_budget"].values
+    at_common = scores_at(samples, course, as_tested(course.scores), common)
+    return np.where(np.isnan(common)[..., None, None], values, at_common)
 
 
 def _course(log: xr.Dataset, values: Values, score: str) -> Course:

@@ -38,7 +38,7 @@ def test_costs_within_a_tenth_are_read_at_the_common_budget():
     assert pvalue(log) == pytest.approx(stats.mannwhitneyu(a[:, -1], b[:, 499]).pvalue)
     assert pvalue(log, budget=math.inf) == pytest.approx(stats.mannwhitneyu(a[:, -1], b[:, -1])[1])
     text = log.evo.compare().evo.describe()
-    assert "at 5,000 evaluations, the most that all runs had (budget: 5,000 to 5,450" in text
+    assert "at 5,000 evaluations, a budget that all groups had (budget: 5,000 to 5,450" in text
     assert log.evo.table()["median"]["B"] == np.median(b[:, 499])
 
 

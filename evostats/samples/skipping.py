@@ -1,0 +1,83 @@
+"""Groups whose logs skip generations that their rivals recorded."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from evostats.kernels.blocks import Array
+from evostats.log.names import counts_records
+from evostats.log.refusals import UnsafeVerdictError
+from evostats.samples.doubts import Doubt
+from evostats.samples.layout import Samples
+from evostats.samples.moments import Course, Moment
+
+
+def with_doubts_of_skipping(
+    samples: Samples, moment: Moment, read: Callable[[Course], Array]
+) -> Samples:
+    """Doubt what would not be found had the rivals skipped the same generations.
+
+    A log of every tenth generation is read up to nine too early, and misses their best points.
+    ``read`` gives the values to test from another course of the same runs.
+    """
+    course = moment.course
+    at_own_ends = moment.records["when"] == "end" and not course.carried
+    if at_own_ends or "generation" not in course.log.dims or counts_records(course.log):
+        return samples
+    skipped = _skipped_generations(course)
+    compared = [dim for dim in samples.by if dim in skipped.dims]
+    if not compared or not skipped.any():
+        return samples
+    by_any = skipped.any(compared)
+    lacking = (skipped & ~skipped.all(compared)).any("generation")
+    runs = samples.like_values(lacking) & ~np.isnan(samples.values)
+    if not runs.any():
+        return samples
+    positions = xr.Variable("generation", np.arange(skipped.sizes["generation"]))
+    thinned = course.generation_scores.where(~by_any | (positions == course.ends.position))
+    values = read(replace(course, curve_of=lambda part: _at(thinned, course.log, part)))
+    refusal = functools.partial(_refusal, samples, by_any)
+    return replace(samples, doubts=(*samples.doubts, Doubt("skipped", runs, refusal, best=values)))
+
+
+def _skipped_generations(course: Course) -> xr.Variable:
+    """Mark the generations that a cell's first two runs both leave out before their ends.
+
+    A logger's schedule is the same in each run. Where it is not, as in a log of improvements,
+    nothing is marked.
+    """
+    first_two = {"run": slice(2)}
+    recorded = course.generation_scores.isel(first_two, missing_dims="ignore").notnull()
+    if course.clock is not None:  # a best so far has been carried over the gaps
+        recorded = recorded & course.clock.isel(first_two, missing_dims="ignore").notnull()
+    recorded = recorded.set_dims({"run": 1, **recorded.sizes}).transpose(..., "run", "generation")
+    known = recorded.values
+    from_here_on = np.cumsum(known[..., ::-1], axis=-1)[..., ::-1]
+    # A run's last record may lie off the schedule.
+    goes_on = from_here_on > known
+    begun = known.cumsum(axis=-1) > 0
+    in_all_runs = (goes_on & begun).all(axis=-2)
+    differ = in_all_runs & known.any(axis=-2) & ~known.all(axis=-2)
+    gaps = (goes_on & begun & ~known).any(axis=-2) & ~(known & goes_on).any(axis=-2)
+    dims = [dim for dim in recorded.dims if dim != "run"]
+    return xr.Variable(dims, gaps & ~differ.any(axis=-1, keepdims=True))
+
+
+def _at(scores: xr.Variable, log: xr.Dataset, part: xr.Dataset) -> xr.Variable:
+    """Select the scores of a part of the log's generations."""
+    return scores.isel(generation=log.get_index("generation").get_indexer(part["generation"]))
+
+
+def _refusal(samples: Samples, skipped: xr.Variable, group: int) -> UnsafeVerdictError:
+    shared = np.flatnonzero(~skipped.any([dim for dim in skipped.dims if dim != "generation"]))
+    remedy = "Select the generations that all groups recorded"
+    if len(shared) > 1:
+        remedy += f", as in log.isel(generation=slice({shared[0]}, None, {shared[1] - shared[0]}))"
+    return UnsafeVerdictError(
+        f"The log of {samples.group_names()[group]} skips generations that other groups recorded, "
+        "and the verdict could rest on that.",
+        f"{remedy}; or pass budget=math.inf to compare the records as they are.",
+    )

@@ -1,0 +1,72 @@
+"""The same runs, logged every generation and every tenth, must not differ from themselves."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import evostats
+from evostats import UnsafeVerdictError
+
+GENERATIONS = np.arange(101)
+
+
+def study(elitist, handicap=1.0, clock=True):
+    noise = np.random.default_rng(0).chisquare(3, size=(20, 101, 10)).min(axis=-1)
+    fitness = noise * np.exp(-GENERATIONS / 8)
+    fitness = np.minimum.accumulate(fitness, axis=1) if elitist else fitness
+    costs = {"evaluations": 10 * (GENERATIONS + 1)} if clock else {}
+    dense, sparse = (evostats.from_arrays(fitness * x, sense="min", **costs) for x in (1, handicap))
+    return evostats.combine({"all": dense, "tenth": sparse.isel(generation=slice(None, None, 10))})
+
+
+@pytest.mark.parametrize("options", [{"budget": 200}, {"budget": 1000, "score": "best"}])
+def test_a_budget_between_records_gives_no_verdict(options):
+    with pytest.raises(UnsafeVerdictError, match=r"'tenth' skips.*slice\(0, None, 10\)"):
+        study(elitist=True).evo.mannwhitney(**options)
+
+
+@pytest.mark.parametrize("clock", [True, False])
+def test_best_points_that_went_unrecorded_give_no_verdict(clock):
+    log = study(elitist=False, clock=clock)
+    with pytest.raises(UnsafeVerdictError, match="skips"):
+        log.evo.mannwhitney()
+    shared = log.isel(generation=slice(0, None, 10)).evo.mannwhitney()
+    assert shared.a12.sel(a="all", b="tenth") == 0.5
+    assert log.evo.mannwhitney(budget=math.inf).a12.sel(a="all", b="tenth") > 0.5
+
+
+@pytest.mark.parametrize("options", [{}, {"budget": 210}])
+def test_what_all_recorded_is_compared(options):
+    result = study(elitist=True).evo.mannwhitney(**options)
+    assert result.a12.sel(a="all", b="tenth") == 0.5
+
+
+def test_a_verdict_that_does_not_rest_on_the_gaps_stands():
+    log = study(elitist=True, handicap=100)
+    dense, sparse = log.fitness.sel(algorithm="all"), log.fitness.sel(algorithm="tenth")
+    expected = stats.mannwhitneyu(dense.sel(generation=19), sparse.sel(generation=10)).pvalue
+    result = log.evo.mannwhitney(budget=200, method="asymptotic")
+    assert result.pvalue.sel(a="all", b="tenth") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("elitist", [True, False])
+@pytest.mark.parametrize("clock", [True, False])
+def test_no_lead_along_the_curve(elitist, clock):
+    assert not study(elitist, clock=clock).evo.anytime(permutations=199).significant.any()
+
+
+def test_no_variation_finds_a_winner():
+    assert not study(elitist=True).evo.robustness().beats_all.any()
+
+
+def test_a_log_of_improvements_skips_nothing():
+    log = study(elitist=True)
+    best = log.fitness.sel(algorithm="all", drop=True)
+    improved = (best != best.shift(generation=1)) | (best.generation == 100)
+    rivals = {"all": best.values, "improvements": best.where(improved).values}
+    costs = 10 * (GENERATIONS + 1)
+    logs = {k: evostats.from_arrays(v, sense="min", evaluations=costs) for k, v in rivals.items()}
+    result = evostats.combine(logs).evo.mannwhitney(budget=200)
+    assert result.a12.sel(a="all", b="improvements") == 0.5
