@@ -17,6 +17,7 @@ from evostats.log.lineage import lineage_names
 from evostats.log.names import AXES, COORDINATES, RESERVED, Log, as_dataset, counts_records, listing
 from evostats.log.padding import finish
 from evostats.log.roles import fitness_name, role_of
+from evostats.log.scales import IDEAL, JOIN_FIRST
 from evostats.memory import fits, require_bytes
 from evostats.ragged.array import as_array, is_ragged
 from evostats.ragged.building import stays_padded
@@ -127,6 +128,8 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
             fix = "Put the objectives in one order, or negate some and call with_sense."
             for objective, sense in _objective_senses(part).items():
                 stated[f"the senses of their objectives, at {objective!r}", fix] = sense
+        if fitness_name(part):
+            stated["whether they are normalised", JOIN_FIRST] = IDEAL in part.coords
         fix = "Pass the same clock= to the calls that made them."
         stated["the cost that they count", fix] = recorded_clock(part)
         if "genome" in part:

@@ -22,11 +22,12 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from evostats.log.levels import remember_levels
+from evostats.log.scales import IDEAL, require_all_scaled
 from evostats.ragged.array import is_ragged, part_of
 from evostats.ragged.walk import aligned_blocks
 
 _WATCHED, _STATED, _MARK, _WITNESS = "watched", "stated", "evostats_stated", "_as_stated"
-_VIOLATION_WITNESS = f"violation{_WITNESS}"
+_VIOLATION_WITNESS, _SCALE_WITNESS = f"violation{_WITNESS}", f"scale{_WITNESS}"
 _SAMPLE, _ENOUGH = 4096, 64
 
 # "error" is the old numbers less their optimum, and "shortfall" the optimum less them.
@@ -55,6 +56,8 @@ def mark_in_place(
         variable.attrs[_WATCHED] = 1
         variable.encoding[_MARK] = True
         witnesses[f"{name}{_WITNESS}"] = _twin(variable)
+        if IDEAL in log.coords and "objective" in variable.dims:
+            witnesses[_SCALE_WITNESS] = _twin(variable)
     if witnesses and "violation" in log.data_vars:
         witnesses[_VIOLATION_WITNESS] = _twin(log.variables["violation"])
     return witnesses
@@ -96,6 +99,9 @@ def verified(log: xr.Dataset) -> xr.Dataset:
         return log
     plain = log.drop_vars(witnesses).copy()
     for name in names:
+        of_objectives = log.variables[name].attrs.get("sense") == "objective_sense"
+        if of_objectives and _SCALE_WITNESS in witnesses and IDEAL in log.coords:
+            require_all_scaled(log.variables[name], log.variables[_SCALE_WITNESS])
         checked = _checked(name, log)
         if checked.dtype == plain.variables[name].dtype:
             plain.variables[name].attrs = checked.attrs

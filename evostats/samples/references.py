@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from evostats.log.scales import IDEAL, JOIN_FIRST, NADIR
 from evostats.measures.fronts.problems import stated_references
 from evostats.samples.layout import Samples
 
@@ -12,10 +13,12 @@ _MOST_LISTED = 3
 def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Samples:
     """Record each slice's references. Groups that differ in them are not ``compared``."""
     stated = stated_references(log, samples.role.attrs)
+    if stated is None and compared and samples.role.is_fitness and IDEAL in log.coords:
+        _require_one_scale(samples, log)
     if stated is None or not set(stated.dims) <= set(samples.role.dims):
         return samples
     if not stated.dims:
-        return samples.recording(references=str(stated.values))
+        return samples.recording(references=str(stated.values)) if stated.item() else samples
     texts, codes = np.unique(stated.values.astype(str), return_inverse=True)
     codes = samples.like_values(xr.Variable(stated.dims, codes.reshape(stated.shape).astype(float)))
     codes = np.where(np.isnan(samples.values), np.nan, codes)
@@ -27,7 +30,8 @@ def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Sam
         if compared and used and not set.intersection(*used):
             raise ValueError(
                 f"The groups{samples.slice_name(index)} were measured against different "
-                f"references: {'; '.join(distinct[:_MOST_LISTED])}. Join the logs, then measure."
+                f"references: {'; '.join(x or 'none' for x in distinct[:_MOST_LISTED])}. Measure "
+                "all alike, with the same references, scale and archive=."
             )
         words[index] = " or ".join(distinct[:_MOST_LISTED])
         if len(distinct) > _MOST_LISTED:
@@ -37,3 +41,11 @@ def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Sam
         first = references.isel({dim: 0})
         references = first if (references == first).all() else references
     return samples.recording(references=references)
+
+
+def _require_one_scale(samples: Samples, log: xr.Dataset) -> None:
+    """Refuse to compare one objective between groups that were normalised apart."""
+    for end in (log.variables[IDEAL], log.variables[NADIR]):
+        for dim in set(samples.by) & set(end.dims):
+            if (end.fillna(-np.inf).max(dim) > end.fillna(np.inf).min(dim)).any():
+                raise ValueError(f"The groups were normalised by different points. {JOIN_FIRST}")

@@ -2,7 +2,9 @@
 
 import matplotlib.figure
 import numpy as np
+import pandas as pd
 import pytest
+import xarray as xr
 
 import evostats
 from tests.fronts.studies import brute_front, log_of, mixed_study, on_sphere, rivals
@@ -143,3 +145,76 @@ def test_each_problem_has_its_own_scale(log):
 def test_bad_references(log, call, words):
     with pytest.raises(ValueError, match=words):
         call(log)
+
+
+NAMES = pd.Index(["A", "B"], name="algorithm")
+JOINS = {
+    "combine": lambda *logs: evostats.combine(dict(zip(NAMES, logs, strict=True))),
+    "concat": lambda *logs: xr.concat(logs, NAMES, coords="different", compat="equals"),
+    "arrays": lambda *logs: xr.concat(
+        [getattr(x, "fitness", x) for x in logs], NAMES, coords="different", compat="equals"
+    ),
+}
+CALLS = [
+    lambda x: x.evo.hypervolume(30).evo.mannwhitney(),
+    lambda x: x.evo.attainment_difference(),
+    lambda x: x.isel(objective=0).evo.mannwhitney(),
+]
+
+
+@pytest.mark.parametrize("join", JOINS.values(), ids=JOINS)
+def test_logs_on_different_scales_get_no_verdict(join):
+    a, b = (log_of(on_sphere(seed, 6, 2, 5, 2) * 10) for seed in (0, 1))
+    scaled = b.evo.normalize(0, 20)
+    for call in CALLS:
+        for other in (a, a.evo.normalize(0, 10), a.evo.normalize(-1, 19)):
+            with pytest.raises(ValueError, match="and then call normalize"):
+                call(join(other, scaled))
+        alike = join(a.evo.normalize(0, 20), scaled)
+        np.testing.assert_allclose(call(alike).pvalue, call(join(a, b).evo.normalize(0, 20)).pvalue)
+
+
+def test_a_stored_normalised_log_is_told_from_a_raw_one(tmp_path):
+    raw = log_of(on_sphere(0, 6, 2, 5, 2))
+    raw.evo.normalize(0, 2).evo.save(tmp_path / "scaled.nc")
+    logs = [evostats.read(tmp_path / "scaled.nc"), raw]
+    for ordered in (logs, logs[::-1]):
+        joined = xr.concat(ordered, NAMES, data_vars="all", coords="minimal", compat="override")
+        with pytest.raises(ValueError, match="joins normalised runs with others"):
+            joined.evo.spacing()
+
+
+@pytest.mark.parametrize("join", JOINS.values(), ids=JOINS)
+def test_an_archive_is_not_compared_with_a_population(join):
+    log, front = log_of(on_sphere(0, 6, 2, 5, 2)), [[0, 1], [1, 0]]
+    for name, given in {"hypervolume": [2], "igd": [front], "spacing": []}.items():
+        measure = getattr(log.evo, name)
+        for first in (True, False):
+            with pytest.raises(ValueError, match=r"for all points so far.*archive="):
+                join(measure(*given, archive=first), measure(*given, archive=not first)).evo.dunn()
+
+
+def test_labelled_references_go_by_their_labels():
+    log = log_of(on_sphere(0, 3, 1, 9, 3) * [1, 10, 100]).assign_coords(objective=[*"xyz"])
+    pooled = log.evo.reference_front()
+    turned = pooled.isel(objective=[1, 2, 0])
+    expected = log.evo.igd_plus(pooled.front.values)
+    for front in (turned, turned.front, turned.front.T, turned.front.to_pandas()):
+        np.testing.assert_array_equal(log.evo.igd_plus(front), expected)
+    volumes = log.evo.hypervolume(pooled.nadir.values)
+    scaled = log.evo.normalize(pooled.ideal.values, pooled.nadir.values).fitness
+    for ends in (turned, turned[["ideal", "nadir"]].to_pandas()):
+        np.testing.assert_array_equal(log.evo.hypervolume(ends["nadir"]), volumes)
+        np.testing.assert_array_equal(log.evo.normalize(ends.ideal, ends.nadir).fitness, scaled)
+    with pytest.raises(ValueError, match="got the objectives 'x', 'y', 'w'"):
+        log.evo.igd(pooled.assign_coords(objective=[*"xyw"]))
+    with pytest.raises(ValueError, match="other senses"):
+        log.evo.with_sense("max").evo.igd(pooled)
+    with pytest.raises(ValueError, match="normalised by other points"):
+        log.evo.normalize(0, 2).evo.igd(log.evo.normalize(0, 3).evo.reference_front())
+
+
+def test_the_ends_of_a_pooled_front_go_by_problem(log):
+    pooled = log.evo.reference_front().isel(problem=[1, 0])
+    found = log.evo.normalize(pooled.ideal, pooled.nadir)
+    np.testing.assert_array_equal(found.fitness, log.evo.normalize().fitness)

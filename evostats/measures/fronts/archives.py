@@ -208,6 +208,7 @@ def _measured(archives: Archives, keep: bool, offsets: list[float] | None = None
     words = [grid.words for grid in archives.grids]
     if offsets:
         words = [f"{grid}, offset {x:.6g}" for grid, x in zip(words, offsets, strict=True)]
+    words = words if keep else [f"{text}, for each generation alone" for text in words]
     attrs = {"sense": "max"} | ({"score": "best_so_far"} if keep else {})
     name = "qd_score" if offsets else "coverage"
     return with_references(archives.log, values, name, archives.problems, words, **attrs)

@@ -8,9 +8,10 @@ import xarray as xr
 from evostats.log.labels import as_index, label_array
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import EACH_OBJECTIVE
+from evostats.log.scales import IDEAL, NADIR
 from evostats.measures.fronts.points import non_dominated, points_of, stacked
 from evostats.measures.fronts.problems import problems_of
-from evostats.measures.fronts.references import IDEAL, scales_of
+from evostats.measures.fronts.references import scales_of
 from evostats.measures.rows import coordinates
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import as_result
@@ -60,7 +61,7 @@ def reference_front(log: Log, *, archive: bool | None = None) -> xr.Dataset:
     shape, count = tuple(map(len, levels.values())), len(points.signs)
     fronts, runs = [np.empty((0, count))] * int(np.prod(shape)), np.zeros(shape, int)
     scales = scales_of(dataset, problems) if IDEAL in dataset.coords else None
-    ideals = np.full((*shape, count), np.nan)
+    ends = np.full((*shape, 2, count), np.nan)
     for number, (labels, own) in enumerate(zip(problems.labels, had, strict=True)):
         cells = [tuple(cell) for cell in np.argwhere((numbers == number) & logged)]
         if not cells:
@@ -71,7 +72,7 @@ def reference_front(log: Log, *, archive: bool | None = None) -> xr.Dataset:
         fronts[np.arange(len(fronts)).reshape(shape)[place]] = points.in_own_units(ordered, own)
         runs[place] = len(cells)
         if scales:
-            ideals[place][own] = scales[number][0]
+            ends[place][:, own] = scales[number]
     front, dims = stacked(fronts, shape), tuple(levels)
     losses = front * points.signs
     variables = {
@@ -84,7 +85,8 @@ def reference_front(log: Log, *, archive: bool | None = None) -> xr.Dataset:
     coords: dict[str, Any] = {name: (name, as_index(label_array(x))) for name, x in levels.items()}
     coords["point"] = ("point", np.arange(front.shape[-2]))
     if scales:
-        coords[IDEAL] = ((*dims, "objective"), ideals)
+        coords[IDEAL] = ((*dims, "objective"), ends[..., 0, :])
+        coords[NADIR] = ((*dims, "objective"), ends[..., 1, :])
     which = "all records" if points.archive else "the runs' last populations"
     records = {
         "measure": REFERENCE_FRONT.name,

@@ -8,13 +8,12 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import fitness_name
+from evostats.log.scales import IDEAL, NADIR
 from evostats.log.sense import with_sense
 from evostats.measures.fronts.best_known import reference_front
 from evostats.measures.fronts.points import Points, points_of
 from evostats.measures.fronts.problems import spelled
 from evostats.measures.fronts.references import (
-    IDEAL,
-    NADIR,
     References,
     reference_fronts,
     reference_points,

@@ -28,7 +28,7 @@ class Problems:
 
     def each(self, given: Any, what: str, purpose: str) -> list[Any]:
         """List what each problem gets of one value for all, or of a mapping by ``problem``."""
-        if not isinstance(given, Mapping):
+        if not isinstance(given, Mapping) or isinstance(given, xr.Dataset):
             return [given] * len(self.labels)
         names = [labels.get("problem") for labels in self.labels]
         if missing := [name for name in dict.fromkeys(names) if name not in given]:

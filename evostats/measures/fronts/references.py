@@ -7,13 +7,11 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.names import listing
+from evostats.log.scales import IDEAL, JOIN_FIRST, NADIR
+from evostats.measures.fronts.given import as_points, of_problem
 from evostats.measures.fronts.points import Points, unpadded
 from evostats.measures.fronts.problems import Problems, problems_of, spelled
-from evostats.results.records import record
 
-# The coordinates in which a normalised log keeps its scale, in the objectives' first units.
-IDEAL, NADIR = "ideal_point", "nadir_point"
 _FITS, _MISSES = 0.05, 0.5
 
 
@@ -30,8 +28,7 @@ class References:
 def reference_points(points: Points, given: Any, purpose: str, what: str) -> References:
     """Give each problem one point. A number stands for itself in every objective."""
     problems = problems_of(points.log, points.cells)
-    arrays = [np.asarray(each, float) for each in problems.each(given, what, purpose)]
-    had = _objectives(points, problems, arrays)
+    _, had, arrays = _matched(points, problems, given, what, purpose)
     arrays = [
         np.full(own.sum() or len(own), x) if x.ndim == 0 else x
         for x, own in zip(arrays, had, strict=True)
@@ -43,12 +40,8 @@ def reference_points(points: Points, given: Any, purpose: str, what: str) -> Ref
 def reference_fronts(points: Points, given: Any, purpose: str) -> References:
     """Give each problem a front in the log's units. A normalised log scales a front likewise."""
     problems = problems_of(points.log, points.cells)
-    if isinstance(given, xr.Dataset):
-        arrays, origin = _of_result(given, problems, purpose), "the front pooled from runs"
-    else:
-        arrays = [np.asarray(each, float) for each in problems.each(given, "front", purpose)]
-        origin = "a given front"
-    had = _objectives(points, problems, arrays)
+    fronts, had, arrays = _matched(points, problems, given, "front", purpose)
+    origin = "the front pooled from runs" if isinstance(given, xr.Dataset) else "a given front"
     _require_fitting(purpose, problems, had, arrays, 2)
     words = [
         f"{origin} ({len(x):,} point{'s' if len(x) > 1 else ''} between {spelled(x.min(axis=0))} "
@@ -57,15 +50,23 @@ def reference_fronts(points: Points, given: Any, purpose: str) -> References:
         else "no front, since no run has a feasible point"
         for x in arrays
     ]
-    scaled_already = isinstance(given, xr.Dataset) and IDEAL in given.coords
-    if scaled_already and IDEAL not in points.log.coords:
-        raise ValueError(f"{purpose} got the front of a normalised log, but this log is not one.")
-    if IDEAL in points.log.coords and not scaled_already:
-        scales = scales_of(points.log, problems)
-        arrays = [
-            _normalized(x, scale, purpose + problems.naming(number)) if own.any() else x
-            for number, (x, scale, own) in enumerate(zip(arrays, scales, had, strict=True))
-        ]
+    scales = scales_of(points.log, problems) if IDEAL in points.log.coords else None
+    for number, front in enumerate(fronts):
+        call = purpose + problems.naming(number)
+        scaled_already = isinstance(front, xr.DataArray) and IDEAL in front.coords
+        if scaled_already and scales is None:
+            raise ValueError(f"{call} got the front of a normalised log, but this log is not one.")
+        if scales is None or not had[number].any() or not len(arrays[number]):
+            continue
+        if not scaled_already:
+            arrays[number] = _normalized(arrays[number], scales[number], call)
+            continue
+        ends = [as_points(front[end], points, had[number], call) for end in (IDEAL, NADIR)]
+        if not np.array_equal(ends, scales[number]):
+            raise ValueError(
+                f"{call} got the front of a log that was normalised by other points. Take "
+                "reference_front() before normalize."
+            )
     return References(problems, had, arrays, words)
 
 
@@ -78,18 +79,20 @@ def no_references(points: Points) -> References:
 
 def scales_of(log: xr.Dataset, problems: Problems) -> list[Array]:
     """Return each problem's ideal and nadir point as two rows, from a normalised log."""
-    ends = xr.Variable.concat([log.variables[IDEAL], log.variables[NADIR]], "end")
+    ideal, nadir = log.variables[IDEAL], log.variables[NADIR]
+    sizes = dict(ideal.sizes) | dict(nadir.sizes)  # a join spreads only the one that differs
+    ends = xr.Variable.concat([ideal.set_dims(sizes), nadir.set_dims(sizes)], "end")
     cells = {str(d): n for d, n in (dict(ends.sizes) | dict(problems.which.sizes)).items()}
     own = {dim: cells.pop(dim) for dim in ("end", "objective")}
     rows, numbers = ends.set_dims(cells | own).values, problems.of_runs(cells)
     scales = []
     for number in range(len(problems.labels)):
         found = rows[numbers == number]
-        found = found[~np.isnan(found).all(axis=(1, 2))]
+        found = found[~np.isnan(found).all(axis=2).any(axis=1)]
         if len(np.unique(np.nan_to_num(found), axis=0)) > 1:
             raise ValueError(
-                f"The runs{problems.naming(number)} were normalised by different points. Join the "
-                "logs first, and then call normalize."
+                f"The runs{problems.naming(number)} were normalised by different points. "
+                + JOIN_FIRST
             )
         scales.append(unpadded(found[0]) if len(found) else np.empty((2, 0)))
     return scales
@@ -110,26 +113,20 @@ def _misfit(front: Array) -> Array:
     return np.asarray(np.maximum(abs(front.min(axis=0)), abs(front.max(axis=0) - 1)))
 
 
-def _of_result(result: xr.Dataset, problems: Problems, purpose: str) -> list[Array]:
-    """Look up each problem in a result of `reference_front`."""
-    if record(result, "measure") != "reference_front":
-        raise ValueError(f"{purpose} needs points as its front, or a result of reference_front().")
-    fronts = result["front"].transpose(..., "point", "objective")
-    found = []
-    for number, labels in enumerate(problems.labels):
-        own = fronts
-        for name, label in labels.items():
-            known = np.ravel(own[name].values).tolist() if name in own.coords else [label]
-            if label in known and name in own.dims:
-                own = own.isel({name: known.index(label)})
-            elif label not in known:
-                raise ValueError(f"{purpose} got no front{problems.naming(number)}.")
-        if several := [dim for dim in own.dims[:-2] if own.sizes[dim] > 1]:
-            raise ValueError(
-                f"{purpose} got a front for each {listing(several)}. Select this log's with .sel."
-            )
-        found.append(unpadded(own.values.reshape(own.shape[-2:])))
-    return found
+def _matched(
+    points: Points, problems: Problems, given: Any, what: str, purpose: str
+) -> tuple[list[Any], list[Array], list[Array]]:
+    """Return what each problem was given, its objectives, and the given numbers in their order."""
+    own = [
+        of_problem(each, problems, number, what, purpose)
+        for number, each in enumerate(problems.each(given, what, purpose))
+    ]
+    had = _objectives(points, problems, [as_points(x, points, None, purpose) for x in own])
+    arrays = [
+        as_points(own[number], points, marks, purpose + problems.naming(number))
+        for number, marks in enumerate(had)
+    ]
+    return own, had, arrays
 
 
 def _objectives(points: Points, problems: Problems, references: list[Array]) -> list[Array]:

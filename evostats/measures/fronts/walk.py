@@ -9,9 +9,10 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
+from evostats.log.scales import IDEAL
 from evostats.measures.fronts.points import POINT_DIMS, Points, non_dominated
 from evostats.measures.fronts.problems import CHECKSUMS, REFERENCES, Problems, checksums, spelled
-from evostats.measures.fronts.references import IDEAL, References, scales_of
+from evostats.measures.fronts.references import References, scales_of
 from evostats.measures.rows import labelled, over_rows
 
 # Takes losses as (row, point, objective) and a reference, and returns a value for each row.
@@ -96,6 +97,8 @@ def as_indicator(
     if IDEAL in points.log.coords:
         scales = map(scale_words, scales_of(points.log, references.problems))
         words = [", ".join(filter(None, both)) for both in zip(words, scales, strict=True)]
+    if points.archive and name != "front":  # a result of whole fronts says so in its subject
+        words = [f"{text or 'none'}, for all points so far" for text in words]
     values = values if points.has_generations else values.squeeze("generation")
     return with_references(points.log, values, name, references.problems, words, **attrs)
 
@@ -114,8 +117,11 @@ def with_references(
     words: list[str],
     **attrs: Any,
 ) -> xr.DataArray:
-    """Label a measure. Its references are a coordinate, so that they follow selections."""
-    coords = {f"{name}_reference": problems.stating(words)} if any(words) else {}
+    """Label a measure. Its references are a coordinate, so that they follow selections.
+
+    It is there without words too, since ``xr.concat`` lets one log's coordinate stand for all.
+    """
+    coords = {f"{name}_reference": problems.stating(words)}
     attrs |= {"confirmed": 1, REFERENCES: f"{name}_reference", CHECKSUMS: checksums(words)}
     log = log.drop_vars("optimum", errors="ignore")  # it is that of the fitness
     return labelled(log, values, name, attrs, **coords)
