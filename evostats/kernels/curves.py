@@ -89,6 +89,20 @@ def last_known(values: Array) -> Array:
 
 
 @kernel
+def checksums(values: Array) -> Array:
+    """Give equal rows the same finite number, and others seldom. Padding adds nothing."""
+    sums = np.empty(len(values), np.float64)
+    for row in range(len(values)):
+        total = 0.0
+        for i in range(values.shape[1]):
+            # The weights tell when a step was made, and are too small for any sum to overflow.
+            term = (i + np.pi) * 1e-20 * values[row, i]
+            total += term if abs(term) < np.inf else 0.0
+        sums[row] = total
+    return sums
+
+
+@kernel
 def plateaus(values: Array, sign: float, last: Array) -> Array:
     """Describe how each run's best so far came to rest, up to its last index.
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.measures.improvement import first_and_last
-from evostats.measures.rows import floats, over_rows
+from evostats.measures.rows import floats, over_rows, spanning
 from evostats.measures.scores import chosen_values, score_curve
 
 # The coordinate by which a measure without curves remembers which runs shared one.
@@ -58,7 +59,7 @@ def curve_labels(log: xr.Dataset, curve: xr.Variable) -> dict[str, xr.Variable]:
         return {}
     sums = over_rows(_sums_of_ends, [(curve, ("generation",))])[0].compute().transpose(..., "run")
     clock, labels = log.variables["evaluations"], np.full(sums.shape, np.nan)
-    for index in map(tuple, np.argwhere(has_equal_runs(sums.values))):
+    for index in map(tuple, np.argwhere(may_hold_copies(sums, curve))):
         at, ran = dict(zip(sums.dims, index, strict=False)), ~np.isnan(sums.values[index])
         runs = curves_at(curve, at)[ran]
         firsts = first_alike(runs, curves_at(clock, at)[ran] if "run" in clock.dims else None)
@@ -79,6 +80,20 @@ def has_equal_runs(numbers: Array) -> Array:
     """Mark the groups of ``(..., run)`` in which a number occurs twice."""
     ordered = np.sort(numbers, axis=-1)
     return np.asarray((ordered[..., 1:] == ordered[..., :-1]).any(axis=-1))
+
+
+def may_hold_copies(sums: xr.Variable, curves: xr.Variable) -> Array:
+    """Mark the groups in which runs agree in the ``(..., run)`` sums of their ends, and between.
+
+    On a discrete problem the ends agree by chance in most groups, and the curves in few.
+    """
+    suspects = has_equal_runs(sums.values)
+    if not suspects.any():
+        return suspects
+    inputs = [(spanning(curves, {"generation": 1}), ("generation",))]
+    (checksums,) = over_rows(lambda rows: kernels.curves.checksums(floats(rows)), inputs)
+    of_runs = checksums.set_dims(sums.sizes).values
+    return np.asarray(suspects & has_equal_runs(np.where(np.isnan(sums.values), np.nan, of_runs)))
 
 
 def curves_at(curves: xr.Variable, group: dict[Any, Any]) -> Array:

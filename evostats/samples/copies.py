@@ -13,6 +13,7 @@ from evostats.measures.copies import (
     has_equal_runs,
     later_copies,
     later_labels,
+    may_hold_copies,
 )
 from evostats.measures.rows import spanning
 from evostats.samples.layout import Samples
@@ -65,10 +66,10 @@ def _by_curves(samples: Samples, course: Course) -> tuple[xr.Variable, xr.Variab
     # Runs with the same course have the same sum of their first and last value.
     with np.errstate(invalid="ignore", over="ignore"):
         sums = samples.regrouping(np.pi * first + last).transpose(..., "run")
-    suspects = has_equal_runs(sums.values)
-    if not suspects.any():
+    if not has_equal_runs(sums.values).any():
         return None
     curves = samples.regrouping(course.generation_scores)
+    suspects = may_hold_copies(sums, curves)
     clock = course.clock
     clock = samples.regrouping(clock) if clock is not None and "run" in clock.dims else None
     later, alike = np.zeros(sums.shape, bool), np.zeros(suspects.shape, bool)

@@ -13,7 +13,7 @@ from evostats.log.names import counts_records, require_generations
 from evostats.measures.budgets import at_budgets
 from evostats.results.kinds import Kind
 from evostats.samples.layout import Samples
-from evostats.samples.moments import Course, waives_costs
+from evostats.samples.moments import waives_costs
 from evostats.samples.options import SampleOptions
 from evostats.samples.resolve import resolve
 
@@ -38,7 +38,7 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     if "generation" not in log.dims:
         require_generations(log, kind.name)
     shared: Any = {**options, "unit": "run", "generation": None}
-    courses: dict[Any, Course] = {}
+    courses: dict[Any, Any] = {}
     ends = resolve(log, var, kind, courses=courses, **shared | {"budget": math.inf})
     clock = log.variables["evaluations"].compute() if "evaluations" in log.variables else None
     when: dict[str, Any] = {"generation": "each"}

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import xarray as xr
@@ -59,6 +59,8 @@ from evostats.samples.references import with_references
 from evostats.samples.skipping import with_doubts_of_skipping
 from evostats.samples.strata import require_matching_runs, with_strata
 
+_ValuesIn: TypeAlias = Callable[[xr.Dataset], Values]
+
 
 def resolve(
     log: Log,
@@ -79,7 +81,7 @@ def resolve(
     clock: str | None = None,
     precision: float | None = None,
     alpha: float = DEFAULT_ALPHA,
-    courses: dict[Any, Course] | None = None,
+    courses: dict[Any, Any] | None = None,
 ) -> Samples:
     """Decide what a test compares.
 
@@ -126,8 +128,12 @@ def resolve(
     require_choice("unit", unit, (None, *get_args(Unit)))
     require_choice("paired", paired, (None, True, False))
     require_choice("score", score, (None, *SCORES))
-    dataset = timed_by(log, clock)
-    values = chosen_values(dataset, var, kind.name)
+    shared = {} if courses is None else courses
+    if "values" not in shared:
+        dataset = timed_by(log, clock)
+        shared["values"] = dataset, chosen_values(dataset, var, kind.name)
+    dataset, values = shared["values"]
+    values_in = functools.partial(_values_in, dataset, values)
     if values.name not in dataset:
         dataset = dataset.assign({values.name: values.variable})
     for dim in set(kind.dims) & set(values.variable.dims):
@@ -171,9 +177,7 @@ def resolve(
             thinned = {"thinned": size}
         if chosen == "mean" and use == "verdict":
             require_feasible_means(dataset, role)
-        course = _course(dataset, values, chosen)
-        if courses is not None:
-            course = courses.setdefault((chosen, *dataset.sizes.items()), course)
+        course = _once(shared, chosen, _course(dataset, values, values_in, chosen))
         moment = read_runs(course, generation, budget)
     errors = unit == "run" and optimum_varies_by_run(role)
     precision = role.precision if precision is None else precision
@@ -200,7 +204,12 @@ def resolve(
     samples = with_references(samples, dataset, compared=use in ("verdict", "estimate"))
     if moment.budgets is not None:
         _check_budget(moment.budgets, groups)
-    violations = _violations(dataset, moment, values, chosen, generation, budget)
+    violations = None
+    if chosen is None and violation_of(dataset, role) is not None:  # the values are individuals
+        violations = _individuals(dataset, point_violations(dataset, values), generation, budget)
+    elif chosen is not None and has_violations(course.log, role, chosen):
+        least = _once(shared, ("violation", chosen), _violations(course, values_in, chosen))
+        violations = read_runs(least, generation, budget)
     if violations is not None:
         samples = with_violations(
             samples, violations.scores, checked=use in ("verdict", "estimate")
@@ -282,33 +291,34 @@ def _read_alike(
     return np.where(np.isnan(common)[..., None, None], values, at_common)
 
 
-def _course(log: xr.Dataset, values: Values, score: str) -> Course:
+def _values_in(log: xr.Dataset, values: Values, part: xr.Dataset) -> Values:
+    """Find a log's values in a part of it. Under constraints, that copies all of them."""
+    return values if part is log else values_of(part, values.name, "A test")
+
+
+def _once(shared: dict[Any, Any], name: Any, course: Course) -> Course:
+    """Prefer the same course from an earlier call, which has read its runs already."""
+    earlier: Course = shared.setdefault((name, *course.log.sizes.items()), course)
+    return earlier
+
+
+def _course(log: xr.Dataset, values: Values, values_in: _ValuesIn, score: str) -> Course:
     over_time = "generation" in values.variable.dims
     sign = values.sign("A run's best") if score == "best_so_far" and over_time else None
 
     def curve_of(part: xr.Dataset) -> xr.Variable:
-        return generation_scores(part, values_of(part, values.name, "A test"), score)
+        return generation_scores(part, values_in(part), score)
 
     return Course(_with_own_axes(log, values), curve_of, sign, score in CARRIED_SCORES)
 
 
-def _violations(
-    log: xr.Dataset, moment: Moment, values: Values, score: str | None, generation: Any, budget: Any
-) -> Moment | None:
-    """Read the violation behind each value, where the fitness has constraints."""
-    if score is None:  # the values are individuals
-        if violation_of(log, values.role) is None:
-            return None
-        return _individuals(log, point_violations(log, values), generation, budget)
-    course = moment.course
-    if not has_violations(course.log, values.role, score):
-        return None
+def _violations(course: Course, values_in: _ValuesIn, score: str) -> Course:
+    """Return the course of the violation behind each score."""
 
     def curve_of(part: xr.Dataset) -> xr.Variable:
-        return least_violations(part, values_of(part, values.name, "A test"), score)
+        return least_violations(part, values_in(part), score)
 
-    sign = None if course.sign is None else 1.0
-    return read_runs(replace(course, curve_of=curve_of, sign=sign), generation, budget)
+    return replace(course, curve_of=curve_of, sign=None if course.sign is None else 1.0)
 
 
 def _with_own_axes(log: xr.Dataset, values: Values) -> xr.Dataset:

@@ -6,6 +6,7 @@ import xarray as xr
 
 import evostats
 from evostats.log.clock import require_cumulative
+from evostats.measures.copies import may_hold_copies
 from evostats.samples import costs, endings, resolve
 from tests.logs import suite
 
@@ -78,3 +79,24 @@ def test_a_data_profile_starts_from_the_first_finite_best_so_far():
         log.evo.profile(kind="data", tolerance=0.085).share.reset_coords(drop=True),
         log.evo.profile(kind="data", target=8.5).share.reset_coords(drop=True),
     )
+
+
+def test_calls_that_share_their_courses_find_the_violations_that_they_do_alone():
+    log, courses = irregular_log(1).to_dataset(), {}
+    log["violation"] = (log.fitness - 0.3).clip(min=0).drop_attrs()
+    kind = evostats.Kind("mine", "My test")
+    for options in ({}, {"score": "best"}, {"generation": 3}, {"budget": 50}, {}):
+        alone = resolve(log, None, kind, **options)
+        shared = resolve(log, None, kind, courses=courses, **options)
+        assert (alone.violations > 0).any()
+        np.testing.assert_equal(
+            [shared.values, shared.violations], [alone.values, alone.violations]
+        )
+
+
+@pytest.mark.parametrize("start", [9.0, np.inf, 1e308])
+def test_of_groups_whose_ends_agree_only_those_with_equal_curves_are_looked_into(start):
+    early, late, absent = [start, 2, 2, 1], [start, start, 2, 1], [np.nan] * 4
+    groups = [[early, late, absent, absent], [early, late, early, absent]]
+    curves = xr.Variable(("algorithm", "run", "generation"), groups)
+    assert may_hold_copies(curves[..., -1], curves).tolist() == [False, True]
