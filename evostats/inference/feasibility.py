@@ -11,7 +11,7 @@ from evostats.inference.pairwise import Pairs
 from evostats.inference.running import Columns, run_test
 from evostats.inference.success import rates_of, with_pairs
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, require_choice
+from evostats.log.names import Log, as_dataset, listing, require_choice
 from evostats.log.roles import default_variable
 from evostats.measures.rows import labelled
 from evostats.measures.scores import has_violations, least_violations
@@ -41,7 +41,7 @@ def feasibility(
     Parameters
     ----------
     log : Dataset or DataArray
-        A log with ``violation``. A problem on which no group has any is left empty.
+        A log with ``violation``. A problem on which no group has any is left out.
     adjust, control
         As for :func:`mannwhitney`.
     **options
@@ -76,7 +76,16 @@ def feasibility(
     require_known_violations(samples, ran, known)
     samples, pairs, records = with_pairs(samples, adjust, control, "a feasible point")
     test = functools.partial(_feasible_rates, samples.group, samples.alpha, pairs)
-    return run_test(samples, test, subject="each run's best point", sense="max", **records)
+    constrained = xr.Variable(samples.slices, known.any(axis=(-2, -1)))
+    kept = {
+        dim: constrained.any([other for other in samples.slices if other != dim]).values
+        for dim in samples.slices
+    }
+    free = [label for dim, own in kept.items() for label in samples.labels(dim)[~own].tolist()]
+    if free:
+        records["definition"] += f"; left out, having no constraints: {listing(free)}"
+    result = run_test(samples, test, subject="each run's best point", sense="max", **records)
+    return result.isel(kept) if free else result
 
 
 def _in_any_record(samples: Samples, variable: xr.Variable) -> Array:

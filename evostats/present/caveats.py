@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.present.captions import hidden_groups, is_adjusted, method_line, tested_sizes
+from evostats.present.references import all_zero_words
 from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.results.records import has_record, record, record_array
@@ -56,7 +57,7 @@ def remarks(result: xr.Dataset) -> list[str]:
             "A difference counts only beyond the rounding of the printed means. Welch's test is "
             "approximate where runs are skewed."
         )
-    notes += _of_aggregates(result)
+    notes += [*_of_aggregates(result), all_zero_words(result)]
     if hidden := hidden_groups(result):
         by = plural(record(result, "by"))
         notes.append(f"The test includes {hidden} more of the {by} than are shown.")

@@ -1,12 +1,14 @@
 """What a result's indicator was measured against, in words."""
 
 import numpy as np
+import xarray as xr
 
 from evostats.log.names import Log, named_dataset
 from evostats.measures.fronts.problems import stated_references
+from evostats.present.slices import MOMENTS, group_dims, is_all_runs
 from evostats.present.wording import series, slice_name
 from evostats.results.kinds import is_test
-from evostats.results.records import record_array
+from evostats.results.records import record, record_array
 
 _MOST_STATED = 60
 
@@ -32,3 +34,26 @@ def reference_words(data: Log) -> str:
     if len(parts) > _MOST_STATED:
         parts[_MOST_STATED:] = [f"and {len(parts) - _MOST_STATED:,} more"]
     return f"References: {'; '.join(parts)}."
+
+
+def all_zero_words(result: xr.Dataset) -> str:
+    """Name the groups whose runs all have a hypervolume, or a coverage, of 0."""
+    marks = record_array(result, "all_zero")
+    if marks is None:
+        return ""
+    marks = (marks == 1).all([dim for dim in marks.dims if dim in MOMENTS])
+    groups = [dim for dim in group_dims(result) if dim in result.coords]
+    groups = [dim for dim in groups if not is_all_runs(dim, result[dim])]
+    places: dict[str, list[str]] = {}
+    for index in np.argwhere(marks.values):
+        own = marks[tuple(index)]
+        name = slice_name({dim: own[dim].item() for dim in groups if dim in own.coords})
+        at = {dim: own[dim].item() for dim in marks.dims if dim not in groups}
+        places.setdefault(name or "the log", []).append(slice_name(at))
+    cases = [name + (f" on {series(own)}" if any(own) else "") for name, own in places.items()]
+    if not cases:
+        return ""
+    return (
+        f"The {record(result, 'variable')} is 0 in all runs, for lack of a feasible point within "
+        f"the reference: {'; '.join(cases)}."
+    )

@@ -5,6 +5,7 @@ has tastes of its own. So the verdict on a pair takes its scale from that pair's
 needs both the hypervolume and IGD+.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from evostats.measures.fronts.references import reference_points
 from evostats.measures.fronts.walk import as_rows
 from evostats.present.caveats import remarks
 from evostats.present.plots import Plots
+from evostats.present.references import all_zero_words
 from evostats.present.slices import slice_dims, slices, tested_pairs
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.reporting.comparison import Comparison
@@ -61,8 +63,11 @@ def with_agreement(
     if fronts.problem.size <= _MOST_PANELS and result.sizes["a"] <= MOST_GROUPS:
         caption = "The pairs on which both indicators agree."
         figure = Figure(f"agreement{suffix}", Plots(result).pairwise, caption)
-    notes = [*_disagreements(result, outcome, budget), *refusals, *remarks(result), *found.remarks]
-    return Comparison(_headline(result), "", figure, details, notes, parts, found.results)
+    # The caveats of the hypervolume's own tests stay with their tables.
+    notes = [*_disagreements(result, outcome, budget), *refusals, *remarks(result)]
+    notes += filter(None, [found.moment, *map(all_zero_words, found.results)])
+    results = [result, *found.results]
+    return Comparison(_headline(result), "", figure, details, notes, parts, results)
 
 
 def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[str]]:
@@ -73,7 +78,8 @@ def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[s
     if reference is not None:
         stated = reference_points(fronts.points, reference, "The report", "reference").points
     a12, pvalues = np.full((2, 2, fronts.problem.size, len(pairs.a)), np.nan)
-    too_small = np.ones(fronts.problem.size, bool)
+    n = samples.n.reshape(-1, pairs.groups)
+    smallest = np.vectorize(_smallest_pvalue, [float])(n[:, pairs.a], n[:, pairs.b])
     for pair, (a, b) in enumerate(zip(pairs.a, pairs.b, strict=True)):
         alone = Pairs(pairs.groups, np.array([a]), np.array([b]), "none", pairs.alpha, ())
         within = np.isin(np.arange(pairs.groups), [a, b])[:, None]
@@ -84,33 +90,39 @@ def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[s
                 own = test.isel(a=a, b=b)
                 a12[i, :, pair] = own["a12"].values.ravel()
                 pvalues[i, :, pair] = own["verdict_pvalue"].values.ravel()
-                too_small &= own["too_small"].values.ravel()
+                smallest[own["too_small"].values.ravel(), pair] = 1
         except UnsafeVerdictError as error:
             refusals.append(f"Some pairs have no verdict. {error.finding}")
     gains = a12 - 0.5
     agree = (gains[0] * gains[1] > 0) | np.isnan(gains).any(axis=0)
     weaker = 0.5 + np.where(agree, np.sign(gains[0]) * abs(gains).min(axis=0), 0)
     both = np.where(agree, pvalues.max(axis=0), 1)
-    n = samples.n.reshape(-1, pairs.groups)
     columns = {}
     for name, effect, pvalue in zip(("hypervolume", "igd_plus"), a12, pvalues, strict=True):
         columns[f"{name}_a12"] = (("a", "b"), pairs.square(effect, 1 - effect))
         columns[f"{name}_pvalue"] = (("a", "b"), pairs.square(pvalue, pvalue))
     columns |= {"a12": (("a", "b"), pairs.square(weaker, 1 - weaker, 0.5))}
-    columns |= pairs.verdicts(both, both, n) | {"too_small": ((), too_small)}  # type: ignore[arg-type]
+    columns |= pairs.verdicts(both, smallest, n)  # type: ignore[arg-type]
     columns |= {"n": ((samples.group,), n)}  # type: ignore[dict-item]
     shape = fronts.problem.shape
     variables = {
         name: (dims, x.reshape(shape + x.shape[1:])) for name, (dims, x) in columns.items()
     }
     definition = "A12 is the weaker of the two, and p the larger; each pair has its own scale"
+    if (cases := np.count_nonzero(fronts.problem >= 0)) > 1:
+        definition += f"; each of {cases} problems has an equal share of the level (Bonferroni)"
     records: dict[str, Any] = {
-        "subject": "hypervolume and IGD+",
+        "subject": "IGD+ (lower is better) and hypervolume",  # the sense is worded after it
         "definition": definition,
         "sense": "max",
     }
     result = samples.result(variables, **records, **pairs.records())
     return result, list(dict.fromkeys(refusals))
+
+
+def _smallest_pvalue(n: int, m: int) -> float:
+    """Bound a rank test's p-value: one split of the runs is the most extreme, or two are."""
+    return (1 + int(n == m)) / math.comb(n + m, n)
 
 
 def _indicators(fronts: FrontSamples, a: int, b: int, stated: list[Array] | None) -> Array:
@@ -159,19 +171,23 @@ def _headline(result: xr.Dataset) -> str:
             return "The two indicators do not agree, so none is shown to be better."
         return winner(only)
     leads, names = lead(result), _names(result)
-    wins = (leads > 0).sum(dims).transpose("a", "b").values
+    ahead = (leads > 0).transpose(*dims, "a", "b").values.reshape(-1, len(names), len(names))
+    wins, sweeps = ahead.sum(axis=0), (ahead.sum(axis=2) == len(names) - 1).sum(axis=0)
     cases = count(int(leads.notnull().any(["a", "b"]).sum()), case)
     if result["too_small"].all():
         return "There are too few runs to detect any difference."
     if not wins.any():
         return f"On none of {cases} do both indicators show that one is better than another."
     for group, name in enumerate(names):
-        against = np.delete(wins[group], group)
-        if against.all() and not wins[:, group].any():
-            rivals = "every rival" if len(names) > 2 else names[1 - group]
-            least = "at least " if np.ptp(against) else ""
-            where = f"{least}{against.min()} of {cases}"
-            return f"{name} is better than {rivals} on {where}, and never worse."
+        if wins[:, group].any() or not np.delete(wins[group], group).all():
+            continue
+        if not sweeps[group]:
+            return (
+                f"{name} is never worse, and better than each rival somewhere, but on none of "
+                f"{cases} better than all of them."
+            )
+        rivals = "every rival" if len(names) > 2 else names[1 - group]
+        return f"{name} is better than {rivals} on {sweeps[group]} of {cases}, and never worse."
     groups = plural(record(result, "by"))
     return f"Over {cases}, none of the {groups} is ahead of every rival and never behind."
 

@@ -50,7 +50,7 @@ class Comparison:
     """What one reading of an outcome gave.
 
     ``figure`` shows the headline, ``details`` support it, and ``remarks`` must be read with it.
-    ``parts`` are all other tables and figures.
+    ``parts`` are all other tables and figures. ``moment`` is the remark on when runs are compared.
     """
 
     headline: str = ""
@@ -61,6 +61,7 @@ class Comparison:
     parts: list[Part] = field(default_factory=list)
     results: list[xr.Dataset] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    moment: str = ""
 
     def attempt(self, test: Callable[..., xr.Dataset], **options: Any) -> xr.Dataset | None:
         """Run a test, or put on the page why the data do not allow it."""
@@ -90,7 +91,8 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     if outcome.by is not None or outcome.published is not None:
         _test(found, outcome, summary, options | {"alpha": outcome.alpha}, control, suffix)
     if (outcome.as_asked and has_record(summary, "cost")) or has_record(summary, "common_budget"):
-        found.remarks.append(f"The runs are compared {when_words(summary)}.")
+        found.moment = f"The runs are compared {when_words(summary)}."
+        found.remarks.append(found.moment)
     if found.refusals and not found.results:
         found.headline, found.remarks = "There is no verdict.", list(found.refusals)
     elif not found.results:
@@ -245,7 +247,8 @@ def _against_control(
 ) -> None:
     if (result := found.attempt(compare, **options)) is None:
         return
-    found.remarks += remarks(result)
+    # Over several problems the headline is another test's, which need not be too small.
+    found.remarks += [note.replace("this test", "the results table") for note in remarks(result)]
     shown = as_shown(result, outcome)
     if any(record(other, "test") == "friedman" for other in found.results):
         shown = _recording(

@@ -17,6 +17,7 @@ from evostats.inference.welch import WELCH, WELCH_CITATION
 from evostats.inference.wilcoxon import WILCOXON
 from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
+from evostats.reporting.agreement import AGREEMENT
 from evostats.reporting.objectives import TWO_INDICATORS
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
@@ -116,11 +117,15 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
     """Word what was done, from the results themselves."""
     samples = study.outcomes[0].samples
     records, n = samples.records, samples.n
-    judged = series(
+    metrics = [
         o.samples.records["subject"]
         + (f" ({way})" if (way := sense_words(o.samples.records["sense"])) else "")
         for o in study.outcomes
-    )
+    ]
+    by_two_indicators = any(record(result, "test") == AGREEMENT.name for result in results)
+    if by_two_indicators:
+        metrics.insert(1, "IGD+ (lower is better)")
+    judged = series(metrics)
     when = " and ".join(dict.fromkeys(filter(None, map(when_words, results))))
     sentences = [
         f"The unit of analysis is the {records['unit']}, with n = {format_range(n[n > 0])} per "
@@ -132,7 +137,7 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
         sentences.append("The results are thus about these populations, not about algorithms.")
     if "precision" in records:
         sentences.append(f"Errors below {records['precision']:g} count as equal.")
-    if study.notes:
+    if by_two_indicators:
         sentences.append(TWO_INDICATORS)
     runs = any(record(result, "per_problem") == "ranks" for result in results)
     words = {

@@ -14,10 +14,13 @@ from evostats.present.references import reference_words
 
 TWO_INDICATORS = (
     "One group was called better than another only where both the hypervolume (Zitzler and Thiele, "
-    "1999) and IGD+ (Ishibuchi et al., 2015) were significantly so, with Holm's correction over "
-    "the pairs and Bonferroni's over the problems. For each pair, the objectives were scaled to "
-    "the range of its own fronts; IGD+ was measured against their non-dominated points, and the "
-    "hypervolume up to the stated reference, or else to 1.1."
+    "1999) and IGD+ (Ishibuchi et al., 2015) were significantly so. The larger of their two "
+    "p-values counted, which needs no correction over the indicators. It was adjusted over the "
+    "pairs (Holm, 1979), and each problem had an equal share of the significance level "
+    "(Bonferroni). For each pair, the objectives were scaled to the range of its own fronts; IGD+ "
+    "was measured against their non-dominated points, and the hypervolume up to the stated "
+    "reference, or else to 1.1. The other tests of the fronts, and of robustness, are by the "
+    "hypervolume alone."
 )
 
 

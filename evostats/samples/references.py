@@ -8,6 +8,8 @@ from evostats.measures.fronts.problems import stated_references
 from evostats.samples.layout import Samples
 
 _MOST_LISTED = 3
+# The measures that are infinite just where no point is feasible, and those that can be 0 for all.
+_DISTANCES, _VOLUMES = ("igd", "igd_plus", "epsilon", "spread"), ("hypervolume", "coverage")
 
 
 def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Samples:
@@ -41,6 +43,19 @@ def with_references(samples: Samples, log: xr.Dataset, *, compared: bool) -> Sam
         first = references.isel({dim: 0})
         references = first if (references == first).all() else references
     return samples.recording(references=references)
+
+
+def with_empty_fronts(samples: Samples, log: xr.Dataset) -> Samples:
+    """Record the runs without a feasible point, and the groups of which no run scores."""
+    role, measure = samples.role, samples.role.name
+    if f"{measure}_reference" not in log.coords or role.is_runtime or role.is_truth:
+        return samples
+    if measure in _DISTANCES and (counts := (samples.values == np.inf).sum(axis=-1)).any():
+        return samples.recording(infeasible=samples.per_group(counts))
+    if measure in _VOLUMES and not role.lost_optimum:  # arithmetic moves the 0
+        zero = ((samples.values == 0).sum(axis=-1) == samples.n) & (samples.n > 0)
+        return samples.recording(all_zero=samples.per_group(zero)) if zero.any() else samples
+    return samples
 
 
 def _require_one_scale(samples: Samples, log: xr.Dataset) -> None:

@@ -55,7 +55,7 @@ from evostats.samples.moments import Course, Moment, read_runs, waives_costs
 from evostats.samples.options import DEFAULT_ALPHA, Unit
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
-from evostats.samples.references import with_references
+from evostats.samples.references import with_empty_fronts, with_references
 from evostats.samples.skipping import with_doubts_of_skipping
 from evostats.samples.strata import require_matching_runs, with_strata
 
@@ -234,7 +234,7 @@ def resolve(
     if use == "verdict" and unit == "run" and not waives_costs(budget):
         read = functools.partial(_read_alike, samples, as_tested, generation, budget)
         samples = with_doubts_of_skipping(samples, moment, read)
-    samples = with_violation_records(samples)
+    samples = with_empty_fronts(with_violation_records(samples), dataset)
     return samples if use == "verdict" else replace(samples, doubts=())
 
 

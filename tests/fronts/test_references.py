@@ -218,3 +218,22 @@ def test_the_ends_of_a_pooled_front_go_by_problem(log):
     pooled = log.evo.reference_front().isel(problem=[1, 0])
     found = log.evo.normalize(pooled.ideal, pooled.nadir)
     np.testing.assert_array_equal(found.fitness, log.evo.normalize().fitness)
+
+
+def test_runs_that_have_no_front_are_counted_and_named():
+    points = on_sphere(0, 3, 8, 1, 5, 2)
+    points[1, :2], points[2] = np.inf, np.inf
+    log = rivals(A=points[0], B=points[1], C=points[2])
+    table = log.evo.igd_plus([[0, 1], [1, 0]]).evo.compare().evo.table("latex")
+    assert "6/8" in table
+    assert "0/8" in table
+    volumes = log.evo.hypervolume(2)
+    assert "within the reference: C." in volumes.evo.compare().evo.describe()
+    assert "is 0 in all runs" not in volumes.sel(algorithm=["A", "B"]).evo.compare().evo.describe()
+
+
+def test_feasibility_leaves_out_the_problems_without_constraints(log):
+    violation = (log.fitness.isel(objective=0, drop=True) - 0.1).where(log.problem == "m3")
+    result = log.assign(violation=violation.drop_attrs()).evo.feasibility()
+    assert result.problem.values.tolist() == ["m3"]
+    assert "having no constraints: 'm2'" in result.evo.describe()

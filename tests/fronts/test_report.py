@@ -1,11 +1,14 @@
 """The report's verdicts on several objectives."""
 
+import re
+
 import numpy as np
 import pytest
 
 import evostats
 from evostats.reporting.agreement import with_agreement
 from evostats.reporting.comparison import comparison
+from evostats.reporting.methods import methods
 from evostats.reporting.study import study_of
 from tests.fronts.studies import mixed_study, on_sphere, rivals
 
@@ -71,3 +74,55 @@ def test_unequal_budgets_are_read_at_equal_cost():
     found = verdicts(evostats.combine({"short": short, "long": long}))
     assert not found.parts[0].result.significant.any()
     assert "at 10 evaluations" in found.parts[0].result.evo.describe()
+
+
+def study_with(gaps, runs=12):
+    """One problem for each row of gaps, which say how far A, B and C lie behind the front."""
+    problems = {
+        f"p{i}": rivals(
+            **{
+                name: on_sphere(3 * i + j, runs, 1, 8, 2) + gap
+                for j, (name, gap) in enumerate(zip("ABC", row, strict=True))
+            }
+        )
+        for i, row in enumerate(gaps)
+    }
+    return evostats.combine(problems, "problem")
+
+
+@pytest.mark.parametrize(
+    "gaps",
+    [
+        [[0, 1, 0], [0, 0, 1]],
+        [[0, 1, 0], [0, 0, 1], [0, 1, 1]],
+        *np.random.default_rng(0).choice([0, 1, 2], (4, 2, 3), p=[0.5, 0.3, 0.2]).tolist(),
+    ],
+)
+def test_the_headline_counts_the_problems_on_which_the_table_has_every_rival_beaten(gaps):
+    found = verdicts(study_with(gaps))
+    table = found.parts[0].result
+    better = table.significant & (table.a12 > 0.5)
+    sweeps = (better.sum("b") == 2).sum("problem").where(~better.any(["problem", "a"]).values, 0)
+    claims = re.findall(r"(\w) is better than every rival on (\d) of", found.headline)
+    assert claims == [(x.a.item(), str(x.item())) for x in sweeps if x]
+
+
+def test_the_finding_has_the_caveats_of_its_own_test_alone():
+    enough = verdicts(study_with([[0, 1, 2]] * 2))
+    assert enough.results[1].too_small  # Friedman's test, on two problems
+    assert not enough.remarks
+    # Of 5 v 5 runs, p is at least 2 / 252, and three pairs on three problems need 0.05 / 9.
+    few = verdicts(study_with([[0, 1, 2]] * 3, runs=5))
+    assert few.headline == "There are too few runs to detect any difference."
+    assert sum("too small" in remark for remark in few.remarks) == 1
+
+
+def test_the_methods_give_each_sense_and_each_correction():
+    log = study_with([[0, 1, 9]] * 2)
+    found = verdicts(log, reference=4)
+    text = methods(study_of(log, None, None, None, None, 4), found.results, [])[0].text
+    for words in (text, found.parts[0].result.evo.describe()):
+        assert "IGD+ (lower is better)" in words
+        assert "hypervolume (higher is better)" in words
+        assert "(Bonferroni)" in words
+    assert "is 0 in all runs, for lack of a feasible point" in " ".join(found.remarks)

@@ -60,7 +60,8 @@ def centres_of(table: Tabulated, options: Options, kind: str) -> Body:
     if "feasible_rate" in table.frame and (table.frame["feasible_rate"] < 1).any():
         notes.append(
             "In square brackets: feasible runs/all runs, where an infeasible run, which has no "
-            "value, leaves a number undefined; v: the median violation."
+            "value, leaves a number undefined"
+            + ("; v: the median violation." if "median_violation" in table.frame else ".")
         )
     caption = f"{_CELL_WORDS[kind]} of {record(table.result, 'subject', 'the runs')}."
     return Body(cells, notes, caption, losses, centre)
@@ -80,7 +81,7 @@ def _with_feasible_runs(table: Tabulated, cells: list[list[Cell]], centres: Arra
     """Count the feasible runs, in place of the numbers that infeasible ones leave undefined."""
     if "feasible_rate" not in table.frame:
         return cells
-    rates, runs, violations = (grid(table, x) for x in ("feasible_rate", "n", "median_violation"))
+    rates, runs, violations = grid(table, "feasible_rate"), grid(table, "n"), _violations(table)
     spell, cells = style_of(violations, 3), [list(row) for row in cells]
     for i, j in np.argwhere(rates < 1):
         cell, count = cells[i][j], f"[{rates[i, j] * runs[i, j]:.0f}/{runs[i, j]:.0f}]"
@@ -92,11 +93,18 @@ def _with_feasible_runs(table: Tabulated, cells: list[list[Cell]], centres: Arra
     return cells
 
 
+def _violations(table: Tabulated) -> Array:
+    """Return each cell's median violation; 0 for an indicator of fronts, which has none."""
+    if "median_violation" in table.frame:
+        return grid(table, "median_violation")
+    return np.zeros(grid(table, "n").shape)
+
+
 def _losses(table: Tabulated, losses: Array) -> Array:
     """Rank each row. Groups without a centre go by their feasible rate, and then by violation."""
     ranks: Array = np.where(np.isnan(losses), np.nan, kernels.ranks.midranks(losses)[0])
     if "feasible_rate" in table.frame:
-        rate, violation = grid(table, "feasible_rate"), grid(table, "median_violation")
+        rate, violation = grid(table, "feasible_rate"), _violations(table)
         first, second = (kernels.ranks.midranks(key)[0] for key in (-rate, violation))
         step = 1 / (2 * losses.shape[1] + 2)  # so that no key outweighs the one before it
         ranks += np.where(losses == np.inf, (first + second * step) * step, 0)

@@ -178,13 +178,14 @@ def _beaten_rivals(result: xr.Dataset) -> xr.DataArray:
 def _with_feasibility(data: xr.Dataset, result: xr.Dataset) -> xr.Dataset:
     """Say how many runs are feasible, where some are not, since those have no value."""
     infeasible, violation = (record_array(result, x) for x in ("infeasible", "median_violation"))
-    if infeasible is None or violation is None or "n" not in data or not infeasible.any():
+    if infeasible is None or "n" not in data or not infeasible.any():
         return data
     runs = data["n"].variable
-    return data.drop_vars(str(violation.name), errors="ignore").assign(
-        feasible_rate=1 - infeasible.variable / runs.where(runs > 0),
-        median_violation=violation.variable,
-    )
+    data = data.assign(feasible_rate=1 - infeasible.variable / runs.where(runs > 0))
+    if violation is None:  # an indicator of fronts has none
+        return data
+    data = data.drop_vars(str(violation.name), errors="ignore")
+    return data.assign(median_violation=violation.variable)
 
 
 def _with_run_records(data: xr.Dataset, result: xr.Dataset, dims: list[Hashable]) -> xr.Dataset:
