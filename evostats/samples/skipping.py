@@ -55,6 +55,8 @@ def _skipped_generations(course: Course) -> xr.Variable:
         recorded = recorded & course.clock.isel(first_two, missing_dims="ignore").notnull()
     recorded = recorded.set_dims({"run": 1, **recorded.sizes}).transpose(..., "run", "generation")
     known = recorded.values
+    if not (known[..., 1:] > known[..., :-1]).any():  # no run resumes, as in nearly every log
+        return xr.Variable((), False)
     from_here_on = np.cumsum(known[..., ::-1], axis=-1)[..., ::-1]
     # A run's last record may lie off the schedule.
     goes_on = from_here_on > known
