@@ -10,6 +10,9 @@ Stating a sense therefore leaves three traces, each of which survives other oper
 - The witness is a coordinate that shares the variable's memory. It follows selections and ignores
   arithmetic. Where the mark is gone, it tells ``where`` and ``astype`` from arithmetic.
 
+A measure has its name in the attribute ``measured``. One without a sense gets the first two traces,
+and is ``derived`` once the mark is gone.
+
 Every public call begins with `verified`, which turns the traces into plain attributes.
 """
 
@@ -28,6 +31,9 @@ from evostats.ragged.walk import aligned_blocks
 
 _WATCHED, _STATED, _MARK, _WITNESS = "watched", "stated", "evostats_stated", "_as_stated"
 _VIOLATION_WITNESS, _SCALE_WITNESS = f"violation{_WITNESS}", f"scale{_WITNESS}"
+MEASURED, DERIVED, _NO_SENSE = "measured", "derived", "none"
+# What a mixture of two variables is called where it has no name.
+MIXTURE = "derived_value"
 _SAMPLE, _ENOUGH = 4096, 64
 
 # "error" is the old numbers less their optimum, and "shortfall" the optimum less them.
@@ -50,17 +56,27 @@ def mark_in_place(
     witnesses = {}
     for name in log.variables if names is None else names:
         variable = log.variables[name]
-        if "sense" not in variable.attrs or name in log.xindexes:
+        if not {"sense", MEASURED} & {*variable.attrs} or name in log.xindexes:
             continue
-        variable.attrs[_STATED] = f"{variable.attrs['sense']} {name}"
+        variable.attrs[_STATED] = f"{variable.attrs.get('sense', _NO_SENSE)} {name}"
         variable.attrs[_WATCHED] = 1
         variable.encoding[_MARK] = True
+        if "sense" not in variable.attrs:
+            continue
         witnesses[f"{name}{_WITNESS}"] = _twin(variable)
         if IDEAL in log.coords and "objective" in variable.dims:
             witnesses[_SCALE_WITNESS] = _twin(variable)
     if witnesses and "violation" in log.data_vars:
         witnesses[_VIOLATION_WITNESS] = _twin(log.variables["violation"])
     return witnesses
+
+
+def source_name(values: xr.DataArray) -> str | None:
+    """Name an array that arithmetic on a measure has left without a name; None for a fitness."""
+    if f"fitness{_WITNESS}" in values.coords or _WATCHED not in values.attrs:
+        return None
+    name = str(values.attrs.get(_STATED, "")).partition(" ")[2] or MIXTURE
+    return None if name in ("best", "best_so_far") or name in values.coords else name
 
 
 def _twin(variable: xr.Variable) -> xr.Variable:
@@ -140,6 +156,7 @@ def _of_two_variables(name: Hashable, attrs: Mapping[Hashable, Any]) -> dict[Has
         "confirmed",
         "precision",
         "score",
+        *(MEASURED, "measure", "metric", "radius"),
         *(() if name == "fitness" else ["quantity"]),
     )
     return {key: value for key, value in attrs.items() if key not in lost} | {"optimum": "unknown"}
@@ -152,6 +169,11 @@ def _checked(own_name: Hashable, log: xr.Dataset) -> xr.Variable:
     if watched and _STATED not in variable.attrs:
         variable.attrs = _of_two_variables(own_name, variable.attrs)
         if variable.dtype != bool:
+            return variable
+    if variable.attrs.get(_STATED, "").startswith(f"{_NO_SENSE} "):
+        del variable.attrs[_STATED]
+        if variable.dtype != bool:
+            variable.attrs |= {} if _MARK in variable.encoding else {DERIVED: 1}
             return variable
     if _STATED not in variable.attrs:
         variable.attrs.pop("sense", None)
@@ -180,6 +202,7 @@ def _checked(own_name: Hashable, log: xr.Dataset) -> xr.Variable:
     elif change != "none":
         attrs["optimum"] = "unknown"
         attrs.pop("precision", None)
+        attrs |= {DERIVED: 1} if MEASURED in attrs else {}
     if change == "reduced" or is_truth:
         attrs["quantity"] = "truth" if is_truth else "derived"
         attrs.pop("score", None)

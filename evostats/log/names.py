@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from evostats.log.labels import as_index, label_array
-from evostats.log.marks import verified
+from evostats.log.marks import source_name, verified
 
 Log: TypeAlias = xr.Dataset | xr.DataArray
 
@@ -39,9 +39,10 @@ _HOW_TO_SUPPLY = {
 
 
 def named_dataset(log: Log) -> xr.Dataset:
-    """Return the log as a Dataset. An array without a name is a genome, or else the fitness."""
+    """Return the log as a Dataset. An array without a name or a source is genes, or fitness."""
     if isinstance(log, xr.DataArray):
-        return log.to_dataset(name=log.name or ("genome" if "gene" in log.dims else "fitness"))
+        name = log.name or source_name(log) or ("genome" if "gene" in log.dims else "fitness")
+        return log.to_dataset(name=name)
     if not isinstance(log, xr.Dataset):
         raise TypeError(
             f"Expected an xarray Dataset or DataArray, got {type(log).__name__}. "

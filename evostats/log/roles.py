@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import xarray as xr
 
 from evostats.log.lineage import lineage_names
+from evostats.log.marks import DERIVED, MEASURED, MIXTURE
 from evostats.log.names import COORDINATES, factors, listing, require, require_choice
 
 Direction: TypeAlias = Literal["min", "max"]
@@ -110,6 +111,11 @@ class Role:
         return "lineage" in self.attrs
 
     @property
+    def is_derived(self) -> bool:
+        """Whether arithmetic or a reduction has changed a measure, so that its name is untrue."""
+        return DERIVED in self.attrs or self.lost_optimum
+
+    @property
     def lost_optimum(self) -> bool:
         """Whether arithmetic has parted its numbers from the log's ``optimum``."""
         return bool(self.attrs.get("optimum") == "unknown")
@@ -142,7 +148,8 @@ class Role:
         if self.quantity == "derived":
             words = f"a value derived from {words_for(self.name)}"
         elif self.is_truth:
-            words = words_for(self.name) if renamed else f"a condition on {words_for(self.name)}"
+            is_own = renamed and self.name not in (self.attrs.get(MEASURED), MIXTURE)
+            words = words_for(self.name) if is_own else f"a condition on {words_for(self.name)}"
         elif "radius" in self.attrs:
             words = f"individuals within {self.attrs['radius']:g} of the target"
         if error or self.attrs.get("optimum") == "zero":
@@ -154,11 +161,15 @@ class Role:
             form = "the population's share of {}" if shares else _SCORE_WORDS.get(score)
             form = f"the {score} of {{}}" if self.quantity == "derived" and not form else form
             words = (form or f"{score} {{}}").format(words)
-        if "measure" in self.attrs:
+        if "measure" in self.attrs and not self.is_derived:
             words += f" ({self.attrs['measure']})"
-        if self.lost_optimum and self.quantity not in ("derived", "truth"):
-            words += ", transformed"
-        return words
+        if self.quantity in ("derived", "truth") or self.name == MIXTURE:
+            return words
+        if self.lost_optimum:
+            return f"{words}, transformed"
+        in_fitness_units = _QUANTITIES.get(self.quantity, _Quantity("")).in_fitness_units
+        is_misnamed = self.is_derived and self.name == self.attrs.get(MEASURED)
+        return f"a value derived from {words}" if is_misnamed and not in_fitness_units else words
 
     def _needs_naming(self, score: str) -> bool:
         """Tell whether a score is something else than the variable's plain value."""

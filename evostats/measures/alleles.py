@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.populations import Block, Populations, allele_counts, populations_of
 from evostats.measures.rows import labelled, labelled_set, over_rows
@@ -40,7 +41,10 @@ def alleles(log: Log, threshold: float = 0.95) -> xr.Dataset:
     populations = _discrete(dataset, "alleles", "threshold", threshold)
     function = functools.partial(_lost_and_converged, populations.kind, threshold)
     lost, converged = populations.apply(function, outputs=[{}, {}], effort=_effort(populations))
-    converged.attrs["threshold"] = threshold
+    lost.attrs, converged.attrs = (
+        {MEASURED: "lost"},
+        {MEASURED: "converged", "threshold": threshold},
+    )
     return labelled_set(dataset, {"lost": lost, "converged": converged}, {"measure": ALLELES.name})
 
 

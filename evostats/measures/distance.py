@@ -114,9 +114,7 @@ def drift(log: Log, target: Any = None, metric: Metric | None = None) -> xr.Data
         if "generation" not in populations.genome.dims:
             raise ValueError("Without a target, drift needs the genomes of several generations.")
         shifts = mean_genome_shifts(populations, attrs["metric"])
-        # A value without a sense bears no other mark by which a reduction over runs would show.
-        per_run = {"per": "run"} if "run" in shifts.dims else {}
-        return labelled(dataset, shifts, SHIFT, attrs | per_run)
+        return labelled(dataset, shifts, SHIFT, attrs)
     means = _measured(dataset, populations, target, metric, "drift", kernels.moments.means)
     return labelled(dataset, means, "drift", _NEARER_IS_BETTER | attrs)
 
@@ -125,10 +123,9 @@ def is_drift(values: xr.DataArray) -> bool:
     """Tell whether these are the numbers that drift() gave, over several generations."""
     if values.name not in ("drift", SHIFT) or values.sizes.get("generation", 0) < 2:
         return False
-    if "per" in values.attrs and "run" not in (*values.dims, *values.coords):
-        return False
     role = role_of(as_dataset(values), str(values.name))
-    intact = "optimum" not in role.attrs and (role.sense == "min" or values.name == SHIFT)
+    intact = "optimum" not in role.attrs and not role.is_derived
+    intact &= role.sense == "min" or values.name == SHIFT
     plain = values.dtype.kind == "f" and values["generation"].dtype.kind in "iuf"
     return intact and plain and "individual" not in values.dims and not np.isinf(values).any()
 

@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array, map_blocks
-from evostats.log.marks import mark_in_place, marked
+from evostats.log.marks import MEASURED, mark_in_place, marked
 from evostats.log.names import RAGGED
 from evostats.log.roles import is_known_quantity
 from evostats.ragged.array import as_array, is_ragged, part_of
@@ -126,7 +126,7 @@ def labelled(
 ) -> xr.DataArray:
     """Name one result, and give it the log's coordinates."""
     values = values.copy(deep=False)
-    values.attrs, values.encoding = dict(attrs), {}
+    values.attrs, values.encoding = {**attrs, MEASURED: name}, {}
     if "sense" in attrs and is_known_quantity(name):
         values.attrs.setdefault("quantity", name)
     # Marked before it has labels, since adding a witness afterwards would align them all again.

@@ -9,6 +9,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.lineage import without_lineage
+from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, factors, listing, require_choice
 from evostats.log.roles import default_by
 from evostats.measures.genotypes import champion
@@ -193,7 +194,8 @@ def trajectories(
             values[(slice(None), *problem, *place)] = _measures(paths, is_best, is_shared)
     idle = [dim for dim in dims if dim not in found.log.dims or dim == over]
     variables = {
-        name: xr.Variable(dims, own).squeeze(idle) for name, own in zip(_NAMES, values, strict=True)
+        name: xr.Variable(dims, own, {MEASURED: name}).squeeze(idle)
+        for name, own in zip(_NAMES, values, strict=True)
     }
     costs = {} if over else _costs(found)
     return labelled_set(found.log, variables, {"measure": TRAJECTORIES.name}, **costs)

@@ -12,6 +12,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.alive import alive
 from evostats.log.layout import PlacedRun, layout_of
 from evostats.log.lineage import has_lineage, lineage_of, without_lineage
+from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.log.roles import Role, fitness_name
 from evostats.measures.lineage.pedigree import Pedigree, PedigreeError, pedigree_of
@@ -156,7 +157,7 @@ class Study:
             records |= {"subject": self.role.words(""), "trait_sense": self.role.sense or ""}
         coords |= self._extent_coords(runs, [*variables.values()])
         for name, variable in variables.items():
-            variable.attrs["lineage"] = name
+            variable.attrs |= {"lineage": name, MEASURED: name}
         return labelled_set(without_lineage(self.log), variables, records, **coords)
 
     def single(

@@ -11,6 +11,7 @@ from evostats.log.names import Log, as_dataset
 from evostats.log.roles import default_by, fitness_name, outcome_variables, unused_name
 from evostats.measures.distance import is_drift
 from evostats.present.course import follows_generations
+from evostats.present.lone_measures import measure_name
 from evostats.present.plots import (
     attainment,
     benchmarks,
@@ -48,7 +49,9 @@ def fitting(data: Log) -> Callable[..., Drawn]:
             raise ValueError("Draw the test's whole result, or this one variable with its .plot().")
         if is_drift(data):
             return convergence.drift
-        return _OF_MEASURES.get(str(data.name)) or _of_runs(as_dataset(data))
+        # Means of genes and of counts are still genes and counts.
+        name = str(data.name) if data.name in ("census", "champion", "consensus") else ""
+        return _OF_MEASURES.get(name or measure_name(data)) or _of_runs(as_dataset(data))
     family = family_of(data)
     if family is None:
         return _of_runs(as_dataset(data))

@@ -4,6 +4,7 @@ from typing import Any
 
 from evostats.binding import bound
 from evostats.log.names import Log
+from evostats.present.lone_measures import as_measured
 from evostats.present.plots import (
     archives,
     attainment,
@@ -63,7 +64,7 @@ class Plots:
     """
 
     def __init__(self, log: Log) -> None:
-        self._log = log
+        self._log = as_measured(log)
 
     def __call__(self, *args: Any, **options: Any) -> Drawn:
         """Draw the figure that fits, passing on the arguments, such as ``ax=``.

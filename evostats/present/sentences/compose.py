@@ -10,6 +10,7 @@ from evostats.log.roles import outcome_variables
 from evostats.measures.distance import is_drift
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
+from evostats.present.lone_measures import as_measured, measure_name
 from evostats.present.outcomes import outcomes
 from evostats.present.references import reference_words
 from evostats.present.sentences import (
@@ -62,17 +63,16 @@ _FINDINGS: dict[Family | None, Callable[[xr.Dataset], str]] = {
 
 def paragraph(result: Log) -> str:
     """Describe any result, measure or log."""
+    result = as_measured(result)
     if isinstance(result, xr.DataArray):
         if is_test(result):
             raise ValueError("describe needs a test's whole result, not one of its variables.")
-        if result.name == "effective_size":
+        if measure_name(result) == "effective_size":
             return lineage.effective_sizes(result, _lines)
-        if result.name == "takeover_time":
+        if measure_name(result) == "takeover_time":
             return lineage.takeover_times(result, _lines)
         return drift.movement(result) if is_drift(result) else paragraph(outcomes(result))
     kind = kind_of(result)
-    if kind is None and len(result) == 1 and is_drift(only := next(iter(result.values()))):
-        return drift.movement(only)  # as `read` returns a saved one
     if kind is None:
         log = as_dataset(result)
         ends = [paragraph(outcomes(log, name)) for name in outcome_variables(log)]

@@ -9,6 +9,7 @@ import xarray as xr
 from evostats.log.names import Log
 from evostats.present.captions import title_and_symbol
 from evostats.present.caveats import remarks
+from evostats.present.lone_measures import as_measured
 from evostats.present.slices import combination_name, group_dims, with_one_factor
 from evostats.present.tables import frames
 from evostats.present.tables.by_group import by_group
@@ -27,6 +28,7 @@ def arranged(
     data: Log, names: Names, order: Sequence[Any], options: Options, *, for_print: bool
 ) -> frames.Tabulated:
     """Tabulate a log or a result under the user's labels, and in their order."""
+    data = as_measured(data)
     result = frames.result_of(data, with_spread=options.cells is not None)
     result = with_split_label(result, options.split)
     dims = group_dims(result)

@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.marks import source_name
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
 from evostats.present.captions import method_line
@@ -91,7 +92,9 @@ def group_dim(result: xr.Dataset) -> str | None:
 def result_of(data: Log, *, with_spread: bool = False) -> xr.Dataset:
     """Return what a table shows: a result, one variable, or for a log how its runs ended."""
     if isinstance(data, xr.DataArray):
-        name = str(data.name or unused_name("value", [*data.dims, *data.coords]))
+        name = str(
+            data.name or source_name(data) or unused_name("value", [*data.dims, *data.coords])
+        )
         data = as_dataset(data.rename(name))
         if not with_spread:
             return data
