@@ -25,7 +25,7 @@ def are_sparse(n: Array, variance: Array) -> Array:
     """
     total = n.sum(axis=1)
     lost = 1 - 12 * variance / np.maximum(total * (total + 1), 1)
-    fewest = np.where(n > 0, n, np.inf).min(axis=1)
+    fewest = np.where(n > 0, n, total[:, None]).min(axis=1)
     return np.asarray((lost > HEAVY_TIES) & (fewest * (1 - np.cbrt(lost)) < _LEAST_EXPECTED))
 
 

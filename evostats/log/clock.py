@@ -50,6 +50,24 @@ def recorded_clock(data: xr.Dataset | xr.DataArray) -> str:
     return EVALUATIONS
 
 
+def logs_improvements(log: xr.Dataset) -> bool:
+    """Tell whether the records are improvements, so that a run's best is known between them.
+
+    Records at checkpoints look alike in a table. They are evenly spaced, or the same in each run.
+    """
+    clock = log.variables.get("evaluations")
+    if not counts_records(log) or clock is None or "generation" not in clock.dims:
+        return counts_records(log)
+    first = clock.isel({"run": slice(2), "generation": slice(6)}, missing_dims="ignore")
+    costs = first.set_dims({"run": 1, **first.sizes}).transpose(..., "run", "generation").values
+    steps = np.diff(costs.astype(float))[..., 1:]  # the first record may be the first evaluation
+    if steps.shape[-1] < 2:
+        return True
+    even = (steps.max(axis=-1) < 1.25 * steps.min(axis=-1)).all(axis=-1)
+    alike = (steps == steps[..., :1, :]).all(axis=(-2, -1)) & (steps.shape[-2] > 1)
+    return not ((even | alike) & (steps > 1).all(axis=(-2, -1))).any()
+
+
 def format_cost(cost: float) -> str:
     """Write a cost for a message: whole from 1,000 on, and to four digits below."""
     return f"{cost:,.0f}" if abs(cost) >= 1000 else f"{cost:.4g}"

@@ -4,8 +4,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
-from evostats.log.names import counts_records
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, logs_improvements
 from evostats.measures.budgets import at_budgets
 from evostats.measures.rows import spanning
 from evostats.samples.costs import Costs
@@ -27,7 +26,7 @@ def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | No
         return None
     limits = np.where(close, costs.reach, np.nan)
     budgets = np.where(differ, np.fmin.reduce(limits, axis=(-2, -1)), np.nan)
-    if not counts_records(course.log):
+    if not logs_improvements(course.log):
         # A budget buys whole generations. What the least of the runs bought may suit all better.
         lower = _least_bought(samples, course, costs, budgets)
         gap, lower_gap = budgets - lower, lower - _least_bought(samples, course, costs, lower)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import are_counts
+from evostats.log.clock import are_counts, logs_improvements
 from evostats.log.names import counts_records, require_generations
 from evostats.measures.budgets import at_budgets
 from evostats.results.kinds import Kind
@@ -45,7 +45,7 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     if options.get("budget") is not None and not waives_costs(options["budget"]):
         when = {"budget": np.atleast_1d(options["budget"])}
     elif options.get("generation") is None and clock is not None and not in_step(log, clock, ends):
-        when = {"budget": budget_grid(clock if counts_records(log) else _coarser(clock, ends))}
+        when = {"budget": budget_grid(clock if logs_improvements(log) else _coarser(clock, ends))}
     time = next(iter(when))
     samples = resolve(log, var, kind, paired=None, courses=courses, **shared | when)
     samples = samples.with_last_slice(time)
@@ -59,7 +59,7 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
         time == "generation"
         or clock is None
         or "generation" not in clock.dims
-        or counts_records(log)
+        or logs_improvements(log)
     ):
         return curves
     lag = _lag(log, samples, clock)

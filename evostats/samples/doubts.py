@@ -22,7 +22,7 @@ class Doubt:
     Runs that are ``"cheaper"`` put in doubt whatever their group does not win against the groups
     that ``dearer`` marks, ``"cut"`` ones a verdict against their group, and ``"lost"`` ones any
     verdict on it. ``best`` is the score that each would have had at best, where that is not the
-    best seen. Runs that ``"skipped"`` generations put in doubt any verdict on their group, and
+    best seen. Runs that ``"skipped"`` records put in doubt any verdict on their group, and
     ``best`` then holds what all runs would show had they skipped the same. ``refusal`` words
     the error for a group.
     """

@@ -43,6 +43,8 @@ from evostats.samples.constraints import with_violation_records, with_violations
 from evostats.samples.contradictions import require_consistent
 from evostats.samples.copies import with_copies
 from evostats.samples.costs import costs_of, per_slice, with_cost_records
+from evostats.samples.digits import at_stored_digits
+from evostats.samples.errors import SOLVED
 from evostats.samples.generations import (
     MOST_PAIRED_GENERATIONS,
     as_repeated_measures,
@@ -56,7 +58,7 @@ from evostats.samples.options import DEFAULT_ALPHA, Unit
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
 from evostats.samples.references import with_empty_fronts, with_references
-from evostats.samples.skipping import with_doubts_of_skipping
+from evostats.samples.skipping import with_doubts_of_lag, with_doubts_of_skipping
 from evostats.samples.strata import require_matching_runs, with_strata
 
 _ValuesIn: TypeAlias = Callable[[xr.Dataset], Values]
@@ -234,6 +236,9 @@ def resolve(
     if use == "verdict" and unit == "run" and not waives_costs(budget):
         read = functools.partial(_read_alike, samples, as_tested, generation, budget)
         samples = with_doubts_of_skipping(samples, moment, read)
+        samples = with_doubts_of_lag(samples, moment, as_tested)
+    if use == "verdict" and unit == "run":
+        samples = at_stored_digits(samples)
     samples = with_empty_fronts(with_violation_records(samples), dataset)
     return samples if use == "verdict" else replace(samples, doubts=())
 
@@ -353,7 +358,9 @@ def _as_tested(
     if precision:
         if not precision > 0:
             raise ValueError(f"precision must be above 0, got {precision!r}.")
-        tied = abs(errors_of(log, role, scores, "precision", precision)) < precision
+        # Entrants of the competitions write a solved run as 1e-8 itself, perhaps plus the optimum.
+        bound = 1.0001 * SOLVED if precision == SOLVED else precision
+        tied = abs(errors_of(log, role, scores, "precision", precision)) < bound
         optimum = optimum_when_asked(log, role)
         scores = scores.where(~tied, 0.0 if optimum is None else optimum.fillna(0.0))
     return as_errors(role, scores) if errors else scores

@@ -1,4 +1,4 @@
-"""Groups whose logs skip generations that their rivals recorded."""
+"""Groups whose logs have fewer records than their rivals', and lose by that."""
 
 import functools
 from collections.abc import Callable
@@ -8,8 +8,11 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE, budget_keyword, format_cost, logs_improvements
 from evostats.log.names import counts_records
 from evostats.log.refusals import UnsafeVerdictError
+from evostats.results.records import clock_of
+from evostats.samples.common_budget import scores_at
 from evostats.samples.doubts import Doubt
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
@@ -41,6 +44,46 @@ def with_doubts_of_skipping(
     values = read(replace(course, curve_of=lambda part: _at(thinned, course.log, part)))
     refusal = functools.partial(_refusal, samples, by_any)
     return replace(samples, doubts=(*samples.doubts, Doubt("skipped", runs, refusal, best=values)))
+
+
+def with_doubts_of_lag(
+    samples: Samples, moment: Moment, as_tested: Callable[[xr.Variable], xr.Variable]
+) -> Samples:
+    """Doubt what rests on a budget that lies well past one group's last record before it."""
+    course, budget = moment.course, moment.budgets
+    if moment.records["when"] != "budget" or budget is None or course.clock is None:
+        return samples
+    some = course.clock.isel(run=slice(2), missing_dims="ignore").compute()
+    steps = np.diff(np.fmax.accumulate(some.transpose(..., "generation").values, axis=-1))
+    has_long_steps = (steps > (1 - 1 / COST_TOLERANCE) * np.nanmin(budget.values)).any()
+    if not has_long_steps or logs_improvements(course.log):
+        return samples
+    asked = samples.like_values(budget)[..., 0, 0]
+    goes_on = samples.like_values(course.clock.max("generation")) >= asked[..., None, None]
+    bought = np.where(goes_on, scores_at(samples, course, course.clock, asked), np.nan)
+    of_groups = np.fmax.reduce(np.where(np.isnan(samples.values), np.nan, bought), axis=-1)
+    lagging = of_groups * COST_TOLERANCE < np.fmax.reduce(of_groups, axis=-1, keepdims=True)
+    if not lagging.any():
+        return samples
+    earlier = np.fmin.reduce(np.where(lagging, of_groups, np.nan), axis=-1)
+    rewound = scores_at(samples, course, as_tested(course.scores), earlier)
+    unchanged = np.isnan(earlier)[..., None, None] | np.isnan(rewound) | np.isnan(samples.values)
+    runs = lagging[..., None] & ~np.isnan(samples.values)
+    refusal = functools.partial(_lag_refusal, samples, course, np.where(lagging, of_groups, np.nan))
+    doubt = Doubt("skipped", runs, refusal, best=np.where(unchanged, samples.values, rewound))
+    return replace(samples, doubts=(*samples.doubts, doubt))
+
+
+def _lag_refusal(samples: Samples, course: Course, bought: Array, group: int) -> UnsafeVerdictError:
+    index = tuple(np.argwhere(~np.isnan(bought[..., group]))[0])
+    cost = bought[index][group]
+    return UnsafeVerdictError(
+        f"The last record of {samples.group_names()[group]} within the budget"
+        f"{samples.slice_name(index)} is at {format_cost(cost)} {clock_of(course.log)}, well "
+        "before those of other groups, and the verdict could rest on that.",
+        f"Pass a budget that all recorded, such as {budget_keyword(cost)}; or test "
+        "fixed_budget(...) to compare the records as they are.",
+    )
 
 
 def _skipped_generations(course: Course) -> xr.Variable:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -70,3 +71,31 @@ def test_a_log_of_improvements_skips_nothing():
     logs = {k: evostats.from_arrays(v, sense="min", evaluations=costs) for k, v in rivals.items()}
     result = evostats.combine(logs).evo.mannwhitney(budget=200)
     assert result.a12.sel(a="all", b="improvements") == 0.5
+
+
+def at_checkpoints(**checkpoints):
+    """The same runs in a table that has only evaluations, with each algorithm's own checkpoints."""
+    scale = np.random.default_rng(0).uniform(1, 1.01, 20)
+    rows = [
+        (name, run, cost, scale[run] / cost)
+        for name, costs in checkpoints.items()
+        for run in range(20)
+        for cost in costs
+    ]
+    frame = pd.DataFrame(rows, columns=["algorithm", "run", "evaluations", "best"])
+    return evostats.from_dataframe(frame, sense="min")
+
+
+def test_a_small_overshoot_costs_no_whole_checkpoint():
+    log = at_checkpoints(A=range(1000, 10_001, 1000), B=range(1001, 10_011, 1001))
+    medians = log.evo.compare()["median"].values.ravel()
+    assert medians[1] / medians[0] == pytest.approx(10_000 / 10_010)
+
+
+def test_coarse_checkpoints_lose_nothing():
+    log = at_checkpoints(fine=range(100, 10_001, 100), coarse=range(1000, 10_001, 1000))
+    assert not log.evo.anytime(permutations=199).significant.any()
+    assert not log.evo.anytime(budget=[1500, 2900], permutations=199).significant.any()
+    with pytest.raises(UnsafeVerdictError, match=r"'coarse'.*such as budget=1000;"):
+        log.evo.mannwhitney(budget=1900)
+    assert log.evo.mannwhitney(budget=1000).a12.sel(a="fine", b="coarse") == 0.5

@@ -32,6 +32,8 @@ _DIMENSIONS_OF = dict.fromkeys(_LAYOUTS, frozenset({10, 30, 50, 100})) | {
 }
 _FUNCTIONS = set(range(1, 31))
 _BUDGETS_2022 = {10: 200_000, 20: 1_000_000}
+_BUDGETS = (100_000, 200_000, 300_000, 500_000, 1_000_000)
+_OVERSHOOT = 0.05  # the share by which a last generation may pass the budget
 
 
 def recognises(path: Path) -> bool:
@@ -92,6 +94,7 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
         names[file] = name
         if _is_bare(name):
             entrants.setdefault(name[1], []).append(file)
+    by_clock: dict[bool, Path] = {}
     swapped = {entrant for entrant, own in entrants.items() if _names_dimension_first(own, entrant)}
     for file, name in track(list(names.items()), "Reading CEC"):
         first, second = int(name[2]), int(name[3])
@@ -103,8 +106,12 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
                 "Read each folder alone."
             )
         runs += _runs(file, *key)
-    if len({"evaluations" in run.values for run in runs}) > 1:
-        raise ValueError(f"{path} mixes the layouts of different years. Read them apart.")
+        by_clock.setdefault("evaluations" in runs[-1].values, file)
+    if len(by_clock) > 1:
+        raise ValueError(
+            f"{path} mixes the layouts of different years: the checkpoints of {by_clock[True]} "
+            f"are known, and those of {by_clock[False]} are not. Read them apart."
+        )
     if "evaluations" in runs[0].values:
         log = conventions.log_of_records(runs, path, {"initial_fitness": ()})
     else:
@@ -158,7 +165,9 @@ def _checkpoints(matrix: NDArray[np.float64]) -> int:
     before, last = matrix[:, -2:].T
     whole = ((last >= 1) & (last == last.round())).all()
     # A final error is often whole too, such as 100. But it never rises, nor jumps to a budget.
-    no_error = (last > before + PRECISION).any() or ((last % 10_000 == 0) & (last != before)).all()
+    near_budget = np.isclose(last[:, None], _BUDGETS, rtol=_OVERSHOOT).all(axis=0).any()
+    is_budget = ((last % 10_000 == 0) | near_budget) & (last != before)
+    no_error = (last > before + PRECISION).any() or is_budget.all()
     counted = matrix.shape[1] in _COUNTED and whole and no_error
     return int(matrix.shape[1] - 1 if counted else matrix.shape[1])
 
@@ -201,13 +210,15 @@ def _runs(file: Path, algorithm: str, function: int, dimension: int) -> Iterator
             initial, errors = {"initial_fitness": errors[0]}, errors[1:]
         end = count[0] if len(count) else clock[-1]
         before = min(int(np.searchsorted(clock, end)), len(clock) - 1)
-        if end > 1.05 * clock[-1] or (errors[before + 1 :] > max(errors[-1], PRECISION)).any():
+        goes_on = (errors[before + 1 :] > max(errors[-1], PRECISION)).any()
+        if goes_on or end > (1 + _OVERSHOOT) * clock[-1]:
             raise ValueError(
                 f"Run {number} of {file} ends at evaluation {end:.0f}, which does not fit the "
-                f"competition's budget of {clock[-1]:.0f} and its checkpoints."
+                f"competition's budget of {clock[-1]:.0f} and its checkpoints. Leave that file "
+                "out with a narrower pattern."
             )
         values = {
             "fitness": np.append(errors[:before], errors[-1]),
-            "evaluations": np.append(clock[:before], end),
+            "evaluations": np.append(clock[:before], min(end, clock[-1])),
         }
         yield Run(factors, values | initial, labels | {"max_evaluations": clock[-1]}, finished=True)

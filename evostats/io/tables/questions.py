@@ -101,7 +101,7 @@ def tried(
     answers = tuple(one for _, one in found)
     if answers or not faults or question.doubt in faults[0]:
         return Question(question.doubt, answers)
-    return Question(f"{question.doubt} That is not all. {faults[0]}")
+    return Question(f"{question.doubt} No likely answer works. {faults[0]}")
 
 
 def _meaning(answers: list[Answer]) -> str:

@@ -161,9 +161,28 @@ def with_dims(table: Table, options: Options) -> tuple[Table, Options]:
         )
     if blocks is not None and len(dims) > count:
         table = table.with_column(dims.pop(0), blocks[table.frame.index], "blank lines")
+    if dims == ["generation", "run"]:
+        _refuse_a_counter_among_runs(table, names)
     if dims[1:] == ["objective"]:
         table, dims = table.with_roles({"fitness": names}), dims[:1]
     return table, replace(options, rows=cast(Rows, dims[0]), across=(*dims, None)[1])
+
+
+def _refuse_a_counter_among_runs(table: Table, names: list[str]) -> None:
+    """Refuse a file whose first column counts upwards, while its second holds falling values."""
+    if not all(map(table.is_numeric, names[:2])):
+        return
+    first, second = (table.numbers(name).astype(float) for name in names[:2])
+    files = table.provenance.files(table.frame.index.to_numpy())
+    for rows in np.split(np.arange(len(files)), np.flatnonzero(np.diff(files)) + 1):
+        counts, values = first[rows], second[rows]
+        is_counter = len(rows) > 3 and (np.diff(counts) > 0).all() and not (counts % 1).any()
+        if is_counter and values[-1] < values[0]:
+            raise ValueError(
+                f"{table.provenance.where(table.frame.index[rows[0]])}: the first column counts "
+                "upwards, as generations or evaluations do, so it is no run. Read such files "
+                "apart, with columns=."
+            )
 
 
 def with_fronts(table: Table, options: Options) -> tuple[Table, Options]:

@@ -310,6 +310,22 @@ def test_cec_2022_ends_in_a_count(read, final, count):
     ]
 
 
+@pytest.mark.parametrize("final", [5.0, 1e9])
+def test_a_count_just_past_the_budget_costs_no_checkpoint(read, final):
+    errors = (final + np.arange(16)[::-1]).tolist()
+    log = read(
+        {"A_1_10.txt": cec([*errors, 200_000], 30), "B_1_10.txt": cec([*errors, 200_010], 30)}
+    )
+    assert (log.evo.compare()["median"] == final).all()
+
+
+def test_runs_that_are_solved_at_exactly_the_threshold_tie(read):
+    errors = np.arange(15, 0, -1).tolist()
+    ends = {"A": 0.0, "B": 1e-8}
+    log = read({f"{k}_1_10.txt": cec([*errors, end, 150_000], 30) for k, end in ends.items()})
+    assert (log.evo.compare()["median"] == 0).all()
+
+
 def test_what_describes_nevergrads_optimiser_splits_no_problem(read):
     header = "loss,elapsed_budget,budget,optimizer_name,name,instrum_str,dimension,info/sigma\n"
     log = read({"xp.csv": header + "1,9,9,CMA,f,Soft,6,0.1\n2,9,9,CMA,f,Hard,2,0.2\n"})

@@ -208,3 +208,10 @@ def test_markup_in_one_label_makes_no_group(odd):
     )
     with pytest.raises(ValueError, match="is nearly 'DE'"):
         evostats.from_dataframe(frame, sense="min")
+
+
+def test_a_column_of_evaluations_is_no_run(tmp_path):
+    (tmp_path / "DE.txt").write_text("9.5 8.5 7.5\n8.5 7.5 6.5\n7.5 6.5 5.5\n6.5 5.5 4.5\n")
+    (tmp_path / "GA.txt").write_text("100 9.5\n200 8.5\n400 7.5\n800 6.5\n")
+    with pytest.raises(ValueError, match=r"GA.txt, line 1: the first column counts upwards"):
+        evostats.read(tmp_path / "{algorithm}.txt", sense="min", dims=("generation", "run"))

@@ -91,7 +91,7 @@ def test_one_call_settles_several_doubts(follow_text):
 
 def test_a_call_that_would_fail_is_not_offered(follow_text):
     text = "run,fitness\n1,2\né,3,4\n".encode("cp1252") + b"5,6\n7,8\n"
-    assert follow_text(text, "That is not all. If it was saved .* line 3 has 3 cell") == {}
+    assert follow_text(text, "No likely answer works. If it was saved .* line 3 has 3 cell") == {}
 
 
 def test_a_frame_gets_calls_of_its_own(follow):
