@@ -10,7 +10,7 @@ from evostats.present.wording import series, slice_name
 from evostats.results.kinds import is_test
 from evostats.results.records import record, record_array
 
-_MOST_STATED = 60
+_MOST_STATED, _MOST_CASES = 60, 8
 
 
 def reference_words(data: Log) -> str:
@@ -42,18 +42,25 @@ def all_zero_words(result: xr.Dataset) -> str:
     if marks is None:
         return ""
     marks = (marks == 1).all([dim for dim in marks.dims if dim in MOMENTS])
-    groups = [dim for dim in group_dims(result) if dim in result.coords]
-    groups = [dim for dim in groups if not is_all_runs(dim, result[dim])]
-    places: dict[str, list[str]] = {}
-    for index in np.argwhere(marks.values):
-        own = marks[tuple(index)]
-        name = slice_name({dim: own[dim].item() for dim in groups if dim in own.coords})
-        at = {dim: own[dim].item() for dim in marks.dims if dim not in groups}
-        places.setdefault(name or "the log", []).append(slice_name(at))
-    cases = [name + (f" on {series(own)}" if any(own) else "") for name, own in places.items()]
-    if not cases:
+    if not marks.any():
         return ""
     return (
         f"The {record(result, 'variable')} is 0 in all runs, for lack of a feasible point within "
-        f"the reference: {'; '.join(cases)}."
+        f"the reference: {marked_cases(marks, result)}."
     )
+
+
+def marked_cases(marks: xr.DataArray, result: xr.Dataset) -> str:
+    """Name each of a result's groups that has a mark, and the problems on which it has one."""
+    groups = [dim for dim in group_dims(result) if dim in marks.coords]
+    named = [dim for dim in groups if not is_all_runs(dim, result[dim])]
+    places: dict[str, list[str]] = {}
+    for index in np.argwhere(marks.values):
+        own = marks[tuple(index)]
+        name = slice_name({dim: own[dim].item() for dim in named})
+        at = {dim: own[dim].item() for dim in marks.dims if dim not in groups}
+        places.setdefault(name or "the runs", []).append(slice_name(at))
+    cases = [name + (f" on {series(own)}" if any(own) else "") for name, own in places.items()]
+    if len(cases) > _MOST_CASES:
+        cases[_MOST_CASES:] = [f"and {len(cases) - _MOST_CASES:,} more"]
+    return "; ".join(cases)

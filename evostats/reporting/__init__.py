@@ -49,8 +49,9 @@ def report(
     clock : str, optional
         A cumulative cost, such as ``"seconds"``, that takes the place of evaluations throughout.
     reference : sequence of float, or mapping, optional
-        For several objectives, the reference of :func:`hypervolume`. By default a tenth of their
-        range beyond the worst of all final fronts, which the page states.
+        For several objectives, the reference of :func:`hypervolume`, which can change verdicts. By
+        default a tenth of the range beyond the worst final fronts: the pair's for a verdict, and
+        those of all groups elsewhere.
     published : Dataset, optional
         A summary table of further rivals, as for :func:`compare`.
     title : str, optional

@@ -157,4 +157,7 @@ def _at_equal_cost(samples: Samples, bookmarks: xr.DataArray, options: dict[str,
         equal = resolve(bookmarks, None, samples.kind, **options)
     except ValueError:  # no run had begun, or the runs of one problem are labels along "run"
         return samples
-    return equal if (equal.n == samples.n).all() else samples
+    if (equal.n != samples.n).any():
+        return samples
+    first = (had <= least[..., None]) & are_unequal(had)[..., None]
+    return equal.recording(ended_first=samples.per_group(first))

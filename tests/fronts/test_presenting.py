@@ -61,3 +61,43 @@ def test_tables_and_sentences_of_sets_of_points():
     pooled = log_of(RUNS).evo.reference_front()
     assert "4 points, with the ideal (0, 1) and the nadir (3, 9)" in pooled.evo.describe()
     assert len(mixed_study().evo.reference_front().evo.table()) == 2 + 3
+
+
+def test_a_figure_of_fronts_says_which_runs_stopped_early():
+    points = on_sphere(0, 2, 6, 4, 5, 2)
+    points[0, 0, 2:] = np.nan
+    finished = ("run", np.arange(6) > 0)
+    logs = [log_of(own, evaluations=[5, 10, 15, 20]) for own in points]
+    log = evostats.combine(
+        {"A": logs[0].assign_coords(finished=finished), "B": logs[1].assign_coords(finished=True)}
+    )
+    every, first = (
+        evostats.caption(log.evo.plot.front(run=run, ax=Figure())) for run in ("all", 0)
+    )
+    assert "Stopped short, and counted with the last value: 1 run of A." in every
+    assert "At 10 evaluations." in first
+    assert "the first to stop: A." in first
+
+
+def test_a_group_that_attains_nothing_is_named():
+    log = rivals(A=on_sphere(0, 4, 1, 5, 2), B=np.full((4, 1, 5, 2), np.inf))
+    for draw in (log.evo.plot.attainment, log.evo.plot.front):
+        assert "feasible point: B." in evostats.caption(draw(ax=Figure()))
+
+
+def test_a_significant_difference_thinner_than_a_pixel_is_marked():
+    x = np.linspace(0, 1, 7)
+    front = np.stack([x, 1 - x], axis=-1) + 1e-9 * np.random.default_rng(0).random((16, 1, 7, 2))
+    result = rivals(A=front[:8], B=front[8:] + 1e-7).evo.attainment_difference()
+    (ring,) = result.evo.plot(ax=Figure()).lines
+    assert ring.get_xydata().sum() == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_a_subfigure_is_filled_with_the_panels(layout):
+    figure = Figure((7, 5), layout=layout)
+    part = figure.subfigures(2)[1]
+    axes = mixed_study().evo.plot.front(ax=part)
+    figure.draw_without_rendering()
+    assert list(axes) == part.axes
+    assert all(part.bbox.contains(*corner) for ax in axes for corner in ax.bbox.corners())

@@ -134,4 +134,12 @@ def _at_equal_cost(archives: Archives, budget: float | None) -> tuple[xr.Variabl
     spent = clock.where(within).reduce(np.fmax.reduce, "generation")
     costs = cost_words(log, spent.values)
     unequal = by and are_unequal(spent.values, spent.get_axis_num(by)).any()
-    return fitness.where(within), f"At {costs}.", f"Unequal budgets: {costs}." if unequal else ""
+    warning = f"Unequal budgets: {costs}." if unequal else ""
+    if (
+        not unequal
+        and budget is None
+        and by
+        and are_unequal(last.values, last.get_axis_num(by)).any()
+    ):
+        warning = "Drawn at the cost of the first run to stop; others went on."
+    return fitness.where(within), f"At {costs}.", warning

@@ -18,6 +18,7 @@ from evostats.present.plots.grid import Shape
 from evostats.present.plots.objective_space import Space, known_front_key, rows_of, space_of
 from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.style import BETTER, INK, WORSE, Style, group_keys, key, thick
+from evostats.present.references import marked_cases
 from evostats.present.slices import along_pairs, require_log, tested_pairs, with_dims
 from evostats.present.wording import p_equals
 from evostats.results.records import record
@@ -27,7 +28,14 @@ if TYPE_CHECKING:
     from matplotlib.collections import QuadMesh
 
 _PIXELS, _MARGIN, _MOST_CORNERS = 400, 0.05, 150
-_SECTION = "Beyond two objectives, a section through the largest difference is drawn, unmarked."
+_SECTION = "Beyond two objectives, a section through the largest difference is drawn, not outlined."
+_RING: dict[str, Any] = {
+    "color": INK,
+    "linestyle": "",
+    "marker": "o",
+    "markersize": 7,
+    "markerfacecolor": "none",
+}
 _MAP = Shape(1.9, 0.8)
 
 
@@ -104,7 +112,13 @@ def surfaces(result: xr.Dataset, /, *, design: Design) -> Drawn:
         caption += f" Bands: from {shares[0]} to {shares[-1]}."
     legend = group_keys(canvas.styles, by) + (known_front_key() if "known_front" in data else [])
     caption += f" {directions(data)}"
-    return canvas.finish(legend, caption=caption, warning=cost_warning(result), result=result)
+    warning = cost_warning(result)
+    drawn = data["surface"].isel(level=middle).notnull().any(["point", "objective"])
+    if (missing := ~drawn & (data["n"] > 0)).any():
+        warning += (
+            f" No surface, since too few runs have a feasible point: {marked_cases(missing, data)}."
+        )
+    return canvas.finish(legend, caption=caption, warning=warning, result=result)
 
 
 def _framed(space: Space) -> Array:
@@ -142,7 +156,7 @@ def differences(result: xr.Dataset, /, *, design: Design) -> Drawn:
     by, alpha = record(result, "by"), record(result, "significance_level")
     square, pair = with_dims(result, "a", "b"), unused_name("pair", result.variables)
     goal = square["goal"].where(square["difference"] >= square["deficit"], square["deficit_goal"])
-    data = square[["pvalue_adjusted", "critical"]].assign(goal=goal.variable)
+    data = square[["pvalue_adjusted", "significant", "critical"]].assign(goal=goal.variable)
     data = along_pairs(data, tested_pairs(square), pair)
     data = data.assign(fronts=result["fronts"].reset_coords(drop=True), n=result["n"].variable)
     data = data.assign_coords(objective_sense=result["objective_sense"].variable)
@@ -170,13 +184,15 @@ def differences(result: xr.Dataset, /, *, design: Design) -> Drawn:
 def _finished(canvas: Canvas, result: xr.Dataset, projected: bool) -> Drawn:
     caption = "The share of the first group's runs that attain each goal, less that of the second."
     warning = _SECTION if projected else ""
-    legend = [key("significant", color=INK, linewidth=thick(0.45))]
+    legend = [key("significant", color=INK, linewidth=thick(0.8))]
+    legend += [key("largest significant difference", **_RING)]
     warning = f"{warning} {cost_warning(result)}"
     return canvas.finish(legend, caption=caption, warning=warning, result=result)
 
 
 def _difference_map(space: Space, both: xr.Dataset, by: str, *, outlined: bool) -> "QuadMesh":
     from matplotlib.colors import LinearSegmentedColormap
+    from matplotlib.patheffects import withStroke
 
     signs = signs_of(both)[space.objectives]
     low, high = _framed(space)
@@ -193,6 +209,12 @@ def _difference_map(space: Space, both: xr.Dataset, by: str, *, outlined: bool) 
     colours = LinearSegmentedColormap.from_list("", [WORSE, "white", BETTER])
     mesh = space.ax.pcolormesh(xs, ys, difference, cmap=colours, vmin=-1, vmax=1, rasterized=True)
     significant = abs(difference) > both["critical"].item() + 1e-9
+    # The largest differences have the darkest colours, on which ink needs a pale edge.
+    halo: list[Any] = [withStroke(linewidth=thick(2), foreground="white")]
     if outlined and significant.any():
-        space.ax.contour(xs, ys, significant, [0.5], colors=INK, linewidths=thick(0.45))
+        outline = space.ax.contour(xs, ys, significant, [0.5], colors=INK, linewidths=thick(0.8))
+        outline.set_path_effects(halo)
+    # Between fronts that have converged, the region can be thinner than a pixel.
+    if both["significant"]:
+        space.ax.plot(*both["goal"].values[space.objectives], path_effects=halo, **_RING)
     return mesh

@@ -10,6 +10,7 @@ from evostats.log.names import Log
 from evostats.measures.clocks import timed_by
 from evostats.measures.fronts.points import stacked
 from evostats.measures.fronts.references import reference_fronts
+from evostats.present.caveats import remarks
 from evostats.present.moments import when_words
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.composition import one_run
@@ -17,11 +18,11 @@ from evostats.present.plots.grid import Shape
 from evostats.present.plots.objective_space import known_front_key, rows_of, space_of
 from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.style import group_keys
-from evostats.present.references import reference_words
+from evostats.present.references import marked_cases, reference_words
 from evostats.present.slices import costs_differ, require_log
 from evostats.present.wording import count, sense_words, series
 from evostats.results.kinds import Kind
-from evostats.results.records import record
+from evostats.results.records import record, record_array
 from evostats.samples.fronts import FrontSamples, front_samples
 
 SHAPE = Shape(1.65, 0.85)
@@ -97,8 +98,16 @@ def front(
             if len(known):
                 space.mark_known_front(known)
     legend = group_keys(canvas.styles, by, lines=False)
-    when, empty = when_words(data), sum(x is not None and not len(x) for x in found.fronts.flat)
-    warnings = [f"{count(empty, 'run')} had no feasible point."] if empty else []
+    when, empty = (
+        when_words(data),
+        np.vectorize(lambda x: x is not None and not len(x))(found.fronts),
+    )
+    warnings = remarks(data)
+    if empty.any():
+        marks = data["n"].copy(data=empty.any(axis=-1))
+        warnings.append(
+            f"{count(empty.sum(), 'run')} had no feasible point: {marked_cases(marks, data)}."
+        )
     which = which or f"The non-dominated points of {count(n[n > 0], 'run')} each."
     return canvas.finish(
         legend + (known_front_key() if front is not None else []),
@@ -142,7 +151,9 @@ def with_known_front(result: xr.Dataset, found: FrontSamples, front: Any) -> xr.
 
 
 def cost_warning(result: xr.Dataset) -> str:
-    """Warn where a figure sets fronts of unequal cost side by side."""
+    """Warn where a figure sets fronts of unequal cost side by side, or stops early to avoid it."""
+    if (first := record_array(result, "ended_first")) is not None and first.any():
+        return f"Drawn at the cost of the first to stop: {marked_cases(first, result)}."
     return f"Unequal budgets: {when_words(result)}." if costs_differ(result) else ""
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evostats.log.names import listing
+from evostats.present.plots import guests
 from evostats.present.plots.layout import names_room, row_height
 from evostats.present.plots.legend import legend_height
 from evostats.present.plots.lettering import extent, fitted, line_height, points
@@ -140,7 +141,11 @@ def new_axes(design: Design, grid: Grid, count: int) -> "tuple[Figure, list[Axes
 
 
 def given_axes(design: Design, titles: list[str]) -> "list[Axes]":
-    """Take as many of the user's Axes as there are panels."""
+    """Take as many of the user's Axes as there are panels, or fill a SubFigure with them."""
+    from matplotlib.figure import SubFigure
+
+    if isinstance(design.ax, SubFigure):
+        return guests.axes_in(design.ax, len(titles), design)
     for name in ("width", "height", "columns"):
         if getattr(design, name) is not None:
             raise ValueError(f"{name}= lays out a new figure, so it does not go with Axes in ax=.")

@@ -9,10 +9,12 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.present.plots.layout import BOTTOM, EDGE, LEFT, Layout, Panel
 from evostats.present.plots.lettering import line_height
+from evostats.present.plots.options import Design
 from evostats.present.plots.style import Legend
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import SubFigure
 
 # Matplotlib's layouts take a little more room once the text is broken anew.
 _SURE = 0.94
@@ -21,6 +23,19 @@ _BEYOND = (0.15, 0.5, 0.4, 0.2)
 # Left, bottom, right and top, as shares of the figure.
 _MOST_MARGIN = (0.6, 0.7, 0.35, 0.25)
 _BLANK_POINTS = 7
+
+
+def axes_in(figure: "SubFigure", count: int, design: Design) -> "list[Axes]":
+    """Fill an empty SubFigure with panels that are as nearly square as its shape allows."""
+    if figure.axes:
+        raise ValueError("This SubFigure is not empty. Pass the Axes to draw on as ax=.")
+    if design.width is not None or design.height is not None:
+        raise ValueError("A SubFigure has its size already. Leave out width= and height=.")
+    width, height = figure.bbox.size
+    roomiest = max(range(1, count + 1), key=lambda n: min(width / n, height / math.ceil(count / n)))
+    columns = min(design.columns or roomiest, count)
+    cells = figure.add_gridspec(math.ceil(count / columns), columns)
+    return [figure.add_subplot(cells[divmod(i, columns)]) for i in range(count)]
 
 
 def layout_of(axes: "list[Axes]") -> Layout:

@@ -39,7 +39,7 @@ class Plots:
 
     Other Parameters
     ----------------
-    ax : Axes, array of Axes, or Figure, optional
+    ax : Axes, array of Axes, Figure or SubFigure, optional
         One Axes for each panel, or an empty Figure to fill. By default a new pyplot figure. A
         ``matplotlib.figure.Figure()`` stays out of pyplot, as threads and servers need.
     width : {"column", "page"} or float, optional

@@ -21,7 +21,7 @@ _EDGES = np.array([[-0.62, -0.26], [0.78, -0.2], [0, 0.95]])
 _MOST_VECTOR_POINTS = 500
 # Objectives share a scale only if it is at most so many times as wide as each one's own.
 _ALIKE = 3
-_KNOWN = "#b8b8b8"
+_KNOWN = {"color": "#404040", "linestyle": "", "marker": ".", "markersize": 3, "markeredgewidth": 0}
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class Space:
 
     def mark_known_front(self, points: Array) -> None:
         """Draw a known front behind all else. It may have gaps, so its points are not joined."""
-        looks = {"linestyle": "", "marker": ".", "markersize": 2.5, "markeredgewidth": 0}
+        looks = _KNOWN
         if len(self.objectives) > 3:
-            looks = {"linewidth": thick(0.4)}
-        self._draw(points, {**looks, "color": _KNOWN, "zorder": 1.5})
+            looks = {"color": "#999999", "linewidth": thick(0.4)}
+        self._draw(points, {**looks, "zorder": 1.5})
 
     def _draw(self, points: Array, looks: dict[str, Any]) -> None:
         points = points[:, self.objectives]
@@ -63,7 +63,7 @@ class Space:
 
 def known_front_key() -> Legend:
     """Make the legend entry of a known front."""
-    return [key("reference front", color=_KNOWN, linewidth=thick(1.5))]
+    return [key("reference front", **_KNOWN)]
 
 
 def rows_of(part: xr.Dataset, name: str) -> Array:

@@ -22,11 +22,11 @@ from evostats.present.wording import format_label, level_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
 _R = TypeVar("_R")
 
-Target: TypeAlias = "Axes | Figure | Sequence[Axes] | Array | None"
+Target: TypeAlias = "Axes | Figure | SubFigure | Sequence[Axes] | Array | None"
 
 # In inches: a column and the text block of the IEEE's two-column pages.
 WIDTHS = {"column": 3.5, "page": 7.16}

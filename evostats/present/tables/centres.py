@@ -96,7 +96,7 @@ def _with_feasible_runs(table: Tabulated, cells: list[list[Cell]], centres: Arra
 def _violations(table: Tabulated) -> Array:
     """Return each cell's median violation; 0 for an indicator of fronts, which has none."""
     if "median_violation" in table.frame:
-        return grid(table, "median_violation")
+        return np.asarray(grid(table, "median_violation"))
     return np.zeros(grid(table, "n").shape)
 
 
