@@ -13,11 +13,13 @@ from evostats.log.names import Log, as_dataset, listing, require_choice
 from evostats.measures.budgets import hitting_times
 from evostats.measures.clocks import require_evaluations
 from evostats.measures.rows import spanning
+from evostats.measures.scores import chosen_values
+from evostats.measures.values import Values
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
 from evostats.samples.errors import SOLVED, origin_of, require_known, stated_optimum
-from evostats.samples.estimates import orders, require_runs, resolve_runs, shared_problems
+from evostats.samples.estimates import orders, require_runs, resolve_suite, shared_problems
 from evostats.samples.functions import dimensions_of
 from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
@@ -85,7 +87,8 @@ def cec_score(
     )
     dataset = as_dataset(log)
     require_evaluations(dataset, "A CEC score")
-    samples = resolve_runs(dataset, var, CEC_SCORE, options, over="problem")
+    values = chosen_values(dataset, var, "cec_score")
+    samples = resolve_suite(dataset, values, CEC_SCORE, options)
     shared, summed = shared_problems(samples), ["problem"]
     if "dimension" in samples.slices:
         shared = np.moveaxis(shared, samples.slices.index("dimension"), -2)
@@ -111,7 +114,7 @@ def cec_score(
         _require_equal_counts(samples, shared)
         rule = (target or "median") if year == 2024 else None
         goals = _goals(errors_of(samples), rule)
-        times = _times(samples, dataset, goals, errors_of(samples))
+        times = _times(samples, dataset, values, goals, errors_of(samples))
         score = functools.partial(_score_by_runs, goals, times, axes, errors_of)
         goal = f"the {rule} of all final errors" if rule else "an error of 1e-08"
         definition = f"runs that reach {goal} rank by evaluations, above the rest by error"
@@ -202,7 +205,7 @@ def _goals(errors: Array, rule: str | None) -> Array:
     return np.clip(goals, SOLVED, np.finfo(np.float32).max)
 
 
-def _times(samples: Samples, log: xr.Dataset, goals: Array, errors: Array) -> Array:
+def _times(samples: Samples, log: xr.Dataset, values: Values, goals: Array, errors: Array) -> Array:
     """Return the evaluations that each run took to its target, or else in all."""
     if not (errors <= goals[..., None, None]).any():
         return np.zeros(errors.shape)
@@ -217,7 +220,7 @@ def _times(samples: Samples, log: xr.Dataset, goals: Array, errors: Array) -> Ar
     # Adding the optimum must not round a target past the value that it came from.
     goal = goal + 2 * np.finfo(float).eps * (abs(optimum) + goal)
     targets = spanning(optimum + samples.role.sign("cec_score") * goal, {"target": 1})
-    found = hitting_times(log, samples.role.name, targets, "This score")
+    found = hitting_times(log, values, targets, "This score")
     times, spent = (samples.like_values(each) for each in found)
     require_known(samples, times, "This score needs 'evaluations'")
     return np.where(np.isinf(times), spent, times)

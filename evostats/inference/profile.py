@@ -14,17 +14,24 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_choice, require_generations
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.aocc import ERROR_BOUNDS
-from evostats.measures.budgets import fixed_target
+from evostats.measures.budgets import fixed_target_of
 from evostats.measures.clocks import require_evaluations
 from evostats.measures.copies import labels_of_best
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.rows import floats, over_rows, spanning
 from evostats.measures.scores import chosen_values, generation_scores
+from evostats.measures.values import Values
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import without_records
 from evostats.samples.doubts import judged
 from evostats.samples.errors import one_target, require_known
-from evostats.samples.estimates import orders, require_runs, resolve_runs, shared_problems
+from evostats.samples.estimates import (
+    orders,
+    require_runs,
+    resolve_runs,
+    resolve_suite,
+    shared_problems,
+)
 from evostats.samples.functions import dimensions_of
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
@@ -118,17 +125,18 @@ def profile(
     """
     require_choice("kind", kind, PROFILE.procedures)
     dataset = as_dataset(log)
+    values = chosen_values(dataset, var, "profile")
     if kind == "score":
         if target is not None:
             raise ValueError("A score profile has no target=.")
-        samples = resolve_runs(dataset, var, PROFILE, options, over="problem")
+        samples = resolve_suite(dataset, values, PROFILE, options)
         require_runs(samples)
         scores_of, words = scoring(samples, dataset, scale, bounds)
         plan = _Plan(samples, scores_of, f"the share of runs at a score or better, of {words}")
     elif kind == "data":
-        plan = _data_plan(dataset, var, target, tolerance, options)
+        plan = _data_plan(dataset, values, target, tolerance, options)
     else:
-        plan = _performance_plan(dataset, var, target, options)
+        plan = _performance_plan(dataset, values, target, options)
     shared = shared_problems(plan.samples)
     # The side of a point on which a position counts.
     sign = 1.0 if kind != "score" else -1.0 if scale == "log" else plan.samples.require_sign()
@@ -165,11 +173,11 @@ def _shares(positions: Array, points: Array) -> Array:
 
 
 def _performance_plan(
-    log: xr.Dataset, var: str | None, target: Any, options: SampleOptions
+    log: xr.Dataset, values: Values, target: Any, options: SampleOptions
 ) -> _Plan:
-    role = chosen_values(log, var, "profile").role
+    role = values.role
     if target is None and not role.is_fitness and "generation" not in role.dims:
-        samples = resolve_runs(log, var, PROFILE, options, over="problem")
+        samples = resolve_suite(log, values, PROFILE, options)
         if samples.require_sign() < 0 or (samples.values <= 0).any():
             raise ValueError(
                 f"A performance profile takes ratios of costs above 0, and {role.name!r} is none. "
@@ -181,7 +189,7 @@ def _performance_plan(
             words = "the expected running time"
     else:
         goal, words = one_target(log, role, target, options.get("precision"))
-        samples, spent = _running_times(log, var, goal, options)
+        samples, spent = _running_times(log, values, goal, options)
         words = f"the expected running time to {words}"
 
     longest = np.fmax.reduce(spent, axis=(-2, -1), keepdims=True)
@@ -208,16 +216,16 @@ def _doubting_cheap_failures(samples: Samples) -> Samples:
 
 
 def _data_plan(
-    log: xr.Dataset, var: str | None, target: Any, tolerance: float, options: SampleOptions
+    log: xr.Dataset, values: Values, target: Any, tolerance: float, options: SampleOptions
 ) -> _Plan:
     require_evaluations(log, "A data profile")
     if not 0 < tolerance < 1:
         raise ValueError(f"tolerance must lie between 0 and 1, got {tolerance!r}.")
     if target is None:
-        goal, words = _relative_target(log, var, tolerance, options)
+        goal, words = _relative_target(log, values, tolerance, options)
     else:
-        goal, words = one_target(log, chosen_values(log, var, "profile").role, target, None)
-    samples, _ = _running_times(log, var, goal, options)
+        goal, words = one_target(log, values.role, target, None)
+    samples, _ = _running_times(log, values, goal, options)
     dimensions = dimensions_of(log)
     if dimensions is None:
         raise ValueError(
@@ -230,11 +238,10 @@ def _data_plan(
 
 
 def _relative_target(
-    log: xr.Dataset, var: str | None, tolerance: float, options: SampleOptions
+    log: xr.Dataset, values: Values, tolerance: float, options: SampleOptions
 ) -> tuple[xr.Variable, str]:
     """Return Moré and Wild's target, which is the same for all runs that share an optimum."""
     require_generations(log, "A data profile")
-    values = chosen_values(log, var, "profile")
     sign, optimum = values.sign("profile"), optimum_when_asked(log, values.role)
     bests = generation_scores(log, values, "best_so_far")
     require_improving_curves(log, values.role, bests)
@@ -243,7 +250,7 @@ def _relative_target(
     losses = over_rows(ends, inputs, [{_END: 2}])[0].compute()
     losses = losses if optimum is None else losses - sign * optimum.compute()
     losses = losses.where(abs(losses) < np.inf)
-    group = resolve_runs(log, var, PROFILE, options, over="problem").group
+    group = resolve_suite(log, values, PROFILE, options).group
     pooled = [dim for dim in losses.dims if dim in ("run", _END, group)]
     start = losses.fillna(-np.inf).max(pooled)
     start = start.where(start > -np.inf, 0)
@@ -265,14 +272,14 @@ def _finite_ends(sign: float, curves: Array) -> Array:
 
 
 def _running_times(
-    log: xr.Dataset, var: str | None, goal: xr.Variable, options: SampleOptions
+    log: xr.Dataset, values: Values, goal: xr.Variable, options: SampleOptions
 ) -> tuple[Samples, Array]:
     """Resolve the evaluations that runs took to a target within the budget, and all they spent."""
     if options.get("score") or options.get("generation") is not None:
         raise ValueError("This profile counts evaluations, so leave out score= and generation=.")
     require_generations(log, "A profile of running times")
-    times = fixed_target(log, xr.DataArray(goal), var).drop_vars("target").compute()
-    times = times.assign_coords(labels_of_best(log, var, "profile"))
+    times = fixed_target_of(log, values, xr.DataArray(goal)).drop_vars("target").compute()
+    times = times.assign_coords(labels_of_best(log, values))
     budget = options.get("budget")
     if budget is not None and not waives_costs(budget):
         if not isinstance(budget, xr.DataArray) and (np.ndim(budget) or not budget > 0):

@@ -26,6 +26,7 @@ from evostats.measures.scores import (
     spent_by,
     violation_curves,
 )
+from evostats.measures.values import Values
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import clock_of
 
@@ -118,9 +119,13 @@ def fixed_target(
     array([[20., 40., inf]])
     """
     dataset = timed_by(log, clock)
-    role = chosen_values(dataset, var, "fixed_target").role
-    goals, labels, single = targets_along(dataset, role, targets)
-    times, spent = hitting_times(dataset, var, goals, "fixed_target")
+    return fixed_target_of(dataset, chosen_values(dataset, var, "fixed_target"), targets)
+
+
+def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any) -> xr.DataArray:
+    """Return the `fixed_target` of values that were chosen already."""
+    goals, labels, single = targets_along(dataset, values.role, targets)
+    times, spent = hitting_times(dataset, values, goals, "fixed_target")
     coords = {"target": labels, "evaluations": spent}
     attrs = {"sense": "min"}
     if clock_of(dataset) != EVALUATIONS:
@@ -165,13 +170,13 @@ def ert(
     1200.0
     """
     dataset = timed_by(log, clock)
-    role = chosen_values(dataset, var, "ert").role
-    goals, labels, single = targets_along(dataset, role, targets)
+    values = chosen_values(dataset, var, "ert")
+    goals, labels, single = targets_along(dataset, values.role, targets)
     times, spent = (
-        spanning(each, {"run": 1}) for each in hitting_times(dataset, var, goals, "ert")
+        spanning(each, {"run": 1}) for each in hitting_times(dataset, values, goals, "ert")
     )
     records: dict[str, Any] = {"measure": ERT.name}
-    if interval and (copies := copied_runs(dataset, var, "ert")) is not None:
+    if interval and (copies := copied_runs(dataset, values)) is not None:
         times, spent = times.where(~copies), spent.where(~copies)
         records["copied_runs"] = copies.sum("run")
     hit, n = times < np.inf, times.notnull().sum("run")
@@ -189,7 +194,7 @@ def ert(
         variables["ert_low"], variables["ert_high"] = over_rows(ert_interval, runs, [{}, {}])
         records["definition"] = f"with 95% intervals, from {LEAST_RUNS} runs"
     result = labelled_set(dataset, variables, records, target=labels)
-    result["target"].attrs["sense"] = role.sense
+    result["target"].attrs["sense"] = values.role.sense
     return result.squeeze("target") if single else result
 
 
@@ -219,10 +224,9 @@ def _in_order(scan: Callable[[Array], Array], points: Array, direction: int) -> 
 
 
 def hitting_times(
-    log: xr.Dataset, var: str | None, targets: xr.Variable, purpose: str
+    log: xr.Dataset, values: Values, targets: xr.Variable, purpose: str
 ) -> tuple[xr.Variable, xr.Variable]:
     """Return the evaluations to reach each target, and all that each run spent."""
-    values = chosen_values(log, var, purpose)
     function = functools.partial(_hitting_times, values.sign(purpose))
     curve = score_curve(log, values, "best")
     require_improving_curves(log, values.role, curve)

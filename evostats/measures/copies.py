@@ -10,7 +10,8 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.measures.improvement import first_and_last
 from evostats.measures.rows import floats, over_rows, spanning
-from evostats.measures.scores import chosen_values, score_curve
+from evostats.measures.scores import score_curve
+from evostats.measures.values import Values
 
 # The coordinate by which a measure without curves remembers which runs shared one.
 REPEATED_CURVE = "repeated_curve"
@@ -110,12 +111,12 @@ def later_labels(labels: xr.Variable) -> xr.Variable:
     return xr.Variable(labels.dims, later)
 
 
-def labels_of_best(log: xr.Dataset, var: str | None, purpose: str) -> dict[str, xr.Variable]:
+def labels_of_best(log: xr.Dataset, values: Values) -> dict[str, xr.Variable]:
     """Return the `curve_labels` of each generation's best."""
-    return curve_labels(log, score_curve(log, chosen_values(log, var, purpose), "best"))
+    return curve_labels(log, score_curve(log, values, "best"))
 
 
-def copied_runs(log: xr.Dataset, var: str | None, purpose: str) -> xr.Variable | None:
+def copied_runs(log: xr.Dataset, values: Values) -> xr.Variable | None:
     """Mark the runs that repeat an earlier one; None where none does."""
-    labels = labels_of_best(log, var, purpose)
+    labels = labels_of_best(log, values)
     return later_labels(labels[REPEATED_CURVE]) if labels else None

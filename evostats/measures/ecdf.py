@@ -91,7 +91,8 @@ def ecdf(
         )
     if restarts and (interval or budget is None):
         raise ValueError("restarts=True needs a budget= at which to end, and has no interval.")
-    role = chosen_values(dataset, var, "ecdf").role
+    values = chosen_values(dataset, var, "ecdf")
+    role = values.role
     if targets is None:
         sign, optimum = role.sign("ecdf"), optimum_when_asked(dataset, role)
         if optimum is None:
@@ -99,7 +100,7 @@ def ecdf(
         goals = optimum + sign * xr.Variable("target", np.logspace(2, -8, 51))
     else:
         goals = targets_along(dataset, role, targets)[0]
-    times, spent = hitting_times(dataset, var, goals, "ecdf")
+    times, spent = hitting_times(dataset, values, goals, "ecdf")
     longest = spanning(spent, {"run": 1}).compute().fillna(0).max("run")
     horizon = _horizon(dataset, longest) if budget is None else xr.Variable((), float(budget))
     last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), start)
@@ -107,7 +108,7 @@ def ecdf(
     points = start * np.round(10 ** (steps / _POINTS_PER_DECADE))
     grid = np.unique(np.append(points.clip(max=last), last))
     records = {"measure": ECDF.name, "at_evaluations": horizon}
-    if interval and (copies := copied_runs(dataset, var, "ecdf")) is not None:
+    if interval and (copies := copied_runs(dataset, values)) is not None:
         times, records["copied_runs"] = times.where(~copies), copies.sum("run")
     runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
     if restarts:

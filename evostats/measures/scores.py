@@ -221,8 +221,7 @@ def generation_scores(log: xr.Dataset, values: Values, score: str) -> xr.Variabl
     if score == "champion":
         return of_champions(log, values)
     if of_population == "best":
-        function = functools.partial(kernels.curves.best, sign=values.sign("Finding the best"))
-        return values.reduce(function, "individual")[0]
+        return values.bests
     return values.reduce(kernels.moments.means if score == "mean" else medians, "individual")[0]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.alive import alive, stated_alive, within_runs
 from evostats.log.roles import Role, fitness_name, optimum_when_asked, role_of, unstated_optimum
@@ -39,6 +40,12 @@ class Values:
         if self.mask is not None:
             inputs.append((spanning(self.mask, {dim: self.variable.sizes[dim]}), (dim,)))
         return over_rows(functools.partial(_hiding_padding, function), inputs, outputs)
+
+    @functools.cached_property
+    def bests(self) -> xr.Variable:
+        """The best of each population, found once for all who share these values."""
+        function = functools.partial(kernels.curves.best, sign=self.sign("Finding the best"))
+        return self.reduce(function, "individual")[0]
 
     def whole(self) -> xr.Variable:
         """Return all values, NaN where padded."""

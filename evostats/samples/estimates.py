@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import listing, require_choice
+from evostats.measures.values import Values
 from evostats.results.findings import standings
 from evostats.results.kinds import Kind, calls_for
 from evostats.samples.layout import Samples
@@ -26,6 +27,12 @@ def resolve_runs(
     if np.count_nonzero(samples.n, axis=-1).max() < 2:
         return samples
     return resolve(log, var, kind, single_values=True, **chosen)
+
+
+def resolve_suite(log: xr.Dataset, values: Values, kind: Kind, options: SampleOptions) -> Samples:
+    """Resolve runs over problems from values that the caller reads too, so that both share them."""
+    courses = {"values": (log, values)}
+    return resolve_runs(log, values.name, kind, options, over="problem", courses=courses)
 
 
 def require_runs(samples: Samples) -> None:
