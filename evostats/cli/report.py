@@ -44,6 +44,7 @@ def add_parser(commands: Any) -> None:
     add("--control", help="the group that the results table compares with; default: the first")
     add("--budget", type=float, help="compare at this number of evaluations")
     add("--clock", metavar="NAME", help="a cost, such as seconds, to count in place of evaluations")
+    add("--precision", type=float, help="errors below this tie, such as 1e-8")
     add("--reference", type=_numbers, metavar="X,Y", help="the hypervolume's reference point")
     add("--published", metavar="FILE", help="a table of rivals' means, deviations and runs")
     add("--published-as", choices=["errors", "values"], help="what its means are")
@@ -76,7 +77,7 @@ def write(arguments: argparse.Namespace) -> int:
     control = next((x for x in labels if _spells(arguments.control, x)), arguments.control)
     chosen = {
         name: getattr(arguments, name)
-        for name in ("var", "by", "budget", "clock", "reference", "export")
+        for name in ("var", "by", "budget", "clock", "precision", "reference", "export")
     }
     if arguments.published:
         chosen["published"] = _published(arguments, log)
@@ -113,6 +114,7 @@ def _command(arguments: argparse.Namespace) -> list[str]:
         "control",
         "budget",
         "clock",
+        "precision",
         "reference",
         "published",
         "published-as",

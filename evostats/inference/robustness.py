@@ -1,6 +1,7 @@
 """Whether a study's winner is still the winner under other reasonable choices."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,6 +14,7 @@ from evostats.inference.problems import suite_of
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import Log, as_dataset, require_choice
+from evostats.log.refusals import UnsafeVerdictError
 from evostats.results.findings import lead
 from evostats.results.kinds import Kind, built_in
 from evostats.samples.layout import Samples
@@ -71,12 +73,20 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
             "robustness varies the moment itself, so give it one budget or generation."
         )
     dims = [dim for dim in samples.slices if dim != over]
-    found = {AS_STATED: _standing(dataset, var, over, dims, stated)}
+    standing = functools.partial(_standing, var, over, dims, _absent_runs(samples))
+    found = {AS_STATED: standing(dataset, stated)}
     untested = np.full_like(found[AS_STATED], np.nan)
+
+    def attempt(part: xr.Dataset, changes: dict[str, Any]) -> Array:
+        try:
+            return standing(part, stated | changes)
+        except ValueError:  # the test is refused
+            return untested
+
     for name, changes in _variations(dataset, samples, over, stated.get("budget")):
-        found[name] = _attempt(untested, dataset, var, over, dims, stated | changes)
+        found[name] = attempt(dataset, changes)
     if over:
-        found |= _without_each(dataset, var, dims, stated, untested)
+        found |= _without_each(dataset, var, stated, attempt, untested)
     ranks, wins = np.stack(list(found.values()), axis=-2)
     rivals = (~np.isnan(ranks)).sum(axis=-1, keepdims=True) - 1
     columns = {
@@ -94,22 +104,21 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     )
 
 
-def _attempt(untested: Array, *arguments: Any) -> Array:
-    """Return the `_standing`, or ``untested`` where the test is refused."""
-    try:
-        return _standing(*arguments)
-    except ValueError:  # such as for a budget before a run's first record
-        return untested
+def _absent_runs(samples: Samples) -> int:
+    return int(np.sum(np.asarray(samples.records.get("absent_runs", 0))))
 
 
 def _standing(
-    log: xr.Dataset, var: str | None, over: str | None, dims: list[str], options: Any
+    var: str | None, over: str | None, dims: list[str], absent: int, log: xr.Dataset, options: Any
 ) -> Array:
-    """Return the groups' mean ranks and their numbers of beaten rivals, as two arrays."""
+    """Return the groups' mean ranks and their numbers of beaten rivals, as two arrays.
+
+    A variation that loses more than the ``absent`` runs would rank another study, and is refused.
+    """
     if over:
-        per_problem = options.get("per_problem")
         shared: Any = {name: value for name, value in options.items() if name != "per_problem"}
-        result = friedman_of(suite_of(log, var, FRIEDMAN, None, per_problem, shared))
+        suite = suite_of(log, var, FRIEDMAN, None, options.get("per_problem"), shared)
+        samples, result = suite.samples, friedman_of(suite)
         ranks = result["mean_rank"].transpose(*dims, ...).values
         ahead = result["pair_verdict"]
     else:
@@ -118,6 +127,8 @@ def _standing(
         # A run's expected rank among one run of each group.
         ranks = (0.5 + (1 - result["a12"]).sum("b", min_count=1)).transpose(*dims, "a").values
         ahead = lead(result)
+    if _absent_runs(samples) > absent:
+        raise UnsafeVerdictError("Some runs have no value under this variation.")
     return np.array([ranks, (ahead > 0).sum("b").transpose(*dims, "a").values])
 
 
@@ -146,7 +157,11 @@ def _variations(
 
 
 def _without_each(
-    log: xr.Dataset, var: str | None, dims: list[str], options: Any, untested: Array
+    log: xr.Dataset,
+    var: str | None,
+    options: Any,
+    attempt: Callable[[xr.Dataset, dict[str, Any]], Array],
+    untested: Array,
 ) -> Iterator[tuple[str, Array]]:
     """Yield the standing without each problem, or each function in all its dimensions."""
     suite = suite_of(log, var, FRIEDMAN, None, None, options)
@@ -158,8 +173,7 @@ def _without_each(
     # Only the whole test knows whether it would refuse a verdict.
     if suite.samples.doubts or "single_values" in suite.samples.records:
         parts = (log.isel({suite.over: ~marks}) for marks in left_out)
-        unshared = options | {"courses": None}
-        standings = [_attempt(untested, part, var, suite.over, dims, unshared) for part in parts]
+        standings = [attempt(part, {"courses": None}) for part in parts]
     else:
         standings = [
             np.array([ranks, (ahead > 0).sum(axis=-1)]) if n.max() > 1 else untested

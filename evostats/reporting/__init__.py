@@ -21,6 +21,7 @@ def report(
     control: Any = None,
     budget: float | None = None,
     clock: str | None = None,
+    precision: float | None = None,
     reference: Any = None,
     published: Log | None = None,
     title: str | None = None,
@@ -48,6 +49,8 @@ def report(
         Compare at this number of evaluations, or at this much of the `clock`.
     clock : str, optional
         A cumulative cost, such as ``"seconds"``, that takes the place of evaluations throughout.
+    precision : float, optional
+        Errors of the fitness below this tie. By default the precision of the log's format.
     reference : sequence of float, or mapping, optional
         For several objectives, the reference of :func:`hypervolume`, which can change verdicts. By
         default a tenth of the range beyond the worst final fronts: the pair's for a verdict, and
@@ -83,6 +86,8 @@ def report(
     folder = None if export is None else Path(export).expanduser()
     for needed in (target.parent, folder or target.parent):
         needed.mkdir(parents=True, exist_ok=True)
+    if precision is not None:
+        log = study.with_precision(log, precision)
     found = study.study_of(log, var, by, control, budget, reference, published, clock)
     heading = title or str(log.attrs.get("title", "Report on evolutionary runs"))
     blocks = schedule.blocks_of(found, with_pdf=folder is not None)

@@ -90,7 +90,9 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     n = summary["n"]
     if outcome.by is not None or outcome.published is not None:
         _test(found, outcome, summary, options | {"alpha": outcome.alpha}, control, suffix)
-    if (outcome.as_asked and has_record(summary, "cost")) or has_record(summary, "common_budget"):
+    is_chosen = not outcome.as_asked and budget is not None and budget is not math.inf
+    is_short = outcome.as_asked and has_record(summary, "cost")
+    if is_chosen or is_short or has_record(summary, "common_budget"):
         found.moment = f"The runs are compared {when_words(summary)}."
         found.remarks.append(found.moment)
     if found.refusals and not found.results:
@@ -150,17 +152,19 @@ def _test(
     one_factor = outcome.slices in ([], ["problem"])
     can_vary = outcome.judges_runs and not rivals and log.sizes.get("problem", 1) <= _MOST_LEFT_OUT
     if found.results and one_factor and can_vary:
-        _robustness(found, options, suffix)
+        _robustness(found, options, "problem" in outcome.slices, suffix)
 
 
-def _robustness(found: Comparison, options: dict[str, Any], suffix: str) -> None:
+def _robustness(
+    found: Comparison, options: dict[str, Any], over_problems: bool, suffix: str
+) -> None:
     try:
         result = robustness(**options)
     except ValueError:  # the headline's own test was refused, and the page says why
         return
     if result.sizes["variation"] > 1:
         found.results.append(result)
-        found.robustness = how_robust(result.squeeze(slice_dims(result)))
+        found.robustness = how_robust(result.squeeze(slice_dims(result)), over_problems)
         found.parts.append(Table(f"robustness{suffix}", result, "The ranks under each variation."))
 
 

@@ -57,10 +57,12 @@ def winner(pairs: xr.Dataset) -> str:
     return text + caveat if about_populations(pairs) else text
 
 
-def how_robust(result: xr.Dataset) -> str:
+def how_robust(result: xr.Dataset, over_problems: bool) -> str:
     """Word in how many variations the headline stays, and name those in which it does not."""
     variations = result["variation"].values.tolist()[1:]
-    stated, *others = (_standing(result.isel(variation=i)) for i in range(len(variations) + 1))
+    stated, *others = (
+        _standing(result.isel(variation=i), over_problems) for i in range(len(variations) + 1)
+    )
     changes: dict[str, list[str]] = {}
     for variation, standing in zip(variations, others, strict=True):
         if standing != stated:
@@ -82,7 +84,7 @@ def _kind_of(variation: str) -> str:
     return "smaller budgets" if variation.endswith("of the budget") else "other scores"
 
 
-def _standing(variation: xr.Dataset) -> str:
+def _standing(variation: xr.Dataset, over_problems: bool) -> str:
     """Word as much of one variation's outcome as a headline would claim."""
     by = record(variation, "by")
     names = np.array([level_name(by, label) for label in variation[by].values.tolist()])
@@ -91,7 +93,7 @@ def _standing(variation: xr.Dataset) -> str:
         return "No test is possible"
     if len(beats_all):
         return f"{beats_all[0]} is better than every rival"
-    if not has_record(variation, "over"):
+    if not over_problems:
         return "None is shown to be better than every rival"
     if len(first) > 1:
         return f"{series(first)} rank first alike"

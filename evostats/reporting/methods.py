@@ -62,6 +62,7 @@ _WORKS = {
     "algorithms: a comparative case study and the strength Pareto approach. IEEE Transactions on "
     "Evolutionary Computation 3, 257-271.",
 }
+_ON_EACH_PROBLEM = ("compare", "mannwhitney")
 _RANK_SUM = "two-sided Mann-Whitney U tests (Mann and Whitney, 1947)"
 _EFFECT = "The effect size is A12 (Vargha and Delaney, 2000)."
 _SENTENCES = {
@@ -126,7 +127,7 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
     if by_two_indicators:
         metrics.insert(1, "IGD+ (lower is better)")
     judged = series(metrics)
-    when = " and ".join(dict.fromkeys(filter(None, map(when_words, results))))
+    when = " and ".join(_moments(results))
     sentences = [
         f"The unit of analysis is the {records['unit']}, with n = {format_range(n[n > 0])} per "
         f"group. Each was judged by {' '.join(filter(None, [judged, when]))}."
@@ -155,6 +156,12 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
         sentences.append(f"The significance level is 0.05{shared if study.outcomes[1:] else ''}.")
     text = " ".join([*sentences, f"The analysis used evostats {version('evostats')}."])
     return [Text(text), *(Text(work, "reference") for key, work in _WORKS.items() if key in text)]
+
+
+def _moments(results: list[xr.Dataset]) -> list[str]:
+    """Word when the runs were read. Tests on each problem know that best."""
+    exact = [result for result in results if record(result, "test") in _ON_EACH_PROBLEM]
+    return list(dict.fromkeys(filter(None, map(when_words, exact or results))))
 
 
 def _methods_of(result: xr.Dataset) -> set[str]:

@@ -4,6 +4,7 @@ import xarray as xr
 
 from evostats.inference.feasibility import feasibility
 from evostats.inference.success import success
+from evostats.present.moments import when_words
 from evostats.present.plots import Plots
 from evostats.present.wording import level_name, series
 from evostats.reporting.parts import Figure, Part, Table, Text
@@ -33,7 +34,8 @@ def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
         shown = result.isel(problem=solved.values)
         if not solved.all():
             names = (level_name("problem", x) for x in result["problem"].values[~solved].tolist())
-            notes = [Text(f"No run succeeds on {series(names)}.")]
+            when = when_words(result.isel(problem=~solved.values))
+            notes = [Text(f"No run has succeeded on {series(names)} {when}".rstrip() + ".")]
     return [*notes, *_shown(shown, "success", outcome)], [result]
 
 

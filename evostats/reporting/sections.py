@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from evostats.inference.spearman import spearman_angle
@@ -132,6 +133,8 @@ def _convergence(study: Study) -> list[Part]:
         if known and plain and "evaluations" in log.coords and (by is None or by in log.dims):
             remark = "The 51 targets are errors from 1e2 to 1e-8."
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
+            if (budget := next(iter(outcome.readings.values()))) is not None:
+                last = min(last, float(np.nanmax(budget)))
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
                 parts.append(figure_of("ecdf", log, draw, remark))

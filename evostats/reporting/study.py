@@ -164,6 +164,15 @@ def study_of(
     return Study(dataset, outcomes, behaviour, control, notes, left_out, reference)
 
 
+def with_precision(log: Log, precision: float) -> xr.Dataset:
+    """State the precision of the fitness, as a format does, so that every part goes by it."""
+    dataset = as_dataset(log)
+    name = fitness_name(dataset)
+    if name is None or not precision > 0:
+        raise ValueError(f"precision= needs a fitness, and a number above 0; got {precision!r}.")
+    return dataset.assign({name: dataset[name].assign_attrs(precision=precision)})
+
+
 def _timed(log: Log, clock: str | None) -> xr.Dataset:
     """Count budgets in the clock, which is then a cost and no longer an outcome."""
     timed = timed_by(log, clock)

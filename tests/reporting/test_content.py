@@ -1,6 +1,7 @@
 """What the report judges, and what it sets beside its headline."""
 
 import gc
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -209,3 +210,52 @@ def test_a_large_suite_pools_its_diversity_and_tabulates_its_quartiles():
     expected = np.median(spread / spread[..., :1], axis=(1, 2))
     np.testing.assert_allclose([line.get_ydata() for line in ax.lines], expected)
     assert named(parts_of(log.isel(problem=slice(12)))["Comparison"], Figure, "boxes")
+
+
+def on_problems(curves, crash=False):
+    """Record eight runs on four problems. A curve is its end, and its error over time."""
+    rec, noise = evostats.Recorder("min"), np.random.default_rng(0)
+    for (name, (end, error)), problem, seed in itertools.product(curves.items(), "abcd", range(8)):
+        run = rec.run(algorithm=name, problem=problem, seed=seed, optimum=0, max_evaluations=100)
+        crashes = crash and (name, problem, seed) == ("B", "a", 0)
+        for spent in range(5, 31 if crashes else end(problem, seed) + 1, 5):
+            run.record(error(spent) * noise.uniform(1, 1.2), evaluations=spent)
+        if not crashes:
+            run.finish()
+    return rec.to_dataset()
+
+
+def whole(problem, seed):
+    return 100
+
+
+def test_a_first_rank_that_needs_the_whole_budget_is_not_called_robust():
+    log = on_problems(
+        {"A": (whole, lambda t: 10 ** (-t / 20)), "B": (whole, lambda t: 1e-3 / t**0.5)}
+    )
+    [text] = texts(parts_of(log)["Finding"], "robustness")
+    assert "B ranks first" in text
+    assert "50% of the budget" in text
+
+
+def test_no_variation_ranks_the_runs_that_happen_to_be_left():
+    early = lambda problem, seed: 100 if problem in "ab" else 20 + 5 * seed  # noqa: E731
+    log = on_problems({"A": (whole, lambda t: 1 / t), "B": (early, lambda t: 0.5 / t)})
+    ranks = log.evo.robustness(budget=100).mean_rank
+    assert ranks.sel(variation="the last generation's best").isnull().all()
+    assert ranks.sel(variation="50% of the budget").notnull().all()
+
+
+def test_a_problem_that_is_read_early_says_so():
+    curves = {"A": (whole, lambda t: 10 ** (-t / 10)), "B": (whole, lambda t: 1 / t)}
+    parts = parts_of(on_problems(curves | {"C": (lambda *_: 150, lambda t: 2 / t)}, crash=True))
+    said = [part.text for section in parts.values() for part in section if isinstance(part, Text)]
+    assert "No run has succeeded on a at 30 evaluations." in said
+    assert any("The runs are compared at 30 to 100 evaluations" in text for text in said)
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_the_report_takes_a_precision(tmp_path):
+    log = on_problems({"A": (whole, lambda t: 1e-9 / t), "B": (whole, lambda t: 1e-10 / t)})
+    page = log.evo.report(tmp_path / "r.html", precision=1e-8).read_text("utf-8")
+    assert "A and B rank first alike" in page
