@@ -135,6 +135,33 @@ def hypervolumes(populations: Array, reference: Array) -> Array:
 
 
 @kernel
+def mean_distances(sets: Array, counts: Array, front: Array, floor: float) -> Array:
+    """Average the distances from a front, given as columns, to the nearest point of each set.
+
+    No difference counts as less than ``floor``: 0 gives IGD+, and minus infinity IGD.
+    """
+    last, size = len(front) - 1, front.shape[1]
+    means, nearest, sums = np.empty(len(sets)), np.empty(size), np.zeros(size)
+    for row, count in enumerate(counts):
+        nearest[:] = np.inf
+        for i in range(count):
+            for j in range(last):
+                own, column = sets[row, i, j], front[j]
+                for k in range(size):
+                    gap = max(own - column[k], floor)
+                    sums[k] = sums[k] + gap * gap if j else gap * gap
+            own, column = sets[row, i, last], front[last]
+            for k in range(size):
+                gap = max(own - column[k], floor)
+                nearest[k] = min(nearest[k], sums[k] + gap * gap)
+        total = 0.0
+        for k in range(size):
+            total += np.sqrt(nearest[k])
+        means[row] = total / size
+    return means
+
+
+@kernel
 def epsilons(populations: Array, front: Array) -> Array:
     """Find the least shift by which each population covers a front, given as columns."""
     rows, size, objectives = populations.shape

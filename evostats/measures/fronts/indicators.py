@@ -1,11 +1,10 @@
 """Quality indicators, which reduce a front to one number.
 
-moocore computes IGD, IGD+ and large hypervolumes. For small hypervolumes and for epsilon, a call
-of it for each population would take longer than the work, so kernels do those.
+moocore computes large hypervolumes. For the rest, a call of it for each population is slower than
+a kernel over all of them.
 """
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -237,17 +236,6 @@ def _if_front(indicator: Indicator, populations: Array, front: Array) -> Array:
     return np.full(len(populations), np.inf)
 
 
-def _one_by_one(
-    function: Callable[..., float], sets: tuple[Array, Array], reference: Array, empty: float
-) -> Array:
-    return np.array(
-        [
-            function(points[:count], ref=reference) if count else empty
-            for points, count in zip(sets[0], sets[1].tolist(), strict=True)
-        ]
-    )
-
-
 def _fronts(populations: Array) -> tuple[Array, Array]:
     """Move the non-dominated points to the start of each row, and count them."""
     if populations.shape[1] <= _SMALL:
@@ -265,20 +253,19 @@ def volumes(populations: Array, reference: Array) -> Array:
     _, size, objectives = populations.shape
     if objectives in (2, 3) and size <= _SMALL and not (populations == -np.inf).any():
         return kernels.fronts.hypervolumes(populations, reference)
-    return _one_by_one(moocore.hypervolume, kernels.fronts.usable(populations), reference, 0.0)
+    sets = zip(*kernels.fronts.usable(populations), strict=True)
+    return np.array([moocore.hypervolume(x[:n], ref=reference) if n else 0.0 for x, n in sets])
 
 
 def shortfalls(populations: Array, front: Array) -> Array:
     """Return the IGD+ of each row of losses."""
-    import moocore
-
-    return _one_by_one(moocore.igd_plus, kernels.fronts.usable(populations), front, np.inf)
+    columns = np.array(front.T, order="C")
+    return kernels.fronts.mean_distances(*kernels.fronts.usable(populations), columns, 0.0)
 
 
 def _distances(populations: Array, front: Array) -> Array:
-    import moocore
-
-    return _one_by_one(moocore.igd, _fronts(populations), front, np.inf)
+    columns = np.array(front.T, order="C")
+    return kernels.fronts.mean_distances(*_fronts(populations), columns, -np.inf)
 
 
 def _epsilons(populations: Array, front: Array) -> Array:
