@@ -6,8 +6,10 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.log.clock import generations_so_far
 from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, require_generations
+from evostats.measures.intervals import INTERVAL, mean_intervals
 from evostats.measures.populations import Block, Populations, allele_counts, populations_of
 from evostats.measures.rows import labelled, labelled_set, over_rows
 from evostats.results.kinds import Kind, built_in
@@ -83,9 +85,10 @@ def dominance_time(log: Log, level: float) -> xr.DataArray:
     (dominated,) = populations.apply(
         function, outputs=[genes], dtype=np.int8, effort=_effort(populations)
     )
-    first = functools.partial(_first, dataset["generation"].values.astype(float))
-    (times,) = over_rows(first, [(dominated, ("generation", "gene"))], [genes])
-    return labelled(dataset, times, "dominance_time", {"level": level})
+    labels = dataset["generation"].values.astype(float)
+    first = functools.partial(_first, labels, generations_so_far(dataset))
+    times, intervals = over_rows(first, [(dominated, ("generation", "gene"))], [genes, {}])
+    return labelled(dataset, times, "dominance_time", {"level": level}, **{INTERVAL: intervals})
 
 
 def _discrete(log: xr.Dataset, purpose: str, name: str, share: float) -> Populations:
@@ -125,7 +128,7 @@ def _dominated(kind: str, level: float, block: Block) -> Array:
     return states
 
 
-def _first(generations: Array, states: Array) -> Array:
+def _first(generations: Array, so_far: Array, states: Array) -> tuple[Array, Array]:
     state = states.max(axis=1)
     times: Array = np.choose(state, [np.nan, np.inf, generations[states.argmax(axis=1)]])
-    return times
+    return times, mean_intervals(so_far, states.any(axis=2))

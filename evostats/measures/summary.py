@@ -7,6 +7,7 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing
 from evostats.log.roles import Score
+from evostats.measures.intervals import require_one_interval
 from evostats.measures.rows import labelled_set
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import as_errors, optimum_varies_by_run
@@ -62,6 +63,8 @@ def summary(
             f"summary cannot run over {over!r}: {values.name!r} has the dimensions "
             f"{listing(dims)}. Pass one of them as over=."
         )
+    if not values.variable.chunks:
+        require_one_interval(dataset, role.name)
     records = {"measure": SUMMARY.name, "variable": role.name, "over": over}
     names = [name for name in kernels.moments.SUMMARY if name not in _OF_RUNS_ONLY]
     if over == "individual":

@@ -7,8 +7,10 @@ from html import escape
 import numpy as np
 import xarray as xr
 
-from evostats.log.names import Log, as_dataset, named_dataset
+from evostats.log.marks import MEASURED
+from evostats.log.names import Log, as_dataset, factors, named_dataset
 from evostats.log.roles import outcome_variables, role_of
+from evostats.present.lone_measures import as_measured
 from evostats.present.offers import fitting_calls
 from evostats.present.sentences.compose import paragraph, statement
 from evostats.present.sentences.measures import contents
@@ -59,7 +61,10 @@ def as_text(data: Log) -> str:
 
 def _overview(data: Log) -> _Overview:
     try:
-        return _of_result(data) if is_test(data) or kind_of(data) else _of_log(data)
+        if is_test(data) or kind_of(data):
+            return _of_result(data)
+        data = as_measured(data)
+        return _of_measure(data) if MEASURED in data.attrs else _of_log(data)
     except ValueError as refusal:  # looking at an object must not end in a traceback
         return _Overview([str(refusal)])
 
@@ -94,6 +99,18 @@ def _groups_across(result: xr.Dataset) -> int:
     kind = kind_of(result)
     across = kind is not None and kind.family in ("control", "running time", "robustness")
     return result.sizes.get(group_dim(result), 1) if across else 1
+
+
+def _of_measure(values: Log) -> _Overview:
+    """Word a measure that has one number for each run, or a curve."""
+    overview, data = _of_log(values), named_dataset(values)
+    is_plain = set(data.dims) <= {"run", "generation", *factors(data)}
+    if not (is_plain and overview.calls and _is_at_hand(data, _MOST_VALUES_OF_RESULT)):
+        return overview
+    calls = {"overview": ["table()", "plot()"], "comparing": overview.calls.get("comparing", [])}
+    if "first" in overview.calls:
+        calls["to call one end better"] = overview.calls["first"]
+    return _Overview(paragraph(values).split("\n"), calls={k: x for k, x in calls.items() if x})
 
 
 def _of_log(data: Log) -> _Overview:

@@ -19,10 +19,17 @@ def fitting_calls(log: xr.Dataset) -> dict[str, list[str]]:
         calls["comparing"] = _comparisons(log, variable)
         calls["performance"] = _performance(log, variable)
     has_populations = log.sizes.get("individual", 1) > 1
+    has_course = log.sizes.get("generation", 1) > 1 and not counts_records(log)
     if "genome" in log.data_vars and has_populations:
-        calls["populations"] = ["diversity()"]
+        calls["populations"] = ["diversity()", *(["drift()"] if has_course else [])]
     if "parent_id" in log.variables:
-        calls["lineage"] = ["selection()", "effective_size()", "ancestry()"]
+        calls["lineage"] = [
+            "neutrality()",
+            "selection()",
+            "operators()",
+            "effective_size()",
+            "ancestry()",
+        ]
     if "violation" in log.data_vars:
         calls["constraints"] = ["feasibility()"]
     return {purpose: own for purpose, own in calls.items() if own}

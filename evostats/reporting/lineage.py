@@ -12,6 +12,7 @@ from evostats.measures.lineage.selection import selection
 from evostats.present.plots import Plots
 from evostats.present.run_groups import grouped
 from evostats.present.sentences.causes import causes
+from evostats.present.sentences.lineage import unlogged_births
 from evostats.present.sentences.lineage_extent import with_extents
 from evostats.present.slices import slices
 from evostats.present.wording import slice_name
@@ -57,7 +58,8 @@ def what_drove_it(study: Study) -> list[Part]:
     for labels, part in slices(merged, dims):
         text = causes(part, role.words(""), role.sign("The report"), DEFAULT_ALPHA / groups)
         parts.append(Text(f"{slice_name(labels)}: {text}" if labels else text))
-    parts.append(Text(_METHOD))
+    births = unlogged_births(results[selection]) if selection in results else ""
+    parts.append(Text(f"{_METHOD} {births}".rstrip()))
     if groups > _MOST_PANELS:
         return parts
     if selection in results:

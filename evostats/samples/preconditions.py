@@ -95,7 +95,10 @@ def _unequal_costs(
     )
     known = costs.unit == EVALUATIONS and not (np.isnan(had) & (samples.n > 0)).any()
     shared = _shared_budgets(samples, costs)
-    if known and moment.course.clock is not None:
+    if known and samples.role.may_favour_short_runs and moment.course.clock is None:
+        least = np.nanmin(costs.most[index])
+        remedy = f"Take the measure of log.where(log.evaluations <= {least:.0f})"
+    elif known and moment.course.clock is not None:
         remedy = f"{_pass_budget(moment, shared[index])} to compare at equal cost"
     elif known:
         remedy = "Select runs of equal cost or test the whole log at a budget"

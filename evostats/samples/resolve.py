@@ -19,7 +19,10 @@ from evostats.log.roles import (
     optimum_when_asked,
     run_labels,
 )
+from evostats.measures.budgets import points_along
 from evostats.measures.clocks import timed_by
+from evostats.measures.intervals import require_one_interval
+from evostats.measures.lineage.steps import PER_STEP, averaged_so_far
 from evostats.measures.scores import (
     chosen_values,
     generation_scores,
@@ -147,6 +150,15 @@ def resolve(
     )
     if new := [name for name in groups if name not in (*dataset.dims, *dataset.variables)]:
         dataset = dataset.expand_dims({new[0]: [ALL_RUNS]})
+        values = values_of(dataset, values.name, kind.name)
+    require_one_interval(dataset, values.name, groups)
+    of_steps = PER_STEP in values.role.attrs and "generation" in {*values.role.dims} - {*groups}
+    if (
+        of_steps
+        and generation is None
+        and (budget is None or points_along(dataset, "budget", budget)[2])
+    ):
+        dataset = averaged_so_far(dataset, values.role)
         values = values_of(dataset, values.name, kind.name)
     repeated = groups == ("generation",)
     regrouping = regrouping_of(dataset, (*groups, over))

@@ -49,7 +49,7 @@ def test_times_of_birth_are_no_gaps(steady):
 )
 def test_thinned_lines_are_refused(steady, name):
     for log in (steady, evolved(0, 1, 8, 3, 2)):
-        with pytest.raises(ValueError, match=r"only one in 2\. Call it on the whole log"):
+        with pytest.raises(ValueError, match=r"only one in 2\. If you selected generations"):
             getattr(log.isel(generation=slice(None, None, 2)).evo, name)()
 
 

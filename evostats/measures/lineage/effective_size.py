@@ -10,6 +10,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
 from evostats.measures.lineage.pedigree import Pedigree
 from evostats.measures.lineage.selection import POPULATIONS, traced_steps
+from evostats.measures.lineage.steps import PER_STEP
 from evostats.measures.lineage.walk import study_of
 
 
@@ -50,7 +51,8 @@ def effective_size(log: Log, over: Literal["generation"] | None = None) -> xr.Da
     # Summaries and their captions know only the arithmetic mean.
     averages = "a mean over runs is arithmetic" if over else "a mean of it is arithmetic"
     measure = f"harmonic over generations; {averages}" if over else averages
-    return study.single(runs, sizes, "effective_size", measure=measure)
+    per_step = {} if over else {PER_STEP: 1}
+    return study.single(runs, sizes, "effective_size", measure=measure, **per_step)
 
 
 def harmonic_mean(sizes: Array, axis: int = -1) -> Array:

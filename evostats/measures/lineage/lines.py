@@ -53,7 +53,7 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     runs = study.each_run(functools.partial(_takeover, study.sign()), whole_lines=True)
     times = runs.numbers(float)
     study.require_known(times, f"{FOUNDERS}, and {POPULATIONS}")
-    return study.single(runs, times, "takeover_time")
+    return study.single(runs, times, "takeover_time", measure="in generations")
 
 
 def coalescence(log: Log) -> xr.Dataset:

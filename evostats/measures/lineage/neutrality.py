@@ -53,7 +53,8 @@ def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.D
         - ``pvalue`` and ``significant``. Where few members carry the sum, the p-value is from 1,999
           permutations, and is never below 0.0005, or 0.001 if two-sided. Read that as "at most".
         - ``drift_from``: the generation from which a significant selection has clearly fallen and
-          no longer shows; infinite if it never does. This is an estimate, and no test.
+          no longer shows; infinite if it never does, and NaN where no selection showed. This is an
+          estimate, and no test.
         - ``converged_from``: the generation from which all members are equal, else infinite.
         - ``traced``: the share of the members that come from the generation before. The test
           sees only those. Below one half it gives no verdict, and the other numbers are NaN.
@@ -106,7 +107,7 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
     last_varied = np.searchsorted(starts, np.flatnonzero(ranks)[-1:], "right").max(initial=0)
     is_converged = (sizes[last_varied:] > 1).any()
     found["converged_from"] = pedigree.generations[last_varied] if is_converged else np.inf
-    found["drift_from"], found["pvalue"] = np.inf, 1.0
+    found["pvalue"] = 1.0
     sums, variances, third, fourth = kernels.heredity.permutation_moments(ranks, left, starts)
     variance = variances.sum()
     if variance == 0:

@@ -11,6 +11,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, require_choice
 from evostats.measures.lineage.gains import champion_of, gains_of, operator_codes
 from evostats.measures.lineage.pedigree import Pedigree
+from evostats.measures.lineage.steps import PER_STEP
 from evostats.measures.lineage.walk import ALL_BIRTHS, study_of
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import taken_name
@@ -58,7 +59,8 @@ def operators(
 
         Where the ``evaluations``, masked values or gaps in the generations show that over 10% of
         the births may not be logged, ``success_rate`` and ``gain`` would flatter, and are NaN. The
-        coordinate ``logged_births`` gives the least share that is logged.
+        coordinate ``logged_births`` gives the least share that is logged. Without evaluations
+        it is 0 where the logged births never lose, and else NaN.
 
     Examples
     --------
@@ -88,6 +90,8 @@ def operators(
     variables = {
         name: gather(functools.partial(table, name), operator=len(names)) for name in _IF_UNUSED
     }
+    for variable in variables.values() if generation else ():
+        variable.attrs[PER_STEP] = 1
     logged = runs.numbers(lambda own: own.logged_births)
     return study.result(OPERATORS, runs, variables, operator=np.array(names), logged_births=logged)
 

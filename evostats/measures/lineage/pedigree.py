@@ -13,6 +13,8 @@ from evostats.kernels.blocks import Array
 
 # Ids serve as places in a table while it is at most so many times as long as the run.
 _SPARSEST = 8
+# So many wins without one loss show that the losers were not logged.
+_MANY_WINS = 10
 
 
 class PedigreeError(ValueError):
@@ -104,6 +106,11 @@ class Pedigree:
         rows: Array = start + np.flatnonzero(self.members[start:])
         return rows
 
+    @property
+    def knows_all_parents(self) -> bool:
+        """Whether every parent after the first generation is logged."""
+        return not (self.sources[self.starts[1] :] == kernels.pedigrees.UNKNOWN).any()
+
     @functools.cached_property
     def gaps(self) -> Array:
         """Which generations follow some that the log lacks.
@@ -112,7 +119,7 @@ class Pedigree:
         known, and either the ids leave no number out or no survivor could hide a birth.
         """
         jumps = np.diff(self.generations, prepend=self.generations[0]) > 1
-        if not jumps.any() or (self.sources[self.starts[1] :] == kernels.pedigrees.UNKNOWN).any():
+        if not jumps.any() or not self.knows_all_parents:
             return jumps
         ids = self.column("ids")[self.is_birth]
         are_counted = ids.dtype.kind in "iuf" and np.ptp(ids) + 1 == len(ids)
@@ -135,8 +142,8 @@ class Pedigree:
     def logged_births(self) -> float:
         """Return the least share of the births after the first generation that have a value.
 
-        Masked values, further evaluations and gaps each show births that the log lacks. It is NaN
-        where there are no evaluations, and nothing else shows a lack.
+        Masked values, further evaluations and gaps each show births that the log lacks. Without
+        evaluations it is 0 where only winners are logged, and NaN where nothing shows a lack.
         """
         later = slice(self.starts[1], None)
         born = np.count_nonzero(self.is_birth[later])
@@ -148,7 +155,30 @@ class Pedigree:
         if self.gaps.any():
             steps = np.where(self.gaps[1:], np.diff(self.generations), 1)
             share *= len(steps) / steps.sum()
-        return float(share) if share < 1 else np.nan
+        return float(share) if share < 1 else 0.0 if self._holds_only_winners() else np.nan
+
+    def _holds_only_winners(self) -> bool:
+        """Whether no birth ever loses to its first parent, or none to those whom it displaces."""
+        sign = self.boxes.get("fitness_sign", np.nan)
+        if np.isnan(sign) or self.is_birth.all():
+            return False
+        losses, first = sign * self.values, self.sources[:, 0]
+        bred = np.flatnonzero(self.is_birth & (first >= 0))
+        generation, last = self.generation_of(np.arange(len(self))), np.zeros(len(self), np.intp)
+        np.maximum.at(last, self.births, generation)
+        dropped, before = (
+            np.where(last[self.births] == generation, losses, np.nan),
+            generation[bred],
+        )
+        best, worst = (
+            np.append(np.nan, end.reduceat(dropped, self.starts[:-1]))[before]
+            for end in (np.fmin, np.fmax)
+        )
+        own, parents = losses[bred], losses[first[bred]]
+        return any(
+            not (own > strongest).any() and (own < weakest).sum() >= _MANY_WINS
+            for strongest, weakest in ((parents, parents), (best, worst))
+        )
 
 
 def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:
@@ -158,6 +188,8 @@ def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:
     if not has_id.any():
         return None
     logged = has_id | boxes["alive"]
+    # `where` leaves the ids of the last generations when it cuts a run short.
+    logged[len(logged) - boxes["alive"].any(axis=1)[::-1].argmax() :] = False
     sizes = np.count_nonzero(logged, axis=1)
     positions = np.flatnonzero(sizes)
     starts = np.append(0, np.cumsum(sizes[positions]))

@@ -10,6 +10,7 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log
 from evostats.measures.lineage.pedigree import Pedigree
+from evostats.measures.lineage.steps import PER_STEP
 from evostats.measures.lineage.walk import study_of
 from evostats.results.kinds import Kind, built_in
 
@@ -22,6 +23,7 @@ SELECTION = built_in(
     )
 )
 POPULATIONS = "each generation's parents to be in the generation before"
+_ROUNDING = 1e-13
 _NAMES = (
     *("differential", "intensity", "response", "heritability"),
     *("price_selection", "price_transmission"),
@@ -49,7 +51,8 @@ def selection(log: Log, var: str | None = None) -> xr.Dataset:
 
         - ``differential``: the mean of the chosen parents less that of their generation.
         - ``intensity``: that in standard deviations, positive where the better were chosen.
-          Without a sense, where the higher were.
+          Without a sense, where the higher were. It is NaN where the members were equal, but for
+          rounding.
         - ``response``: the change of the mean.
         - ``heritability``: response / differential, the realised heritability.
         - ``price_selection``: the covariance of trait and relative offspring number, which equals
@@ -75,6 +78,8 @@ def selection(log: Log, var: str | None = None) -> xr.Dataset:
     towards = -1.0 if study.role.sense == "min" else 1.0
     runs = study.each_run(functools.partial(_steps, towards))
     variables = {name: runs.curves(operator.itemgetter(name)) for name in _NAMES}
+    for variable in variables.values():
+        variable.attrs[PER_STEP] = 1
     study.require_known(variables["differential"], f"finite values, and {POPULATIONS}")
     logged = runs.numbers(operator.itemgetter("logged_births"))
     return study.result(SELECTION, runs, variables, logged_births=logged)
@@ -92,6 +97,18 @@ def traced_steps(pedigree: Pedigree, untraced: Array) -> Array:
     return marks
 
 
+def _differ_by_rounding(pedigree: Pedigree, mean: Array, spread: Array) -> Array:
+    """Mark the generations whose members differ in their last digits only.
+
+    Near 0 those may be the last digits of a sum that cancelled, as at the optimum of Ackley's
+    function. Such values are multiples of 2^-53, which small values in their own right are not.
+    """
+    is_noise: Array = spread <= _ROUNDING * abs(mean)
+    if (is_tiny := ~is_noise & (spread < _ROUNDING)).any():
+        is_noise |= is_tiny & (pedigree.totals(pedigree.values % 2.0**-53 > 0) == 0)
+    return is_noise
+
+
 def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
     values, starts = pedigree.values, pedigree.starts
     members = ~np.isnan(values)
@@ -101,10 +118,11 @@ def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
         response = mean - np.roll(mean, 1)
         # Those without parents stand for the average, so what they bring counts as transmission.
         differential = np.roll(products, 1) / size
-        spread = np.roll(spread, 1)
+        is_noise = np.roll(_differ_by_rounding(pedigree, mean, spread), 1)
+        spread = np.where(is_noise, 0.0, np.roll(spread, 1))
+        differential[is_noise | (abs(differential) < _ROUNDING * spread)] = 0.0
         transmission = response - differential
-        for term in (differential, transmission):
-            term[abs(term) < 1e-13 * spread] = 0.0  # no more than rounding
+        transmission[abs(transmission) < _ROUNDING * spread] = 0.0
         steps = {
             "differential": differential,
             "intensity": towards * differential / spread + 0.0,

@@ -10,9 +10,10 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.lineage import without_lineage
 from evostats.log.marks import MEASURED
-from evostats.log.names import Log, as_dataset, factors, listing, require_choice
+from evostats.log.names import Log, as_dataset, counts_records, factors, listing, require_choice
 from evostats.log.roles import default_by
 from evostats.measures.genotypes import champion
+from evostats.measures.intervals import intervals_of
 from evostats.measures.populations import Block, genotype_bytes
 from evostats.measures.rows import labelled_set, spanning
 from evostats.measures.scores import generation_scores, spent_in_all
@@ -197,7 +198,9 @@ def trajectories(
         name: xr.Variable(dims, own, {MEASURED: name}).squeeze(idle)
         for name, own in zip(_NAMES, values, strict=True)
     }
+    curves = found.losses.squeeze([dim for dim in dims if dim not in found.log.dims])
     costs = {} if over else _costs(found)
+    costs |= {} if over or counts_records(found.log) else intervals_of(found.log, curves)
     return labelled_set(found.log, variables, {"measure": TRAJECTORIES.name}, **costs)
 
 

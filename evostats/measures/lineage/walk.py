@@ -15,6 +15,7 @@ from evostats.log.lineage import has_lineage, lineage_of, without_lineage
 from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.log.roles import Role, fitness_name
+from evostats.measures.intervals import INTERVAL
 from evostats.measures.lineage.pedigree import Pedigree, PedigreeError, pedigree_of
 from evostats.measures.rows import Dims, labelled, labelled_set, over_rows, spanning
 from evostats.measures.scores import chosen_values
@@ -33,11 +34,15 @@ class Extent(NamedTuple):
     positions: Array
     sizes: Array
     evaluations: float
+    # The usual number of generations from one record to the next.
+    interval: float
 
 
 def _extent_of(pedigree: Pedigree) -> Extent:
     sizes = pedigree.totals(pedigree.members)
-    return Extent(pedigree.positions, sizes, np.fmax.reduce(pedigree.evaluations()))
+    spent = np.fmax.reduce(pedigree.evaluations())
+    interval = np.median(np.diff(pedigree.generations)) if pedigree.is_thinned else 1.0
+    return Extent(pedigree.positions, sizes, spent, float(interval))
 
 
 def _population_numbers(extent: Extent) -> Array:
@@ -103,12 +108,14 @@ class Study:
         }
         shape, labels = tuple(sizes.values()), self.log["generation"].values.astype(float)
         numbers = xr.Variable(tuple(sizes), np.arange(math.prod(shape)).reshape(shape))
-        found, extents = {}, {}
+        found, extents, role = {}, {}, self.role
+        sign = role.sign("") if role and role.is_fitness and role.sense else np.nan
+        shared = {"generation": labels, "fitness_sign": np.array(sign)}
 
         def on_runs(*arrays: Array) -> Array:
             for *boxes, number in zip(*arrays, strict=True):
                 place = tuple(map(int, np.unravel_index(number, shape)))
-                named = dict(zip(self.inputs, boxes, strict=True)) | {"generation": labels}
+                named = dict(zip(self.inputs, boxes, strict=True)) | shared
                 try:
                     pedigree = pedigree_of(named)
                 except PedigreeError as error:
@@ -127,12 +134,18 @@ class Study:
         return PerRun(sizes, dict(sorted(found.items())), extents, len(labels))
 
     def _thinned(self, run: str, pedigree: Pedigree) -> ValueError:
-        return ValueError(
+        message = (
             f"{self.purpose} follows lines of descent through every generation, but {run} has only "
-            f"one in {np.median(np.diff(pedigree.generations)):g}. Call it on the whole log, and "
-            "select from the result. If the labels are times and no generation is missing, number "
-            'them: log.assign_coords(generation=range(log.sizes["generation"])).'
+            f"one in {np.median(np.diff(pedigree.generations)):g}. If you selected generations, "
+            "call it on the whole log, and select from the result. Runs that were recorded so "
+            "cannot tell: leave them out with .sel, or record every generation."
         )
+        if pedigree.knows_all_parents:
+            message += (
+                " If the labels are times and no generation is missing, number them: "
+                'log.assign_coords(generation=range(log.sizes["generation"])).'
+            )
+        return ValueError(message)
 
     def _run_name(self, dims: Mapping[Hashable, int], place: Sequence[int]) -> str:
         labels = (self.log[dim].values.tolist()[i] for dim, i in zip(dims, place, strict=True))
@@ -156,12 +169,14 @@ class Study:
         if self.role is not None:
             records |= {"subject": self.role.words(""), "trait_sense": self.role.sense or ""}
         coords |= self._extent_coords(runs, [*variables.values()])
+        lacks_births = "logged_births" in coords and (coords["logged_births"] < ALL_BIRTHS).any()
         for name, variable in variables.items():
+            variable.attrs |= {"among": "of the logged births only"} if lacks_births else {}
             variable.attrs |= {"lineage": name, MEASURED: name}
         return labelled_set(without_lineage(self.log), variables, records, **coords)
 
     def single(
-        self, runs: PerRun[Any], values: xr.Variable, name: str, **attrs: str
+        self, runs: PerRun[Any], values: xr.Variable, name: str, **attrs: Any
     ) -> xr.DataArray:
         """Label a result of one variable."""
         coords = self._extent_coords(runs, [values])
@@ -175,7 +190,7 @@ class Study:
         """Number the populations of curves, and give values of whole runs what those cost."""
         extents = PerRun(runs.sizes, runs.extents, runs.extents, runs.length)
         are_curves = ["generation" in variable.dims for variable in variables]
-        coords = {}
+        coords = {INTERVAL: extents.numbers(lambda own: own.interval)}
         if any(are_curves):
             coords["population_number"] = extents.curves(_population_numbers)
         if all(are_curves):

@@ -68,8 +68,9 @@ def box(
 ) -> Drawn:
     """Draw each group's sample as a notched box, with its runs as points.
 
-    The notch is the distribution-free 95% interval of the median, which takes 6 values. Whiskers
-    reach the last value within 1.5 interquartile ranges. Infinities lie on a line of their own.
+    The notch is the distribution-free 95% interval of the median, which takes 6 values and finite
+    ends. Whiskers reach the last value within 1.5 interquartile ranges. Infinities lie on a line
+    of their own.
 
     Parameters
     ----------
@@ -189,7 +190,11 @@ def _boxes(
         chosen = {by: evenly_spaced(values.sizes[by], _MOST_GENERATIONS)}
         captions.append(f"{len(chosen[by])} of {values.sizes[by]:,} generations.")
         values, dataset = values.isel(chosen), dataset.isel(chosen)
-    data = described(values).assign({_VALUES: values, _PLACE: (by, np.arange(values.sizes[by]))})
+    data = described(values)
+    # An interval without an end cannot be drawn to scale.
+    is_bounded = np.isfinite(data["median_low"]) & np.isfinite(data["median_high"])
+    data = data.assign(data[["median_low", "median_high"]].where(is_bounded))
+    data = data.assign({_VALUES: values, _PLACE: (by, np.arange(values.sizes[by]))})
     test = None
     if letters and not of_runs and samples.sizes[by] > 1 and samples.n.max() > 1:
         try:

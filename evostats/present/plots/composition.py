@@ -11,6 +11,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, listing
 from evostats.measures.census import census as census_of
 from evostats.measures.genotypes import consensus
+from evostats.measures.intervals import require_one_interval
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.grid import Shape
 from evostats.present.plots.inputs import colour_dim, measure_of
@@ -215,6 +216,7 @@ def dominated(times: xr.DataArray, /, *, by: str | None = None, design: Design) 
     share = (times <= grid).sum(pooled) / times.notnull().sum(pooled).where(lambda n: n > 0)
     label = f"share of genes in which an allele has reached {times.attrs['level']:.0%}"
     curves, by = share.to_dataset(name=MIDDLE), colour_dim(share, by)
+    require_one_interval(as_dataset(times), groups=[by])
     options: dict[str, Any] = {"design": design, "steps": True, "scale": "linear"}
     options |= {"span": (0, 1), "caption": f"The {label}, over all runs."}
     return curve_figure(curves, "generation", by, ("generation", label), **options)

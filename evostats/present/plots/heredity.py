@@ -26,16 +26,21 @@ from evostats.present.plots.style import (
     with_direction,
 )
 from evostats.present.run_groups import grouped
-from evostats.present.sentences.lineage import unlogged_births
+from evostats.present.sentences.lineage import lacks_births, unlogged_births
 from evostats.present.sentences.lineage_extent import traced_part, with_extents
 from evostats.present.slices import with_dims
-from evostats.present.wording import count
+from evostats.present.wording import count, format_label, format_number, level_name
 from evostats.results.kinds import kind_of
 from evostats.results.records import record, without_records
 
 _WINDOWS = 20
 # Stands for a result's variables where they become panels. Its labels speak for themselves.
 _VARIABLES = "variable, of the result"
+_AXES = {
+    "statistic": "z of selection against drift",
+    "depth": "generations since the common ancestor",
+    "champion_share": "share of the champion's gains",
+}
 
 
 def measured(data: Log, name: str, compute: Any, *args: Any, **options: Any) -> xr.Dataset:
@@ -50,6 +55,25 @@ def _with_runs(values: xr.DataArray) -> xr.DataArray:
     groups = grouped(values.as_numpy().to_dataset(name="the values"))
     values = groups["the values"].reset_coords(drop=True)
     return (values if "run" in values.dims else values.expand_dims("run")).transpose(..., "run")
+
+
+def _runs_of(curves: xr.DataArray) -> str:
+    """Count the runs of each group that have a curve."""
+    runs = curves.notnull().any("generation").sum("run").values
+    return count(runs[runs > 0] if runs.any() else 0, "run")
+
+
+def _first_end(result: xr.Dataset) -> str:
+    """Name the first generation after which a group goes on without one of its runs."""
+    present = _with_runs(with_extents(result)["population_number"]).notnull()
+    ends = present["generation"].where(present, -np.inf).max("generation")
+    early = ends.where(present.any("generation") & (ends < ends.max("run"))).values
+    return "" if np.isnan(early).all() else f"generation {format_number(np.nanmin(early))}"
+
+
+def _of_the_others(result: xr.Dataset) -> str:
+    end = _first_end(result)
+    return f"After {end} some runs have ended, and the curves are of the others." if end else ""
 
 
 def _require_course(result: Log) -> None:
@@ -99,7 +123,8 @@ def selection(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
         ("generation", with_direction(what, record(result, "trait_sense"))),
         design=design,
         caption=f"The {what}, by Price's equation. "
-        f"Lines: the mean of {count(terms.sizes['run'], 'run')}.",
+        f"Lines: the mean of {_runs_of(terms)}."
+        + (" A run that has ended keeps its last value." if _first_end(result) else ""),
         warning=note,
         scale="linear",
     )
@@ -136,10 +161,14 @@ def operators(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
             result, ["success_rate", "champion_share"], "operator", design=design, warning=note
         )
     uses, rates = (_with_runs(result[name]) for name in ("uses", "success_rate"))
-    if note:
-        credit = _with_runs(result["champion_share"]).mean("run").cumsum("generation")
-        label, meaning = "share of the champion's gains so far (%)", "mean of the runs"
+    if lacks_births(result):
+        shares = _with_runs(result["champion_share"])
+        credit = shares.cumsum("generation").where(shares.notnull().any("generation")).mean("run")
+        credit = credit.where(uses.notnull().any("run"))
+        label, meaning = "share of the champion's gains so far (%)", f"mean of {_runs_of(shares)}"
+        meaning += ", where one that has ended keeps its last value" if _first_end(result) else ""
     else:
+        note = f"{_of_the_others(result)} {note}".strip()
         width = -(-uses.sizes["generation"] // _WINDOWS)
         tallies = xr.Dataset({"won": (uses * rates), "judged": uses.where(rates.notnull())})
         sums = tallies.sum("run").coarsen(generation=width, boundary="pad").sum()
@@ -189,9 +218,12 @@ def each_run(
                     panel.vlines(middle, row - 0.35, row + 0.35, color=INK, linewidth=thick())
         if line:
             panel.axvline(line[0], **guide())
-        canvas.label_rows(panel, part[rows].values)
+        # A number says little without its factor's name, unless the user has relabelled it.
+        levels = part[rows].values
+        named = (level_name(rows, x) if design.name(x) == format_label(x) else x for x in levels)
+        canvas.label_rows(panel, named)
         name = part[_VARIABLES].item()
-        panel.set_xlabel("z" if name == "statistic" else words_for(name))
+        panel.set_xlabel(_AXES.get(name, words_for(name)))
     legend = [key("median", color=INK, marker="|", markersize=10, linestyle="")]
     legend += [key(line[1], **guide())] if line else []
     return canvas.finish(legend, caption=f"{caption} A point is a run.", warning=warning)
@@ -220,11 +252,15 @@ def courses(result: xr.Dataset, names: list[str], *, design: Design) -> Drawn:
     values = values.assign_coords({_VARIABLES: list(map(words_for, names))})
     curves, legend, caption = banded(described(values), "quartiles", "runs")
     by = colour_dim(values.isel({_VARIABLES: 0}, drop=True), None)
-    labels = ("generation", words_for(names[0]) if len(names) == 1 else "")
+    labels = (
+        "generation",
+        _AXES.get(names[0], words_for(names[0])) if len(names) == 1 else "value",
+    )
     options: dict[str, Any] = {
         "design": design,
         "legend": legend,
         "caption": caption,
+        "warning": _of_the_others(result),
         "scale": "linear",
     }
     return curve_figure(curves, "generation", by, labels, **options)
@@ -236,8 +272,9 @@ def effective_size(sizes: xr.DataArray, /, *, design: Design) -> Drawn:
         return each_run(sizes.to_dataset(), [str(sizes.name)], design=design)
     values = _with_runs(sizes)
     curves = xr.Dataset({MIDDLE: values.reduce(harmonic_mean, "run")})
-    caption = f"Lines: the harmonic mean of {count(values.sizes['run'], 'run')}."
-    options: dict[str, Any] = {"design": design, "caption": caption}
+    caption = f"Lines: the harmonic mean of {_runs_of(values)}."
+    warning = _of_the_others(sizes.to_dataset())
+    options: dict[str, Any] = {"design": design, "caption": caption, "warning": warning}
     labels = ("generation", "effective size")
     return curve_figure(curves, "generation", colour_dim(values, None), labels, **options)
 

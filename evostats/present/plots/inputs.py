@@ -64,7 +64,8 @@ def infinities(samples: Samples, error: bool) -> dict[str, str]:
     """Name the line of the worst values, as keywords of `fit_axis`."""
     if samples.violations is not None:
         return {"infinity" if error or samples.sign == 1 else "minus_infinity": "infeasible"}
-    return {"infinity": "never"} if samples.role.is_runtime else {}
+    is_time = samples.role.name in ("takeover_time", "dominance_time")
+    return {"infinity": "never"} if samples.role.is_runtime or is_time else {}
 
 
 def reading_notes(samples: Samples) -> list[str]:

@@ -5,7 +5,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.measures.lineage.walk import ALL_BIRTHS
-from evostats.present.sentences.lineage import known
+from evostats.present.sentences.lineage import known, lacks_births
 from evostats.present.sentences.lineage_extent import known_in, left_out, traced_part
 from evostats.present.wording import count, format_number, p_equals
 
@@ -19,7 +19,7 @@ def causes(part: xr.Dataset, subject: str, sign: float, alpha: float) -> str:
     texts = [_test(part, alpha)]
     if not np.isnan(_joint_pvalue(part)):
         texts[0] += left_out(part, part["pvalue"])
-    has_means = "response" in part and not (_lacks_births(part) or np.isnan(_joint_pvalue(part)))
+    has_means = "response" in part and not (lacks_births(part) or np.isnan(_joint_pvalue(part)))
     if has_means:
         texts.append(_shares(part, subject))
     if "champion_share" in part:
@@ -28,10 +28,6 @@ def causes(part: xr.Dataset, subject: str, sign: float, alpha: float) -> str:
     if selected and not ending and has_means and not traced_part(part, "response"):
         ending = _balance(part, sign)
     return " ".join(filter(None, [*texts, ending]))
-
-
-def _lacks_births(part: xr.Dataset) -> bool:
-    return bool((part["logged_births"] < ALL_BIRTHS).any())
 
 
 def _joint_pvalue(part: xr.Dataset) -> float:
@@ -60,7 +56,7 @@ def _test(part: xr.Dataset, alpha: float) -> str:
             f"Selection drove the search: the better left more offspring than chance ({joint})"
             f"{alone if len(pvalues) > 1 else ''}."
         )
-    if _lacks_births(part):
+    if lacks_births(part):
         return (
             "The log lacks the offspring that were dropped, so it cannot show what selection did."
         )
@@ -110,10 +106,11 @@ def _ending(part: xr.Dataset, selected: bool) -> str:
     """Say from when on most runs only drifted, and from when on they had converged."""
     if "pvalue" not in part:
         return ""
-    drift, converged = (_median_moment(known(part[n])) for n in ("drift_from", "converged_from"))
+    drift = _median_moment(known(part["drift_from"].fillna(np.inf).where(part["pvalue"].notnull())))
+    converged = _median_moment(known(part["converged_from"]))
     runs = "most runs" if part["pvalue"].count() > 1 else "the run"
     texts = []
-    if selected and drift < converged and not _lacks_births(part):
+    if selected and drift < converged and not lacks_births(part):
         texts.append(f"From about generation {format_number(drift)} on, {runs} only drifted.")
     if converged < np.inf:
         texts.append(
@@ -125,7 +122,9 @@ def _ending(part: xr.Dataset, selected: bool) -> str:
 
 def _balance(part: xr.Dataset, sign: float) -> str:
     """Say from when on selection did no more than undo the harm of variation."""
-    steps = -sign * part[["response", "price_selection"]].mean("run").dropna("generation")
+    terms = part[["response", "price_selection"]].dropna("generation", how="all")
+    # A run that has ended keeps its mean, so its later steps are 0.
+    steps = -sign * terms.dropna("run", how="all").fillna(0).mean("run")
     gains, chosen = steps["response"].values, steps["price_selection"].values
     gained = np.cumsum(gains)
     # The last generation alone would be too noisy.
@@ -136,6 +135,8 @@ def _balance(part: xr.Dataset, sign: float) -> str:
         return "The population's mean was still improving in the last third."
     when = f"By generation {format_number(steps['generation'][end - 1])}"
     text = f"{when}, the mean had made {_NEARLY_ALL:.0%} of its gain."
+    if terms["response"].dropna("run", how="all").isel(generation=-1).isnull().any():
+        text = f"{text[:-1]}, where a run that has ended keeps its last mean."
     if chosen[end:].sum() > 2 * abs(gains[end:].sum()):
         text += " After that, selection mostly made up for what the children lost."
     return text

@@ -9,6 +9,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.names import factors
+from evostats.measures.intervals import INTERVAL, require_one_interval
 from evostats.measures.lineage.effective_size import harmonic_mean
 from evostats.measures.lineage.walk import ALL_BIRTHS
 from evostats.present.outcomes import described
@@ -28,6 +29,10 @@ from evostats.results.records import record
 
 _NO_DATA = "No run has the lineage for this."
 _ONE = re.compile(r"(?<= )1 (use|birth|individual|improvement|generation|(?:\w+ )?node)s\b")
+_AVERAGES = {
+    "selection": " The changes are means over the runs. The intensity is the median of the runs' "
+    "means, with its quartiles."
+}
 _OWN_DIMS = ("operator", "founder", "ancestor")
 
 
@@ -36,13 +41,17 @@ def sentences(result: xr.Dataset, lines: Lines) -> str:
     kind = kind_of(result)
     assert kind is not None
     word, method = _WORDS[kind.name]
+    if "logged_births" not in result.coords:  # else the text tells of the gaps
+        require_one_interval(result)
     result = grouped(with_extents(result))
     own = [dim for dim in _OWN_DIMS if dim in kind.dims]
     groups = [dim for dim in factors(result) if dim not in own]
     text = lines(result.drop_vars("significant", errors="ignore"), groups, word)
     text = _ONE.sub(r"1 \1", text).replace(" 1 founders have", " 1 founder has")
     if result.sizes.get("run", 1) > 1:
-        method += " Numbers are medians over the runs, with their quartiles."
+        method += _AVERAGES.get(
+            kind.name, " Numbers are medians over the runs, with their quartiles."
+        )
     parts = [text, unlogged_births(result), method.format(subject=record(result, "subject"))]
     return ("\n" if "\n" in text else " ").join(part for part in parts if part)
 
@@ -67,21 +76,35 @@ def effective_sizes(sizes: xr.DataArray, lines: Lines) -> str:
     return ("\n" if "\n" in text else " ").join([text, method])
 
 
+def lacks_births(result: xr.Dataset) -> bool:
+    """Tell whether the log showed that some run lacks offspring."""
+    return "logged_births" in result.variables and bool(
+        (result["logged_births"] < ALL_BIRTHS).any()
+    )
+
+
 def unlogged_births(result: xr.Dataset) -> str:
     """Say what it means that a log lacks the offspring that selection dropped."""
-    if "logged_births" not in result.coords or not (result["logged_births"] < ALL_BIRTHS).any():
+    if "logged_births" not in result.coords:
         return ""
-    shares = result["logged_births"].values
-    shares = shares[shares < ALL_BIRTHS]
+    logged, texts = result["logged_births"], []
     consequence = {
-        "selection": "Selection among the others counts as transmission",
-        "neutrality": "The test cannot see selection among the others",
-        "operators": "Success rates and gains need the failures too",
+        "selection": "selection among the others counts as transmission",
+        "neutrality": "the test cannot see selection among the others",
+        "operators": "uses count only those, and success rates and gains need the failures too",
     }[record(result, "measure")]
-    return (
-        f"In {count(len(shares), 'run')}, the log may hold only {np.median(shares):.0%} of the "
-        f"births with their values. {consequence}."
-    )
+    if len(shares := logged.values[logged.values < ALL_BIRTHS]):
+        held = f"{np.median(shares):.0%} of the births with their values"
+        if not np.median(shares):
+            held = "the births that were selected, since none of them lost"
+        runs = count(len(shares), "run")
+        texts.append(f"In {runs}, the log may hold only {held}. {consequence.capitalize()}.")
+    if (logged.isnull() & result.coords.get(INTERVAL, logged).notnull()).any():
+        texts.append(
+            "Without evaluations, a log cannot show that it holds every birth. If it holds only "
+            f"the selected, as under plus selection, {consequence}."
+        )
+    return " ".join(texts)
 
 
 def typical(values: Array, form: Callable[[Any], str] | None = None) -> str:
@@ -168,7 +191,8 @@ def _neutrality(part: xr.Dataset) -> str:
             f"{_number(alpha * len(pvalues))}. z is {typical(statistics)}."
         )
     text += left_out(part, part["pvalue"])
-    text += _from_when(part["drift_from"], "selection no longer shows")
+    fading = part["drift_from"].fillna(np.inf).where(part["pvalue"].notnull())
+    text += _from_when(fading, "selection no longer shows")
     text += _from_when(part["converged_from"], "all members are equal")
     traced = known(part["traced"].where(part["pvalue"].notnull()))
     if np.median(traced) < 0.95:
@@ -188,7 +212,11 @@ def _from_when(moments: xr.DataArray, what: str) -> str:
 def takeover_times(times: xr.DataArray, lines: Lines) -> str:
     """Word how often and when the best founder's line took over."""
     groups = grouped(with_extents(times.to_dataset(name="time")))
-    return lines(groups, factors(groups), lambda part: _taken_over("The best", part) or _NO_DATA)
+    text = lines(groups, factors(groups), lambda part: _taken_over("The best", part) or _NO_DATA)
+    method = "Descent goes by first parents."
+    if groups.sizes.get("run", 1) > 1:
+        method += " Generations are medians over the runs that were taken over, with quartiles."
+    return ("\n" if "\n" in text else " ").join([text, method])
 
 
 def _taken_over(whose: str, part: xr.Dataset) -> str:

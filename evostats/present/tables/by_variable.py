@@ -1,12 +1,16 @@
 """The layout that fits any result: a column for each variable."""
 
-from collections.abc import Hashable
+import collections
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from evostats.present.captions import comparatives, is_adjusted
+from evostats.present.outcomes import described
 from evostats.present.tables.bold import beaten_rows, best_as_printed, sign_of
 from evostats.present.tables.columns import heading, number_style, speller
 from evostats.present.tables.frames import Tabulated
@@ -15,8 +19,10 @@ from evostats.present.tables.options import Options
 from evostats.present.tables.rows import labels_of, sections_of, stub_cells
 from evostats.present.tables.sheet import Cell, Section, Sheet
 from evostats.present.wording import INFINITE_MEAN, format_label, slice_name
+from evostats.results.kinds import is_test
 
-_MOST_SLICES_IN_NOTE = 6
+_MOST_SLICES_IN_NOTE, _MOST_GROUPS = 6, 30
+_OVER_RUNS = {"median": "median", "q1": "Q1", "q3": "Q3"}
 
 
 def by_variable(table: Tabulated, options: Options) -> Sheet:
@@ -28,20 +34,62 @@ def by_variable(table: Tabulated, options: Options) -> Sheet:
         names = [name for name in frame if not (statistics and name in table.shared)]
         header = [heading(table, name) for name in names]
         columns = [_column(table, name, options) for name in names]
+        spellers = {name: speller(table, name, options) for name in names}
     else:
         header = [format_label(x) if across == "b" else slice_name({across: x}) for x in frame]
         spell = speller(table, next(iter(table.result)), options)
         columns = [[Cell(spell(x)) for x in values] for values in frame.to_numpy().T]
+        spellers = dict.fromkeys(frame, spell)
     rows = labels_of(frame.index)
     dims = [dim for dim in frame.index.names if dim is not None and dim != options.split]
     sections = []
     for title, positions in sections_of(rows, table.result, options.split).items():
         stubs = stub_cells([rows[i] for i in positions], dims)
         values = [[column[i] for column in columns] for i in positions]
-        sections.append(Section(title, [a + b for a, b in zip(stubs, values, strict=True)]))
+        totals = (
+            _over_runs(frame.iloc[positions], dims, spellers) if _is_per_run(table, dims) else []
+        )
+        body = [a + b for a, b in zip(stubs, values, strict=True)]
+        sections.append(Section(title, body, totals))
     has_bold = any(cell.bold for column in columns for cell in column)
     note = " ".join(["The best value is bold."] * has_bold + _legend(table))
     return Sheet([*map(str, dims), *header], sections, len(dims), "", note, statistics)
+
+
+def _is_per_run(table: Tabulated, dims: list[Hashable]) -> bool:
+    """Tell a measure that has one row for each run of a group."""
+    is_measure = table.family in (None, "lineage") and not is_test(table.result)
+    within_runs = {"generation", "individual", "gene", "founder", "ancestor"}
+    return is_measure and "run" in dims and not within_runs & {*dims}
+
+
+def _over_runs(
+    frame: pd.DataFrame, dims: list[Hashable], spellers: Mapping[Any, Callable[[Any], str]]
+) -> list[list[Cell]]:
+    """Give each group's median and quartiles. Verdicts are counted, and p-values left alone."""
+    rows, members = labels_of(frame.index), collections.defaultdict(list)
+    outer = [dim for dim in dims if dim != "run"]
+    for position, row in enumerate(rows):
+        members[tuple(row[dim] for dim in outer)].append(position)
+    if len(members) > _MOST_GROUPS:
+        return []
+    totals = []
+    for positions in members.values():
+        columns = []
+        for name, spell in spellers.items():
+            values, texts = frame[name].to_numpy()[positions], ["", "", ""]
+            if values.dtype == bool:
+                texts[0] = f"{values.sum()} of {len(values)}"
+            elif values.dtype.kind in "iuf" and name != "pvalue":
+                summary = described(xr.DataArray(values.astype(float), dims="run"))
+                numbers = [summary[key].item() for key in _OVER_RUNS]
+                # Between two whole numbers lies a half, which their style would round away.
+                halved = (values[np.isfinite(values)] % 1 == 0).all()
+                texts = [f"{x:.1f}" if halved and x % 1 > 0 else spell(x) for x in numbers]
+            columns.append(list(map(Cell, texts)))
+        labels = [{**rows[positions[0]], "run": word} for word in _OVER_RUNS.values()]
+        totals += [[*a, *b] for a, *b in zip(stub_cells(labels, dims), *columns, strict=True)]
+    return totals
 
 
 def _as_shown(table: Tabulated) -> pd.DataFrame:
@@ -109,6 +157,10 @@ def _legend(table: Tabulated) -> list[str]:
             notes.append("The interval is not adjusted, so it can leave out 0.5 beside an =.")
     if table.family == "angle" and {"angle", "low", "high"} <= {*frame}:
         notes.append("Low and high: the 90% interval of the larger mean angle less the smaller.")
+    if "drift_from" in frame:
+        notes.append(
+            "Selection fades: the generation from which it no longer shows; n/a if it never showed."
+        )
     if "feasible_rate" in frame and "mean" in frame:
         notes.append("An infeasible run has no value, so a group with one has no mean.")
     elif table.family == "summary" and np.isinf(frame.get("mean", 0)).any():

@@ -48,6 +48,8 @@ _HEADINGS = {
     "critical_difference": "CD",
     "lilliefors": "Lilliefors D",
     "lilliefors_pvalue": "its p",
+    "drift_from": "selection fades",
+    "converged_from": "all equal from",
     "deficit": "b's lead",
     "hypervolume_a12": "HV A12",
     "hypervolume_pvalue": "HV p",
@@ -101,7 +103,8 @@ def speller(table: Tabulated, name: Hashable, options: Options) -> Callable[[Any
             return lambda p: "≤ 0.001" if p <= 0.001 else inside(p)
         return pvalue_style(values.astype(float), alpha, options.notation)
     style = number_style(table, name, options)
-    if name in ("ert", "fixed_target") or str(name).endswith("_from"):
+    is_time = name in ("ert", "fixed_target", "takeover_time", "dominance_time")
+    if is_time or str(name).endswith("_from") or (name, table.family) == ("time", "lineage"):
         return lambda value: "never" if value == np.inf else style(value)
     if "feasible_rate" in table.frame and name in ("median", "q1", "q3", "min", "max"):
         return lambda value: "infeasible" if np.isinf(value) else style(value)

@@ -15,11 +15,13 @@ from evostats.kernels.blocks import Array
 from evostats.log.marks import source_name
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import default_by, outcome_variables, role_of, unused_name
+from evostats.measures.intervals import require_one_interval
 from evostats.present.captions import method_line
 from evostats.present.landmarks import at_landmarks
 from evostats.present.marks import pair_marks
 from evostats.present.outcomes import outcomes
 from evostats.present.references import reference_words
+from evostats.present.sentences.lineage import unlogged_births
 from evostats.present.slices import (
     MOMENTS,
     along_pairs,
@@ -111,6 +113,8 @@ def result_of(data: Log, *, with_spread: bool = False) -> xr.Dataset:
 
 def tabulated(result: xr.Dataset, *, is_variable: bool = False) -> Tabulated:
     """Choose the layout by the result's family."""
+    if is_variable or "logged_births" not in result.coords:  # else the caption tells of the gaps
+        require_one_interval(result)
     if is_variable and len(result) == 1:
         found = Tabulated(_grid(result, str(*result)), result, None)
     else:
@@ -305,4 +309,5 @@ def _caption(found: Tabulated) -> str:
     senses = [sense_words(values.attrs.get("sense")) for values in result.values()]
     sense = next(filter(None, senses), "")
     words = f"{words} ({sense})." if sense else f"{words}."
-    return f"{words} {reference_words(result)}".rstrip()
+    births = unlogged_births(result) if found.family == "lineage" else ""
+    return " ".join(filter(None, [words, births, reference_words(result)]))
