@@ -161,7 +161,7 @@ class Role:
             form = "the population's share of {}" if shares else _SCORE_WORDS.get(score)
             form = f"the {score} of {{}}" if self.quantity == "derived" and not form else form
             words = (form or f"{score} {{}}").format(words)
-        details = [None if self.is_derived else "measure", "averaged", "among"]
+        details = ["averaged", "among"] if self.is_derived else ["measure", "averaged", "among"]
         if found := [self.attrs[name] for name in details if name in self.attrs]:
             words += f" ({', '.join(found)})"
         if self.quantity in ("derived", "truth") or self.name == MIXTURE:

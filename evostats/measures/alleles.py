@@ -131,4 +131,4 @@ def _dominated(kind: str, level: float, block: Block) -> Array:
 def _first(generations: Array, so_far: Array, states: Array) -> tuple[Array, Array]:
     state = states.max(axis=1)
     times: Array = np.choose(state, [np.nan, np.inf, generations[states.argmax(axis=1)]])
-    return times, mean_intervals(so_far, states.any(axis=2))
+    return times, mean_intervals(so_far, states.max(axis=2) > 0)

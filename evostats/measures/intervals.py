@@ -46,7 +46,7 @@ def require_one_interval(log: xr.Dataset, var: str = "", groups: Sequence[str] =
     role, intervals = role_of(log, var or str(next(iter(log)))), log[INTERVAL].compute()
     if MEASURED not in role.attrs or not (intervals.size and are_unequal(intervals.values.ravel())):
         return
-    for name in groups or [default_by(log, log.sizes, must_be_clear=False)]:
+    for name in groups or [default_by(log, log.sizes, must_be_clear=False) or ""]:
         if name not in intervals.coords or not intervals[name].ndim:
             continue
         if name in intervals.dims:

@@ -189,7 +189,7 @@ def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:
         return None
     logged = has_id | boxes["alive"]
     # `where` leaves the ids of the last generations when it cuts a run short.
-    logged[len(logged) - boxes["alive"].any(axis=1)[::-1].argmax() :] = False
+    logged[len(logged) - np.flip(boxes["alive"].any(axis=1)).argmax() :] = False
     sizes = np.count_nonzero(logged, axis=1)
     positions = np.flatnonzero(sizes)
     starts = np.append(0, np.cumsum(sizes[positions]))
