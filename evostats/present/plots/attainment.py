@@ -184,7 +184,7 @@ def differences(result: xr.Dataset, /, *, design: Design) -> Drawn:
 def _finished(canvas: Canvas, result: xr.Dataset, projected: bool) -> Drawn:
     caption = "The share of the first group's runs that attain each goal, less that of the second."
     warning = _SECTION if projected else ""
-    legend = [key("significant", color=INK, linewidth=thick(0.8))]
+    legend = [key("significant", color=INK, linewidth=thick(0.55))]
     legend += [key("largest significant difference", **_RING)]
     warning = f"{warning} {cost_warning(result)}"
     return canvas.finish(legend, caption=caption, warning=warning, result=result)
@@ -210,9 +210,9 @@ def _difference_map(space: Space, both: xr.Dataset, by: str, *, outlined: bool) 
     mesh = space.ax.pcolormesh(xs, ys, difference, cmap=colours, vmin=-1, vmax=1, rasterized=True)
     significant = abs(difference) > both["critical"].item() + 1e-9
     # The largest differences have the darkest colours, on which ink needs a pale edge.
-    halo: list[Any] = [withStroke(linewidth=thick(2), foreground="white")]
+    halo: list[Any] = [withStroke(linewidth=thick(1.1), foreground="white")]
     if outlined and significant.any():
-        outline = space.ax.contour(xs, ys, significant, [0.5], colors=INK, linewidths=thick(0.8))
+        outline = space.ax.contour(xs, ys, significant, [0.5], colors=INK, linewidths=thick(0.55))
         outline.set_path_effects(halo)
     # Between fronts that have converged, the region can be thinner than a pixel.
     if both["significant"]:
