@@ -105,12 +105,12 @@ def _of_measure(values: Log) -> _Overview:
     """Word a measure that has one number for each run, or a curve."""
     overview, data = _of_log(values), named_dataset(values)
     is_plain = set(data.dims) <= {"run", "generation", *factors(data)}
-    if not (is_plain and overview.calls and _is_at_hand(data, _MOST_VALUES_OF_RESULT)):
+    if not (is_plain and _is_at_hand(data, _MOST_VALUES_OF_RESULT)):
         return overview
-    calls = {"overview": ["table()", "plot()"], "comparing": overview.calls.get("comparing", [])}
-    if "first" in overview.calls:
-        calls["to call one end better"] = overview.calls["first"]
-    return _Overview(paragraph(values).split("\n"), calls={k: x for k, x in calls.items() if x})
+    calls = overview.calls | {"overview": ["table()", "plot()"]}
+    if "first" in calls:
+        calls["to call one end better"] = calls.pop("first")
+    return _Overview(paragraph(values).split("\n"), calls=calls)
 
 
 def _of_log(data: Log) -> _Overview:

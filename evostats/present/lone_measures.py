@@ -6,15 +6,22 @@ from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import role_of
 from evostats.measures.distance import is_drift
-from evostats.results.kinds import kind_of
+from evostats.results.kinds import is_test
+from evostats.results.records import record_array
 
 
 def as_measured(data: Log) -> Log:
     """Take a measure out of the Dataset in which `read` returns it, and pass all else through."""
-    if not isinstance(data, xr.Dataset) or len(data) != 1 or kind_of(data):
+    if is_test(data) or (isinstance(data, xr.Dataset) and len(data) != 1):
         return data
-    (only,) = data.values()
-    return only if only.attrs.get(MEASURED) == only.name or is_drift(only) else data
+    (only,) = data.values() if isinstance(data, xr.Dataset) else [data]
+    if MEASURED not in only.attrs:
+        return only if is_drift(only) else data
+    if only is not data and only.attrs[MEASURED] != only.name:
+        return data
+    # One variable of a result, such as the intensity of selection, is no longer that result.
+    kind = record_array(only, "measure")
+    return only if kind is None else only.drop_vars(str(kind.name))
 
 
 def measure_name(values: xr.DataArray) -> str:

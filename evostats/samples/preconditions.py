@@ -95,7 +95,7 @@ def _unequal_costs(
     )
     known = costs.unit == EVALUATIONS and not (np.isnan(had) & (samples.n > 0)).any()
     shared = _shared_budgets(samples, costs)
-    if known and samples.role.may_favour_short_runs and moment.course.clock is None:
+    if known and samples.role.may_favour_short_runs:
         least = np.nanmin(costs.most[index])
         remedy = f"Take the measure of log.where(log.evaluations <= {least:.0f})"
     elif known and moment.course.clock is not None:

@@ -18,9 +18,10 @@ def drawn(data):
     return ax.get_ylabel(), [np.asarray(line.get_ydata()).tobytes() for line in ax.lines]
 
 
-@pytest.mark.parametrize("name", ["effective_size", "takeover_time", "online"])
+@pytest.mark.parametrize("name", ["effective_size", "takeover_time", "online", "selection"])
 def test_a_saved_measure_is_shown_as_the_original(log, name, tmp_path):
     measure = getattr(log.evo, name)()
+    measure = measure.intensity if name == "selection" else measure
     measure.evo.save(tmp_path / "measure.nc")
     again = evostats.read(tmp_path / "measure.nc").load()
     assert again.evo.describe() == measure.evo.describe()

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from evostats.log.roles import USUAL_GROUPS, run_labels
 from evostats.present.captions import comparatives, is_adjusted
 from evostats.present.outcomes import described
 from evostats.present.tables.bold import beaten_rows, best_as_printed, sign_of
@@ -60,7 +61,9 @@ def _is_per_run(table: Tabulated, dims: list[Hashable]) -> bool:
     """Tell a measure that has one row for each run of a group."""
     is_measure = table.family in (None, "lineage") and not is_test(table.result)
     within_runs = {"generation", "individual", "gene", "founder", "ancestor"}
-    return is_measure and "run" in dims and not within_runs & {*dims}
+    # Where only a label of the runs tells the groups apart, a median would pool them.
+    is_pooled = bool({*USUAL_GROUPS} & {*run_labels(table.result)})
+    return is_measure and not is_pooled and "run" in dims and not within_runs & {*dims}
 
 
 def _over_runs(
