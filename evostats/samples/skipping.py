@@ -113,7 +113,8 @@ def _skipped_generations(course: Course) -> xr.Variable:
 
 def _at(scores: xr.Variable, log: xr.Dataset, part: xr.Dataset) -> xr.Variable:
     """Select the scores of a part of the log's generations."""
-    return scores.isel(generation=log.get_index("generation").get_indexer(part["generation"]))
+    positions = log.get_index("generation").get_indexer(part.get_index("generation"))
+    return scores.isel(generation=positions)
 
 
 def _refusal(samples: Samples, skipped: xr.Variable, group: int) -> UnsafeVerdictError:
