@@ -55,7 +55,6 @@ PROFILE = built_in(
 
 # Stands for the running time of a cut run that is supposed to go on to the end, and fail.
 _FAILS_AT_THE_END = -np.inf
-_END = "end of a run"
 
 
 class _Plan(NamedTuple):
@@ -245,30 +244,44 @@ def _relative_target(
     sign, optimum = values.sign("profile"), optimum_when_asked(log, values.role)
     bests = generation_scores(log, values, "best_so_far")
     require_improving_curves(log, values.role, bests)
-    inputs = [(spanning(bests, {"generation": 1}), ("generation",))]
-    ends = functools.partial(_finite_ends, sign)
-    losses = over_rows(ends, inputs, [{_END: 2}])[0].compute()
-    losses = losses if optimum is None else losses - sign * optimum.compute()
-    losses = losses.where(abs(losses) < np.inf)
     group = resolve_suite(log, values, PROFILE, options).group
-    pooled = [dim for dim in losses.dims if dim in ("run", _END, group)]
-    start = losses.fillna(-np.inf).max(pooled)
+
+    def of_runs(loss_of: Callable[[float, Array], Array]) -> xr.Variable:
+        inputs = [(spanning(bests, {"generation": 1}), ("generation",))]
+        losses = over_rows(functools.partial(loss_of, sign), inputs)[0].compute()
+        losses = losses if optimum is None else losses - sign * optimum.compute()
+        finite: xr.Variable = losses.where(abs(losses) < np.inf)
+        return finite
+
+    firsts = of_runs(_first_finite)
+    pooled = [dim for dim in firsts.dims if dim in ("run", group)]
+    start = firsts.fillna(-np.inf).max(pooled)
     start = start.where(start > -np.inf, 0)
     words = f"{tolerance:g} of the way from {{}} to the worst first record of any run"
     if optimum is not None:
         return optimum + sign * tolerance * start, words.format("the optimum")
-    best = losses.fillna(start).min(pooled)
+    best = of_runs(_last_finite).fillna(start).min(pooled)
     return sign * (best + tolerance * (start - best)), words.format("the best value seen")
 
 
-def _finite_ends(sign: float, curves: Array) -> Array:
-    """Return the first and the last finite loss of each row's best so far."""
-    ends = sign * np.stack([curves[:, 0], kernels.curves.best(floats(curves), sign)], axis=1)
-    unusual = ~np.isfinite(ends).all(axis=1)
-    so_far = np.fmin.accumulate(sign * curves[unusual], axis=1)
-    finite = np.where(np.isfinite(so_far), so_far, np.nan)
-    ends[unusual, 0], ends[unusual, 1] = np.fmax.reduce(finite, 1), np.fmin.reduce(finite, 1)
-    return np.asarray(ends)
+def _first_finite(sign: float, curves: Array) -> Array:
+    """Return the first finite loss of each row's best so far."""
+    first = sign * curves[:, 0].astype(float)
+    unusual = ~np.isfinite(first)
+    first[unusual] = np.fmax.reduce(_finite_so_far(sign * curves[unusual]), axis=1)
+    return first
+
+
+def _last_finite(sign: float, curves: Array) -> Array:
+    last = sign * kernels.curves.best(floats(curves), sign)
+    unusual = ~np.isfinite(last)
+    last[unusual] = np.fmin.reduce(_finite_so_far(sign * curves[unusual]), axis=1)
+    return last
+
+
+def _finite_so_far(losses: Array) -> Array:
+    so_far = np.fmin.accumulate(losses, axis=1)
+    return np.where(np.isfinite(so_far), so_far, np.nan)
 
 
 def _running_times(
