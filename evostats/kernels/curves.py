@@ -93,12 +93,12 @@ def checksums(values: Array) -> Array:
     """Give equal rows the same finite number, and others seldom. Padding adds nothing."""
     sums = np.empty(len(values), np.float64)
     for row in range(len(values)):
-        total = 0.0
+        # Integers wrap round, so their sum is the same in any order, and vectorises.
+        total = 0
         for i in range(values.shape[1]):
-            # The weights tell when a step was made, and are too small for any sum to overflow.
-            term = (i + np.pi) * 1e-20 * values[row, i]
-            total += term if abs(term) < np.inf else 0.0
-        sums[row] = total
+            bits = np.float64(values[row, i]).view(np.int64)
+            total += (bits + (bits >> 32)) * (i + 1) if values[row, i] == values[row, i] else 0
+        sums[row] = total % 2**53  # as much as a float holds
     return sums
 
 
