@@ -138,25 +138,28 @@ def areas(shape, goals):
 
 
 def scores_of_suites(shape, goal):
-    log, errors, clock = study(*shape)
+    log, logged, clock = study(*shape)
     evo = log.evo
+
+    def of_bests(peer):
+        return lambda: peer(logged.min(axis=4) if logged.ndim > 4 else logged)
 
     def shares(costs, levels):
         ordered = np.sort(costs.reshape(len(costs), -1))
         return np.array([np.searchsorted(own, levels, "right") / len(own) for own in ordered])
 
-    def performance():
+    def performance(errors):
         times = hitting_times(errors, clock, 1e-3)
         ert = np.minimum(times, clock[..., -1]).sum(axis=-1) / np.isfinite(times).sum(axis=-1)
         return ert / ert.min(axis=0)
 
-    def data():
+    def data(errors):
         target = 1e-3 * errors[..., :1].max(axis=(0, 2), keepdims=True)
         return hitting_times(errors, clock, target) / 11
 
     def profile(costs):
         def peer():
-            found = costs()
+            found = of_bests(costs)()
             return found, shares(found, np.unique(found))
 
         def agree(ours, peer):
@@ -164,13 +167,13 @@ def scores_of_suites(shape, goal):
 
         return peer, agree
 
-    def cec_2022():
+    def cec_2022(errors):
         times = hitting_times(errors, clock, 1e-8)
         keys = np.where(np.isfinite(times), -1 / times, errors.min(axis=-1)).swapaxes(0, 1)
         ranks = stats.rankdata(-keys.reshape(shape[1], -1), axis=1).reshape(keys.shape)
         return (ranks.sum(axis=2) - shape[2] * (shape[2] + 1) / 2).sum(axis=0)
 
-    def robustness():
+    def robustness(errors):
         """Friedman's ranks and Wilcoxon's tests of the pairs, for each variation."""
         best = np.minimum.accumulate(errors, axis=-1)
         earlier = [best[..., int(share * shape[3])] for share in (0.1, 0.25, 0.5)]
@@ -189,10 +192,10 @@ def scores_of_suites(shape, goal):
     rows = {
         "profile": (lambda: evo.profile(target=1e-3), *profile(performance)),
         "profile of data": (lambda: evo.profile(kind="data"), *profile(data)),
-        "cec_score": (lambda: evo.cec_score(2022), cec_2022, same("score")),
+        "cec_score": (lambda: evo.cec_score(2022), of_bests(cec_2022), same("score")),
         "robustness": (
             evo.robustness,
-            robustness,
+            of_bests(robustness),
             lambda ours, peer: close(ours.mean_rank[0], peer),
         ),
     }
@@ -200,11 +203,17 @@ def scores_of_suites(shape, goal):
         yield Case(name, words(shape), "NumPy and SciPy", *row, goal)
 
 
-def checks(shape, name):
+def checks(shape, name, discrete=False):
     """A call beside itself with its checks of meaning and cost taken out."""
-    call = getattr(study(*shape)[0].evo, name)
+    log, errors, _ = study(*shape)
+    if discrete:
+        log["fitness"] = log.fitness.copy(data=np.floor(np.log10(errors) + 6).clip(0))
+    call = getattr(log.evo, name)
     resolving = importlib.import_module("evostats.samples.resolve")
-    names = ("require_consistent", "with_lost_runs", "with_copies", "_at_equal_cost")
+    names = (
+        *("require_consistent", "with_lost_runs", "with_copies", "_at_equal_cost"),
+        *("with_doubts_of_skipping", "with_doubts_of_lag", "at_stored_digits"),
+    )
 
     def unchecked():
         with (
@@ -216,7 +225,8 @@ def checks(shape, name):
     def agree(ours, peer):
         close(ours.pvalue, peer.pvalue)
 
-    return Case(name, words(shape), "itself, without checks", call, unchecked, agree, 1 / 1.1)
+    size = words(shape) + (", few distinct values" if discrete else "")
+    return Case(name, size, "itself, without checks", call, unchecked, agree, 1 / 1.1)
 
 
 def cases():
@@ -228,7 +238,9 @@ def cases():
     yield from areas(large, (50, 2))
     yield from areas(small, (1, None))
     yield from scores_of_suites(large, 2)
+    yield from scores_of_suites((6, 20, 25, 200, 50), 2)
     yield from scores_of_suites(small, None)
     yield checks(large, "compare")
+    yield checks(large, "kruskal", discrete=True)
     yield checks((5, 10, 30, 200, 100), "kruskal")
     yield checks((8, 2000, 30, 20), "mannwhitney")

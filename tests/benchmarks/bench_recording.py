@@ -7,6 +7,7 @@ import numpy as np
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
+from scipy.optimize import differential_evolution, rosen
 
 import evostats
 from tests.benchmarks.harness import Case
@@ -27,7 +28,31 @@ def agree(rec, result):
     np.testing.assert_equal(rec.to_dataset().fitness.min().item(), result.F[0])
 
 
+def wrapping():
+    def evolve(objective):
+        return differential_evolution(objective, [(-5, 5)] * 10, maxiter=30, polish=False, rng=1)
+
+    def ours():
+        rec = evostats.Recorder("min")
+        with rec.run() as run:
+            evolve(run.wrap(rosen))
+        return rec
+
+    return Case(
+        "run.wrap",
+        "SciPy's DE on Rosenbrock's function, 4,650 evaluations",
+        "no recording",
+        ours,
+        lambda: evolve(rosen),
+        lambda rec, result: np.testing.assert_equal(
+            float(rec.to_dataset().fitness.min()), result.fun
+        ),
+        1 / 1.1,
+    )
+
+
 def cases():
+    yield wrapping()
     with tempfile.TemporaryDirectory() as folder:
         for size, genes in [(20, 10), (100, 10), (500, 50)]:
             shape = f"pymoo GA on the sphere, 50 generations of {size} x {genes}"

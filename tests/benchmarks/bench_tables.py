@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 import xarray as xr
 
-from evostats.io import from_dataframe, read, save, to_dataframe
+from evostats.io import from_dataframe, inspect, read, save, to_dataframe
 from tests.benchmarks.harness import Case
 
 KEYS = ["algorithm", "run", "generation", "individual"]
@@ -62,6 +62,16 @@ def cases():
         unquoted = pyarrow.csv.WriteOptions(quoting_style="none")
         pyarrow.csv.write_csv(pa.Table.from_pandas(large), folder / "large.csv", unquoted)
         yield file_case(folder / "large.csv", "CSV, 5 million rows", pd.read_csv, goal=2.5)
+        yield Case(
+            "inspect",
+            "CSV, 5 million rows",
+            "pandas.read_csv + nunique of the keys",
+            lambda: inspect(folder / "large.csv", sense="min"),
+            lambda: pd.read_csv(folder / "large.csv")[KEYS].nunique(),
+            lambda ours, peer: np.testing.assert_equal(
+                len(ours.factors["algorithm"]), peer.iloc[0]
+            ),
+        )
         large.to_parquet(folder / "large.parquet")
         yield file_case(folder / "large.parquet", "Parquet, 5 million rows", pd.read_parquet)
         medium.to_json(folder / "log.jsonl", orient="records", lines=True, double_precision=15)

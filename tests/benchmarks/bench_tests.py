@@ -13,6 +13,7 @@ from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.diagnostic import lilliefors
 from statsmodels.stats.multitest import multipletests
 
+from tests.benchmarks.bench_benchmarking import study
 from tests.benchmarks.harness import Case, close
 from tests.inference.oracles import c_squared
 from tests.logs import suite
@@ -71,11 +72,10 @@ def rank_tests(label, values, goals=(2, 2, 2), order=None):
     )
 
 
-def small():
-    log = suite(rng.normal(size=(3, 30)), dims=("algorithm", "run")).to_dataset()
-
+def small(size, log, ends=lambda fitness: fitness):
     def peer():
-        groups = [log.fitness.sel(algorithm=name).values for name in range(3)]
+        fitness = ends(log.fitness)
+        groups = [fitness.sel(algorithm=name).values for name in range(3)]
         return groups, scikit_posthocs.posthoc_dunn(groups, p_adjust="bonferroni")
 
     checks = {
@@ -87,7 +87,7 @@ def small():
     }
     for name, check in checks.items():
         baseline = ".sel and scikit-posthocs' Dunn"
-        yield Case(name, "3 x 30 runs", baseline, getattr(log.evo, name), peer, check, 1)
+        yield Case(name, size, baseline, getattr(log.evo, name), peer, check, 1)
 
 
 def spearman(algorithms, runs, generations):
@@ -259,7 +259,11 @@ def cases():
         "the same, float32, slices last", values.astype("f4"), order=("run", "algorithm", "problem")
     )
     yield from rank_tests("3 x 100,000 runs", rng.normal(size=(3, 1, 100_000)))
-    yield from small()
+    yield from small(
+        "3 x 30 runs", suite(values[:3, 0, :30], dims=("algorithm", "run")).to_dataset()
+    )
+    curves = study(3, 1, 30, 100)[0].isel(problem=0, drop=True)
+    yield from small("3 x 30 runs x 100 generations", curves, lambda f: f.min("generation"))
     yield from (spearman(*sizes) for sizes in [(2, 3000, 500), (2, 10, 100_000)])
     yield from (anytime(*sizes) for sizes in [(30, 200), (51, 2000)])
     yield from over_problems()
