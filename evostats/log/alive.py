@@ -46,6 +46,14 @@ def alive(log: xr.Dataset) -> xr.Variable:
     return _has_values(log)
 
 
+def without_dropped(log: xr.Dataset) -> xr.Dataset:
+    """Leave out of the populations those offspring that a lineage marks as ``dropped`` at birth."""
+    dropped = log.variables.get("dropped")
+    if dropped is None or "individual" not in dropped.dims or "individual_id" not in log.variables:
+        return log
+    return log.assign(alive=with_axes_noted(alive(log) & (dropped != 1))).drop_vars("dropped")
+
+
 def last_generations(log: xr.Dataset) -> xr.Variable | None:
     """Return the label of each run's last generation with a value; NaN for a run with none."""
     name = fitness_name(log)

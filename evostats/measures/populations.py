@@ -10,7 +10,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.alive import alive
+from evostats.log.alive import alive, without_dropped
 from evostats.log.genome import kind_of
 from evostats.log.names import require
 from evostats.measures.rows import Dims, over_rows, spanning
@@ -85,7 +85,7 @@ def populations_of(log: xr.Dataset, purpose: str, *, lone: bool = False) -> Popu
                 f"{dim!r}, only {genome.dims}. Log every individual, or rename the dimension."
             )
     kind, symbols = kind_of(genome), None
-    exists = alive(log)
+    exists = alive(log if lone else without_dropped(log))
     if "individual" in exists.dims and "individual" not in genome.dims:
         exists = exists.any("individual")
     if genome.dtype.kind not in "biuf":

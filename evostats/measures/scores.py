@@ -222,7 +222,8 @@ def generation_scores(log: xr.Dataset, values: Values, score: str) -> xr.Variabl
         return of_champions(log, values)
     if of_population == "best":
         return values.bests
-    return values.reduce(kernels.moments.means if score == "mean" else medians, "individual")[0]
+    centres = kernels.moments.means if score == "mean" else medians
+    return values.of_members(log).reduce(centres, "individual")[0]
 
 
 def mean_fitness(log: xr.Dataset, fitness: Values) -> xr.Variable:

@@ -70,6 +70,7 @@ def summary(
     if over == "individual":
         if score is not None:
             raise ValueError('score applies to a summary of runs. Add over="run".')
+        values = values.of_members(dataset)
         function, records["subject"] = _of_individuals, role.words("")
     else:
         records["score"] = score or role.score

@@ -10,7 +10,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.alive import alive, stated_alive, within_runs
+from evostats.log.alive import alive, stated_alive, within_runs, without_dropped
 from evostats.log.roles import Role, fitness_name, optimum_when_asked, role_of, unstated_optimum
 from evostats.measures.rows import floats, over_rows, spanning
 from evostats.ragged.array import is_ragged
@@ -58,6 +58,13 @@ class Values:
         index = {"generation": generations}
         mask = self.mask if self.mask is None else self.mask.isel(index, missing_dims="ignore")
         return replace(self, variable=self.variable.isel(index, missing_dims="ignore"), mask=mask)
+
+    def of_members(self, log: xr.Dataset) -> "Values":
+        """Mask the offspring that were dropped at birth, and so never joined a population."""
+        members = without_dropped(log)
+        if members is log or "individual" not in self.variable.dims:
+            return self
+        return replace(self, mask=alive(members))
 
     def sign(self, purpose: str) -> float:
         """Return the factor that turns these values into losses."""

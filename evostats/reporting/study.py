@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney
+from evostats.log.alive import without_dropped
 from evostats.log.names import Log, as_dataset, listing, require
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.roles import (
@@ -209,12 +210,14 @@ def _outcome(log: xr.Dataset, var: str, by: str | None, budget: float | None) ->
     if samples.group != "generation" and budget is None and samples.n.shape[-1] > 1:
         readings, unequal = _readings(log, samples)
     if samples.is_repeated:
+        log = without_dropped(log)
         log = log[
             [name for name in (values.name, "mean_fitness", "alive", "violation") if name in log]
         ]
     elif samples.records["unit"] == "run" and "individual" in values.variable.dims:
         log = _one_value_a_generation(log, values)
     elif var in log:
+        log = without_dropped(log) if samples.records["unit"] == "individual" else log
         kept = dict.fromkeys([var, f"std_{var}", "n_runs", "alive", "violation", fitness_name(log)])
         log = log[[name for name in kept if name in log]]
     return Outcome(var, log.compute(), samples, readings, unequal, budget is not None)

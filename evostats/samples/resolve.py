@@ -349,7 +349,7 @@ def _with_own_axes(log: xr.Dataset, values: Values) -> xr.Dataset:
 
 
 def _individuals(log: xr.Dataset, values: Values, generation: Any, budget: Any) -> Moment:
-    members = values.whole().compute()
+    members = values.of_members(log).whole().compute()
     if "generation" not in members.dims:
         course = Course(_with_own_axes(log, values), lambda _: members)
         return read_runs(course, generation, budget)

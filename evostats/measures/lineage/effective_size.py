@@ -44,7 +44,7 @@ def effective_size(log: Log, over: Literal["generation"] | None = None) -> xr.Da
     array([[nan,  3.]])
     """
     require_choice("over", over, (None, "generation"))
-    study = study_of(log, "effective_size")
+    study = study_of(log, "effective_size", dropped=False)
     runs = study.each_run(_sizes)
     sizes = runs.numbers(harmonic_mean) if over else runs.curves(np.asarray)
     study.require_known(sizes, f"populations of two or more, and {POPULATIONS}")

@@ -51,7 +51,7 @@ def founders(log: Log, *, generation: Literal["each"] | None = None) -> xr.Datas
     array([[0.25, 0.75]])
     """
     require_choice("generation", generation, (None, "each"))
-    study = study_of(log, "founders")
+    study = study_of(log, "founders", dropped=False)
     runs = study.each_run(_in_each_generation if generation else _at_the_end, whole_lines=True)
     counts = runs.numbers(lambda own: len(own["ids"]) or np.nan)
     study.require_known(counts, FOUNDERS)

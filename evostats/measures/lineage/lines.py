@@ -49,7 +49,7 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     >>> log.evo.takeover_time().values
     array([2.])
     """
-    study = study_of(log, "takeover_time", trait=True, var=var)
+    study = study_of(log, "takeover_time", trait=True, var=var, dropped=False)
     runs = study.each_run(functools.partial(_takeover, study.sign()), whole_lines=True)
     times = runs.numbers(float)
     study.require_known(times, f"{FOUNDERS}, and {POPULATIONS}")
@@ -83,7 +83,7 @@ def coalescence(log: Log) -> xr.Dataset:
     >>> result.time.values, result.depth.values
     (array([1.]), array([[inf,  1.,  2.]]))
     """
-    study = study_of(log, "coalescence")
+    study = study_of(log, "coalescence", dropped=False)
     runs = study.each_run(_coalescence, whole_lines=True)
     time, depth = runs.numbers(operator.itemgetter(0)), runs.curves(operator.itemgetter(1))
     study.require_descent(depth, POPULATIONS)

@@ -49,7 +49,7 @@ def phylogeny(log: Log) -> xr.Dataset:
     >>> log.evo.phylogeny().sel(run=0, generation=2).to_dataarray().values.round(2)
     array([5.  , 3.33, 5.  ])
     """
-    study = study_of(log, "phylogeny")
+    study = study_of(log, "phylogeny", dropped=False)
     runs = study.each_run(_shapes, whole_lines=True)
     variables = {name: runs.curves(operator.itemgetter(i)) for i, name in enumerate(_NAMES)}
     study.require_descent(variables["sackin"], "members whose parents are known")

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.alive import alive
+from evostats.log.alive import alive, without_dropped
 from evostats.log.layout import PlacedRun, layout_of
 from evostats.log.lineage import has_lineage, lineage_of, without_lineage
 from evostats.log.marks import MEASURED
@@ -221,10 +221,19 @@ class Study:
 
 
 def study_of(
-    log: Log, purpose: str, *, trait: bool = False, var: str | None = None, operators: bool = False
+    log: Log,
+    purpose: str,
+    *,
+    trait: bool = False,
+    var: str | None = None,
+    operators: bool = False,
+    dropped: bool = True,
 ) -> Study:
-    """Find the lineage of a log, and its trait and operators where a call needs them."""
-    dataset = as_dataset(log)
+    """Find the lineage of a log, and its trait and operators where a call needs them.
+
+    A call about the populations does without the offspring that were ``dropped`` at birth.
+    """
+    dataset = as_dataset(log) if dropped else without_dropped(as_dataset(log))
     lineage = lineage_of(dataset, purpose)
     require_generations(dataset, purpose)
     if not lineage.ids.size:

@@ -120,6 +120,15 @@ def test_deaps_children_have_their_parents_genes(deap, algorithm):
     assert log.evo.operators().success_rate.sel(operator="mutation").notnull().all()
     assert (log.evo.founders().unknown == 0).all()
     assert (log.dropped == 1).any() == (algorithm != "eaSimple")
+    members = log.where(log.dropped == 0).drop_vars("dropped")
+    assert (members.fitness.count("individual") == len(population)).all()
+    for call in ("summary", "diversity", "takeover_time", "coalescence", "effective_size"):
+        whole, own = (
+            xr.Dataset({"x": x}) if isinstance(x, xr.DataArray) else x
+            for x in (getattr(each.evo, call)() for each in (log, members))
+        )
+        for name in whole:
+            np.testing.assert_allclose(whole[name], own[name])
 
 
 def test_recording_the_lineage_leaves_deaps_run_alone(deap):
