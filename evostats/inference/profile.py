@@ -266,7 +266,7 @@ def _relative_target(
 
 def _first_finite(sign: float, curves: Array) -> Array:
     """Return the first finite loss of each row's best so far."""
-    first = sign * curves[:, 0].astype(float)
+    first: Array = sign * curves[:, 0].astype(float)
     unusual = ~np.isfinite(first)
     first[unusual] = np.fmax.reduce(_finite_so_far(sign * curves[unusual]), axis=1)
     return first

@@ -94,7 +94,7 @@ def checksums(values: Array) -> Array:
     sums = np.empty(len(values), np.float64)
     for row in range(len(values)):
         # Integers wrap round, so their sum is the same in any order, and vectorises.
-        total = 0
+        total = np.int64(0)
         for i in range(values.shape[1]):
             bits = np.float64(values[row, i]).view(np.int64)
             total += (bits + (bits >> 32)) * (i + 1) if values[row, i] == values[row, i] else 0

@@ -7,6 +7,7 @@ import xarray as xr
 import evostats
 from evostats.log.clock import require_cumulative
 from evostats.measures.copies import may_hold_copies
+from evostats.measures.values import Values
 from evostats.samples import costs, endings, resolve
 from tests.logs import suite
 
@@ -100,3 +101,23 @@ def test_of_groups_whose_ends_agree_only_those_with_equal_curves_are_looked_into
     groups = [[early, late, absent, absent], [early, late, early, absent]]
     curves = xr.Variable(("algorithm", "run", "generation"), groups)
     assert may_hold_copies(curves[..., -1], curves).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("profile", {"kind": "data"}), ("profile", {"target": 0.1}), ("cec_score", {"year": 2024})],
+)
+def test_a_score_of_a_suite_reads_the_individuals_once(name, options, monkeypatch):
+    values = np.random.default_rng(0).random((2, 2, 4, 6, 5)) / np.arange(1, 7)[:, None]
+    log = suite(values, dims=(*DIMS, "individual")).assign_coords(
+        evaluations=("generation", np.arange(5, 35, 5)), dimension=("problem", [2, 2]), optimum=0.0
+    )
+    reduce, read = Values.reduce, []
+
+    def counted(self, function, dim, *outputs):
+        read.append(self.variable.size)
+        return reduce(self, function, dim, *outputs)
+
+    monkeypatch.setattr(Values, "reduce", counted)
+    getattr(log.evo, name)(**options)
+    assert sum(read) == values.size
