@@ -291,16 +291,13 @@ def _running_times(
     if options.get("score") or options.get("generation") is not None:
         raise ValueError("This profile counts evaluations, so leave out score= and generation=.")
     require_generations(log, "A profile of running times")
-    times = fixed_target_of(log, values, xr.DataArray(goal)).drop_vars("target").compute()
-    times = times.assign_coords(labels_of_best(log, values))
     budget = options.get("budget")
     if budget is not None and not waives_costs(budget):
         if not isinstance(budget, xr.DataArray) and (np.ndim(budget) or not budget > 0):
             raise ValueError(f"This profile takes one budget above 0, got {budget!r}.")
-        times = times.copy(data=times.where(~(times > budget), np.inf).values)
-        for name in {"evaluations", "max_evaluations"} & {*times.coords}:
-            times[name] = times[name].where(~(times[name] > budget), budget).variable
         budget = None
+    times = fixed_target_of(log, values, xr.DataArray(goal), options.get("budget"))
+    times = times.drop_vars("target").compute().assign_coords(labels_of_best(log, values))
     chosen: SampleOptions = {"by": options.get("by"), "unit": options.get("unit"), "budget": budget}
     samples = resolve_runs(as_dataset(times), None, PROFILE, chosen, over="problem")
     return samples, samples.like_values(times["evaluations"].variable)

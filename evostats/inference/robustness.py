@@ -53,7 +53,7 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     Dataset
         Along ``variation``, which begins with ``"as stated"``, and per group: ``mean_rank`` (1 is
         best; NaN where the test was refused), ``first``, and ``beats_all``, where a group is
-        significantly better than every rival.
+        significantly better than every rival. Over problems also ``left_out``.
 
     Examples
     --------
@@ -95,8 +95,14 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
         "beats_all": (wins == rivals) & (rivals > 0),
     }
     tests = "Friedman's ranks and pairs' verdicts" if over else "Mann-Whitney and C² tests"
+    variables: dict[str, Any] = {
+        name: (("variation", samples.group), array) for name, array in columns.items()
+    }
+    if over:  # with the problems, the result keeps their costs and their cut runs
+        variables["left_out"] = (over,), (samples.n == 0).any(axis=-1)
+        samples = samples.recording(over=over)
     return samples.result(
-        {name: (("variation", samples.group), array) for name, array in columns.items()},
+        variables,
         consumed=1 if over else 0,
         coords={"variation": ("variation", list(found))},
         definition=f"each variation by {tests}",

@@ -15,6 +15,13 @@ from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
 from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
 from evostats.measures.improvement import require_improving_curves
+from evostats.measures.limits import (
+    budget_records,
+    capped,
+    overshot_budgets,
+    stated_budgets,
+    within,
+)
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ert_interval
 from evostats.measures.scores import (
@@ -88,7 +95,7 @@ def fixed_budget(
 
 
 def fixed_target(
-    log: Log, targets: Any, var: str | None = None, *, clock: str | None = None
+    log: Log, targets: Any, var: str | None = None, *, budget: Any = None, clock: str | None = None
 ) -> xr.DataArray:
     """Find how many evaluations each run took to reach given fitness values.
 
@@ -101,6 +108,9 @@ def fixed_target(
         ``log.optimum + 1e-8`` does.
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
+    budget : float or DataArray, optional
+        Where the runs stop, so that a later hit is a miss. By default their ``max_evaluations``
+        if any run passes its own by over 10%, else their ends. ``math.inf`` counts every hit.
     clock : str, optional
         A variable that holds each run's cost so far, such as ``"seconds"``, to count in place of
         evaluations.
@@ -119,14 +129,17 @@ def fixed_target(
     array([[20., 40., inf]])
     """
     dataset = timed_by(log, clock)
-    return fixed_target_of(dataset, chosen_values(dataset, var, "fixed_target"), targets)
+    return fixed_target_of(dataset, chosen_values(dataset, var, "fixed_target"), targets, budget)
 
 
-def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any) -> xr.DataArray:
+def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any, budget: Any) -> xr.DataArray:
     """Return the `fixed_target` of values that were chosen already."""
     goals, labels, single = targets_along(dataset, values.role, targets)
-    times, spent = hitting_times(dataset, values, goals, "fixed_target")
+    limits = limits_of(dataset, budget)
+    times, spent = within(limits, *hitting_times(dataset, values, goals, "fixed_target"))
     coords = {"target": labels, "evaluations": spent}
+    if limits is not None and "max_evaluations" in {*dataset.coords} - {*dataset.dims}:
+        coords["max_evaluations"] = capped(stated_budgets(dataset), limits)
     attrs = {"sense": "min"}
     if clock_of(dataset) != EVALUATIONS:
         attrs["counts"] = clock_of(dataset)
@@ -139,6 +152,7 @@ def ert(
     targets: Any,
     var: str | None = None,
     *,
+    budget: Any = None,
     interval: bool = False,
     clock: str | None = None,
 ) -> xr.Dataset:
@@ -151,11 +165,11 @@ def ert(
     ----------
     log : Dataset or DataArray
         A log with ``evaluations`` and a sense.
-    targets, var, clock
-        As for :func:`fixed_target`.
+    targets, var, budget, clock
+        As for :func:`fixed_target`. A run that has no hit within the budget costs at most that.
     interval : bool, default False
-        Add ``ert_low`` and ``ert_high``, a 95% interval, from 10 runs. Copies of other runs are
-        then left out, as in a test.
+        Add ``ert_low`` and ``ert_high``, a 95% interval, given 10 runs or more. Copies of other
+        runs are then left out, as in a test.
 
     Returns
     -------
@@ -172,10 +186,10 @@ def ert(
     dataset = timed_by(log, clock)
     values = chosen_values(dataset, var, "ert")
     goals, labels, single = targets_along(dataset, values.role, targets)
-    times, spent = (
-        spanning(each, {"run": 1}) for each in hitting_times(dataset, values, goals, "ert")
-    )
-    records: dict[str, Any] = {"measure": ERT.name}
+    limits = limits_of(dataset, budget)
+    found = within(limits, *hitting_times(dataset, values, goals, "ert"))
+    times, spent = (spanning(each, {"run": 1}) for each in found)
+    records = {"measure": ERT.name, **budget_records(dataset, limits, spent)}
     if interval and (copies := copied_runs(dataset, values)) is not None:
         times, spent = times.where(~copies), spent.where(~copies)
         records["copied_runs"] = copies.sum("run")
@@ -187,15 +201,27 @@ def ert(
     expected.attrs, rate.attrs = {"sense": "min"}, {"sense": "max"}
     variables = {"ert": expected, "success_rate": rate, "n": n}
     if interval:
-        allowed = dataset.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
+        allowed = stated_budgets(dataset)
+        if limits is not None:
+            allowed = limits.where(~(allowed < limits) & (limits < np.inf), allowed)
         runs = [
             (spanning(x, {"run": times.sizes["run"]}), ("run",)) for x in (times, spent, allowed)
         ]
         variables["ert_low"], variables["ert_high"] = over_rows(ert_interval, runs, [{}, {}])
-        records["definition"] = f"with 95% intervals, from {LEAST_RUNS} runs"
+        records["definition"] = f"with 95% intervals where there are at least {LEAST_RUNS} runs"
     result = labelled_set(dataset, variables, records, target=labels)
     result["target"].attrs["sense"] = values.role.sense
     return result.squeeze("target") if single else result
+
+
+def limits_of(log: xr.Dataset, budget: Any) -> xr.Variable | None:
+    """Return the cost up to which each run counts; None where all count to their ends."""
+    if budget is None:
+        return overshot_budgets(log)
+    limits = points_along(log, "budget", budget)[0].astype(float)
+    if limits.sizes["budget"] > 1 or not (limits > 0).all():
+        raise ValueError(f"This takes one budget above 0 for each run, got {budget!r}.")
+    return limits.isel(budget=0) if (limits < np.inf).any() else None
 
 
 def at_budgets(

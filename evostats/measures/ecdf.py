@@ -14,6 +14,7 @@ from evostats.log.roles import optimum_when_asked
 from evostats.measures.budgets import hitting_times, targets_along
 from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
+from evostats.measures.limits import budget_records, overshot_budgets, stated_budgets, within
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
@@ -55,10 +56,11 @@ def ecdf(
     budget : float, optional
         Where the curve and its area end. By default the area ends at a group's
         ``max_evaluations``, else at its longest run. Groups whose longest runs differ by over 10%
-        then get no area, since stopping early at the optimum would lower it.
+        then get no area, since stopping early at the optimum would lower it. If any run passes its
+        ``max_evaluations`` by over 10%, the curve and the restarted runs end there too.
     interval : bool, default False
-        Add ``ecdf_low`` and ``ecdf_high``, a 95% interval at each budget, from 10 runs. Copies
-        of other runs are then left out, as in a test.
+        Add ``ecdf_low`` and ``ecdf_high``, a 95% interval at each budget, given 10 runs or more.
+        Copies of other runs are then left out, as in a test.
     restarts : bool, default False
         Simulate restarts, as COCO does: a run that misses a target goes on with random runs of its
         group until one reaches it. The curve then passes the runs' ends, so it needs `budget`.
@@ -100,14 +102,18 @@ def ecdf(
         goals = optimum + sign * xr.Variable("target", np.logspace(2, -8, 51))
     else:
         goals = targets_along(dataset, role, targets)[0]
-    times, spent = hitting_times(dataset, values, goals, "ecdf")
-    longest = spanning(spent, {"run": 1}).compute().fillna(0).max("run")
+    # With restarts, the budget is that of a series of runs.
+    limits = overshot_budgets(dataset) if budget is None or restarts else None
+    times, spent = within(limits, *hitting_times(dataset, values, goals, "ecdf"))
+    spent = spent.compute()
+    longest = spanning(spent, {"run": 1}).fillna(0).max("run")
     horizon = _horizon(dataset, longest) if budget is None else xr.Variable((), float(budget))
     last = budget or max(float(longest.max()), float(horizon.fillna(0).max()), start)
     steps = np.arange(np.log10(last / start) * _POINTS_PER_DECADE)
     points = start * np.round(10 ** (steps / _POINTS_PER_DECADE))
     grid = np.unique(np.append(points.clip(max=last), last))
     records = {"measure": ECDF.name, "at_evaluations": horizon}
+    records |= budget_records(dataset, limits, spent)
     if interval and (copies := copied_runs(dataset, values)) is not None:
         times, records["copied_runs"] = times.where(~copies), copies.sum("run")
     runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
@@ -123,7 +129,9 @@ def ecdf(
     if interval:
         band = over_rows(functools.partial(ecdf_band, grid), [runs], [along, along])
         variables["ecdf_low"], variables["ecdf_high"] = band
-        records["definition"] = f"with 95% intervals at each budget, from {LEAST_RUNS} runs"
+        records["definition"] = (
+            f"with pointwise 95% intervals where there are at least {LEAST_RUNS} runs"
+        )
     curve.attrs, area.attrs = {"sense": "max"}, {"sense": "max"}
     if budget is not None:
         dataset = dataset.drop_vars("max_evaluations", errors="ignore")
@@ -139,7 +147,7 @@ def _start(log: xr.Dataset) -> float:
 
 def _horizon(log: xr.Dataset, longest: xr.Variable) -> xr.Variable:
     longest = longest.where(longest > 0)
-    stated = log.variables.get("max_evaluations", xr.Variable((), np.nan)).astype(float)
+    stated = stated_budgets(log)
     stated = stated.max("run") if "run" in stated.dims else stated
     costs = xr.Variable.fillna(spanning(stated, longest.sizes), longest)
     rivals = [dim for dim in costs.dims if dim != "problem"]

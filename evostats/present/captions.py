@@ -106,22 +106,28 @@ def _unit(result: xr.Dataset) -> str:
         return ""
     words = f"unit: the {unit}"
     if has_record(result, "block"):
-        problems = count(result["problem"].size, "problem")
-        words += f", averaged over its problems ({problems} in all)"
+        marked = "left_out" in result.data_vars and "problem" in result["left_out"].dims
+        used = _used_problems(result) if marked else result["problem"].size
+        words += f", averaged over its problems ({count(used, 'problem')} in all)"
     if "n" in result.data_vars:
         words += f", n = {format_range(tested_sizes(result))}"
         alone = any(is_all_runs(dim, result[dim]) for dim in dims if dim in result.coords)
         if dims and not (alone or has_record(result, "over")):
             words += " per cell" if ", " in record(result, "by") else f" per {dims[0]}"
         if family_of(result) in ("estimates", "profile", "scores") and "left_out" in result:
-            inside = record_array(result, "in_split")
-            used = ~result["left_out"] if inside is None else ~result["left_out"] & inside
-            words += f" on {count(used.sum('problem'), 'problem')}"
+            words += f" on {count(_used_problems(result), 'problem')}"
     if within := _PER_PROBLEM.get(record(result, "per_problem")):
         words += f", each by the {within}"
     if about_populations(result):
         words += ", so the result is about these populations, not about algorithms"
     return words
+
+
+def _used_problems(result: xr.Dataset) -> xr.DataArray:
+    """Count the problems of each test in a result."""
+    used, inside = result["left_out"] != 1, record_array(result, "in_split")
+    counts = (used if inside is None else used & inside).sum("problem")
+    return counts.where(counts["a"] != counts["b"]) if {"a", "b"} <= {*counts.coords} else counts
 
 
 def tested_sizes(result: xr.Dataset) -> Array:

@@ -17,7 +17,7 @@ def caption_of(result: xr.Dataset) -> str:
 
 def remarks(result: xr.Dataset) -> list[str]:
     """Say what a reader must know of a test: that it was too small, and what it left out."""
-    notes = [_too_small(result) or _few_runs(result), _short_runs(result), _absent_runs(result)]
+    notes = [_too_small(result) or _few_runs(result), *_short_runs(result), _absent_runs(result)]
     if names := _marked_groups(result, "copies"):
         notes.append(
             f"All runs of {series(names)} are copies of one curve, as from a deterministic "
@@ -131,8 +131,14 @@ def _marked_groups(result: xr.Dataset, name: str) -> list[str]:
     ]
 
 
-def _short_runs(result: xr.Dataset) -> str:
-    short = record_array(result, "short_runs")
+def _short_runs(result: xr.Dataset) -> list[str]:
+    fates = {"short_runs": "counted with the last value", "dropped_runs": "left out"}
+    runs = {fate: _runs_by_group(result, name) for name, fate in fates.items()}
+    return [f"Stopped short, and {fate}: {words}." for fate, words in runs.items() if words]
+
+
+def _runs_by_group(result: xr.Dataset, name: str) -> str:
+    short = record_array(result, name)
     if short is None or not short.any():
         return ""
     counts = short.variable.max([dim for dim in short.dims if dim in MOMENTS])
@@ -144,7 +150,7 @@ def _short_runs(result: xr.Dataset) -> str:
         words = [f"{count(n, 'run')} of {level_name(by[0], label)}" for label, n in groups if n]
     elif by:
         words = [count(counts.sum().values, "run")]
-    return f"Stopped short, and counted with the last value: {series(words)}."
+    return series(words)
 
 
 def _absent_runs(result: xr.Dataset) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import EVALUATIONS
-from evostats.log.names import Log
-from evostats.present.slices import costs_differ
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats.log.names import Log, as_dataset
+from evostats.present.slices import costs_differ, group_dims
 from evostats.present.wording import count, format_label, format_range
 from evostats.results.records import clock_of, has_record, record, record_array
 
@@ -16,6 +16,33 @@ def cost_words(result: Log, costs: Any) -> str:
     """Write "500 evaluations", or "2.5 to 3 seconds" for a result that went by that clock."""
     clock = clock_of(result)
     return count(costs, "evaluation") if clock == EVALUATIONS else f"{format_range(costs)} {clock}"
+
+
+def limit_words(result: Log, limits: xr.Variable | None = None) -> str:
+    """Say at what budget the runs were stopped, if they were: by default, as a result records."""
+    ends: Any = record_array(result, "within_budget") if limits is None else limits
+    if ends is None or not (finite := np.isfinite(ends)).any():
+        return ""
+    where = "" if finite.all() else ", where one is stated"
+    return f"Runs count up to a budget of {cost_words(result, ends.where(finite))}{where}."
+
+
+def shortfall_words(result: Log, by: str | None) -> str:
+    """Say of an ERT or an ECDF that some groups missed a target on less than a rival had."""
+    cost, data = record_array(result, "cost"), as_dataset(result)
+    if cost is None or by not in cost.dims or "restarts" in record(result, "definition", ""):
+        return ""
+    short = cost * COST_TOLERANCE < cost.fillna(0).max(by)
+    if (shares := data.get("ecdf", data.get("success_rate"))) is not None:
+        short = short & (shares < 1)
+    effect = "which can cost them successes"
+    if "ecdf" in data and "budget" in data.coords:
+        short = short & (cost * COST_TOLERANCE < data["budget"])
+        effect = "after which their curves stay flat"
+    if not short.any():
+        return ""
+    had = cost_words(result, cost.where(short))
+    return f"Unequal budgets: some groups spent at most {had}, {effect}."
 
 
 def when_words(result: xr.Dataset) -> str:
@@ -28,6 +55,10 @@ def when_words(result: xr.Dataset) -> str:
     where, costs = _generations(result), _costs(result)
     common = record_array(result, "common_budget")
     if common is not None and common.notnull().any():
+        if not _evens_all_costs(result, common):
+            capped = f"at no more than {cost_words(result, common)}"
+            words = f"{where}, but {capped} where that evens out costs within 10% of the highest"
+            return f"{words} ({costs})".removesuffix(" ()")
         shared = f"{cost_words(result, common)}, a budget that all groups had"
         if common.notnull().all() and when == "end":
             return f"at {shared} ({costs})"
@@ -35,6 +66,15 @@ def when_words(result: xr.Dataset) -> str:
     if where and (costs or when == "end"):
         return f"{where} ({costs or 'budget not recorded'})"
     return where
+
+
+def _evens_all_costs(result: xr.Dataset, common: xr.DataArray) -> bool:
+    """Tell whether every slice was read at one cost: at its common budget, or else at its end."""
+    cost = record_array(result, "cost")
+    by = [dim for dim in group_dims(result) if cost is not None and dim in cost.dims]
+    if cost is None or not by:
+        return True
+    return not (cost < common.fillna(cost.fillna(0).max(by))).any()
 
 
 def _generations(result: xr.Dataset) -> str:

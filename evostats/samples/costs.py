@@ -46,6 +46,12 @@ class Costs:
         most: Array = np.fmax.reduce(self.spent, axis=-1)
         return most
 
+    @functools.cached_property
+    def had(self) -> Array:
+        """Each group's budget. A run that ended by itself had the stated one, if there is one."""
+        had = np.where(np.isfinite(self.reach), self.reach, self.spent)
+        return np.asarray(np.fmax.reduce(had, axis=-1))
+
     def furthest_reach(self, runs: Array) -> Array:
         """Return each group's largest ``reach`` among the marked runs; NaN without any."""
         marked = runs.any(axis=-1, keepdims=True) if self.reach.shape[-1] == 1 else runs
@@ -135,8 +141,9 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
         cut = np.broadcast_to(costs.cut, samples.values.shape)
         samples = samples.recording(short_runs=samples.per_group(cut.sum(axis=-1)))
     samples = replace(samples, spent=costs.most, reach=_reach(costs))
-    # A run that ended by itself had its stated budget, if there is one.
-    had = np.fmax.reduce(np.where(np.isfinite(costs.reach), costs.reach, costs.spent), axis=-1)
+    if (dropped := _dropped_runs(samples, moment)).any():
+        samples = samples.recording(dropped_runs=samples.per_group(dropped))
+    had = costs.had
     if np.isnan(had).all() or not costs.measures_effort:
         return samples
     if (np.isnan(had) & (samples.n > 0)).any():
@@ -160,6 +167,17 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
         longest = xr.Variable(samples.slices, np.where(unused, furthest, np.nan))
         samples = samples.recording(longest_run=longest)
     return samples
+
+
+def _dropped_runs(samples: Samples, moment: Moment) -> Array:
+    """Count each group's unfinished runs that have records but no values, as after ``where``."""
+    log = moment.course.log
+    of_runs = "run" in samples.members and "individual" not in samples.members
+    if not (of_runs and tells_finished(log)) or samples.n.min() == samples.values.shape[-1]:
+        return np.zeros(samples.n.shape, int)
+    has_records = ~np.isnan(laid_out(samples, log, "last_generation"))
+    dropped = has_records & np.isnan(samples.like_values(moment.course.ends.score))
+    return np.asarray((dropped & (laid_out(samples, log, "finished") == 0)).sum(axis=-1))
 
 
 def per_slice(samples: Samples, numbers: Array) -> xr.Variable:

@@ -14,7 +14,7 @@ from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.results.records import clock_of
 from evostats.samples.costs import Costs
 from evostats.samples.doubts import Doubt
-from evostats.samples.endings import laid_out
+from evostats.samples.endings import laid_out, tells_finished
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
 
@@ -81,7 +81,7 @@ def _unequal_costs(
     samples: Samples, moment: Moment, costs: Costs, index: tuple[int, ...]
 ) -> UnequalCostError:
     assert samples.reach is not None
-    had = np.where(np.isfinite(samples.reach), samples.reach, costs.most)
+    had = np.where(np.isfinite(samples.reach), samples.reach, costs.had)
     groups = [
         (np.nan_to_num(cost), f"{name}: {'unknown' if np.isnan(cost) else format_cost(cost)}")
         for name, cost, n in zip(samples.group_names(), had[index], samples.n[index], strict=True)
@@ -125,8 +125,29 @@ def _cut_short(
     remedy = "Run them again"
     if moment.course.clock is not None and costs.unit == EVALUATIONS:
         remedy = f"{_pass_budget(moment, np.nanmin(shared))} to compare what all runs had"
+    remedy += _leaving_out(samples, moment.course.log, cut)
     remedy += "; or, if they ended by their own rule, say so: log.assign_coords(finished=True)."
     return UnequalCostError(finding, remedy, _labelled_budgets(samples, moment, shared))
+
+
+def _leaving_out(samples: Samples, log: xr.Dataset, cut: Array) -> str:
+    """Offer the calls that leave out the cut runs, or their problems."""
+    offers = ""
+    flagged = {"finished", "last_generation"} <= {*log.coords} and tells_finished(log)
+    if flagged and (~cut | (laid_out(samples, log, "finished") == 0)).all():
+        offers += (
+            "; or leave them out, which can favour their group, and which captions then state: "
+            "log.where(log.finished != 0)"
+        )
+    if "problem" in samples.slices and "problem" in log.indexes:
+        marks = np.moveaxis(cut, samples.slices.index("problem"), 0)
+        affected = marks.reshape(len(marks), -1).any(axis=1)
+        if not affected.all() and affected.sum() <= _MOST_GROUPS_NAMED:
+            offers += (
+                "; or leave out their problems, and report that yourself: "
+                f"log.drop_sel(problem={samples.labels('problem')[affected].tolist()!r})"
+            )
+    return offers
 
 
 def _shared_budgets(samples: Samples, costs: Costs) -> Array:

@@ -15,11 +15,14 @@ from evostats.log.alive import alive
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
 from evostats.log.refusals import UnsafeVerdictError
+from evostats.measures.budgets import limits_of
 from evostats.measures.clocks import timed_by
 from evostats.measures.distance import SHIFT, is_drift
 from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
+from evostats.measures.limits import capped
 from evostats.present.captions import comparatives
+from evostats.present.moments import limit_words
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.inputs import (
@@ -53,6 +56,7 @@ from evostats.results.kinds import family_of
 from evostats.results.records import clock_of, has_record, record
 from evostats.samples.curves import budget_grid, in_step
 from evostats.samples.layout import Samples
+from evostats.samples.moments import waives_costs
 
 # Beyond so many pairs in all panels, the permutation tests take longer than the drawing.
 _ANYTIME_TAKES = "anytime= takes True, False or the result of anytime()."
@@ -79,6 +83,7 @@ def convergence(
     anytime: bool | xr.Dataset | None = None,
     alpha: float = 0.05,
     precision: float | None = None,
+    budget: Any = None,
     clock: str | None = None,
     design: Design,
 ) -> Drawn:
@@ -101,6 +106,9 @@ def convergence(
     x : {"generation", "evaluations"}, optional
         By default evaluations where generations differ in cost or are single records, or where a
         few runs of a large log are far longer than the others.
+    budget : float or DataArray, optional
+        The evaluations at which all curves end. By default the ``max_evaluations``, if any run
+        passes its own by over 10% and `x` is not generations. ``math.inf`` draws the whole runs.
     clock : str, optional
         A cumulative cost, such as ``"seconds"``, that takes the place of evaluations as the axis.
     band : {"quartiles", "ci", "range", None}, default "quartiles"
@@ -137,9 +145,11 @@ def convergence(
     x = x or ("evaluations" if clock and "generation" in log.dims else None)
     dataset, holds = timed_by(log, clock), isinstance(log, xr.DataArray) and is_drift(log)
     axis = _axis_of(anytime, x) if isinstance(anytime, xr.Dataset) else x
-    options = {"by": by, "score": score, "precision": precision}
+    limits = _limits(dataset, axis, budget)
+    axis = axis if limits is None else "evaluations"
+    options = {"by": by, "score": score, "precision": precision, "alpha": alpha}
     drawn = [
-        _curves(dataset, name, axis, band, error, holds, anytime, options | {"alpha": alpha})
+        _curves(dataset, name, axis, limits, band, error, holds, anytime, options)
         for name in variables_of(var)
     ]
     by = drawn[0].samples.group
@@ -180,19 +190,33 @@ class _Curves:
     has_control: bool = False
 
 
+def _limits(log: xr.Dataset, x: str | None, budget: Any) -> xr.Variable | None:
+    """Return the cost at which each curve ends, if that is not where its runs do."""
+    if x != "generation" and "generation" in getattr(log.variables.get("evaluations"), "dims", ()):
+        limits = limits_of(log, budget)
+        return limits.max("run") if limits is not None and "run" in limits.dims else limits
+    if budget is not None and not waives_costs(budget):
+        raise ValueError(
+            "budget= needs a log with the evaluations of each generation, and those as the axis. "
+            "To shorten other curves, select a part with .sel."
+        )
+    return None
+
+
 def _curves(
     dataset: xr.Dataset,
     var: str | None,
     x: str | None,
+    limits: xr.Variable | None,
     band: str | None,
     error: bool | None,
     holds: bool,
     anytime: Any,
     options: dict[str, Any],
 ) -> _Curves:
-    samples, along, when, end = _course(dataset, var, x, options)
+    samples, along, when, end = _course(dataset, var, x, limits, options)
     values = shown_values(samples, labelled_samples(samples), error)
-    captions, warnings = [], []
+    captions, warnings = [limit_words(dataset, limits)], []
     if holds:  # as the sentences on drift do
         known, values = values.notnull(), _held(values, along)
         if (values.notnull() & ~known & ~(values[along] > end)).any():
@@ -217,6 +241,8 @@ def _curves(
     )
     found = _Curves(samples, curves, along, xscale, legend, [what, meaning, *captions], warnings)
     _add_leads(found, dataset, var, anytime, options | when | {"by": samples.group})
+    if limits is not None and _LEADS in found.data:
+        found.data[_LEADS] = found.data[_LEADS] & ~(found.data[_TESTED].variable > end)
     return found
 
 
@@ -239,7 +265,11 @@ def _axis_of(result: xr.Dataset, x: str | None) -> str:
 
 
 def _course(
-    log: xr.Dataset, var: str | None, x: str | None, options: dict[str, Any]
+    log: xr.Dataset,
+    var: str | None,
+    x: str | None,
+    limits: xr.Variable | None,
+    options: dict[str, Any],
 ) -> tuple[Samples, str, dict[str, Any], xr.Variable]:
     """Return the runs over time, its dimension, how they were read, and where each group ends."""
     read = functools.partial(samples_of, log, var, unit="run", **options)
@@ -263,6 +293,7 @@ def _course(
     moments = log["generation"].variable
     if x == "evaluations":
         moments = require(log, "evaluations", 'x="evaluations"').compute()
+        moments = capped(moments, limits)
     exists = alive(log).compute()
     exists = exists.any(
         [dim for dim in exists.dims if dim not in (*samples.sizes, "generation", "run")]
@@ -362,7 +393,7 @@ def drift(log: Log, /, target: Any = None, metric: str | None = None, **options:
     """
     values = measure_of(log, ["drift", SHIFT], drift_of, target, metric)
     # Its sentences give its pace in generations.
-    if not counts_records(as_dataset(values)) and not {"anytime", "clock"} & {*options}:
+    if not counts_records(as_dataset(values)) and not {"anytime", "budget", "clock"} & {*options}:
         options.setdefault("x", "generation")
     return convergence(values, **options)
 

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 _MARKS = {1: "▲", -1: "▼"}
 _OPEN_MARKS = {1: "△", -1: "▽"}
 _MOST_NUMBERS, _MOST_CELLS = 12, 2500
+_MOST_DIGITS = (9, 6, 4, 3)
 _NUMBER_INCHES, _MARK_INCHES = 0.45, 0.14
 _ROW, _TOTAL = "row of the grid", "total of the column"
 _CODE, _TEXT = "code of the cell", "text of the cell"
@@ -239,13 +240,26 @@ def compare(log: Log, /, var: str | None = None, *, design: Design, **options: A
     finished = canvas.finish(legend, caption=caption, result=result)
     for panel, part in canvas:
         signs = np.char.replace(part[_TEXT].values.astype(str), "-", MINUS)
-        numbers = np.char.mod(" (%.2f)" if number == "a12" else " (%.3g)", part[number].values)
-        choices = [np.char.add(signs, numbers), signs]
+        values = part[number].values
+        numbers = [np.char.mod(" (%.2f)", values)] if number == "a12" else _means(values)
+        choices = [*(np.char.add(signs, each) for each in numbers), signs]
         _write_cells(canvas, panel, _codes(part), choices, len(rows))
         below = np.full((len(rows), part.sizes[by]), "", object)
         below[-3:] = part[_TOTAL].values.astype(str)
         _write_cells(canvas, panel, np.where(below == "", np.nan, 0), [below], len(rows))
     return finished
+
+
+def _means(means: Array) -> list[Array]:
+    """Word a grid's means in ever shorter ways. A row gets the digits that tell its means apart."""
+
+    def spelled(row: Array, most: int) -> Array:
+        known = ~np.isnan(row)
+        choices = [np.char.mod(f" (%.{digits}g)", row) for digits in range(3, most + 1)]
+        texts = max(choices, key=lambda each: len(set(each[known])))
+        return np.where(len(set(texts[known])) == 1 < len(set(row[known])), "", texts)
+
+    return [np.array([spelled(row, most) for row in means]) for most in _MOST_DIGITS]
 
 
 def _codes(part: xr.Dataset) -> Array:

@@ -26,10 +26,11 @@ from evostats.present.plots.style import (
     Style,
     guide,
     key,
+    swatch,
     thick,
     with_direction,
 )
-from evostats.present.plots.ticks import fit_numbers
+from evostats.present.plots.ticks import MINUS, fit_numbers
 from evostats.present.slices import (
     has_all_pairs,
     with_dims,
@@ -122,18 +123,26 @@ def without_bars(result: xr.Dataset, /, *, design: Design, caption: str = "") ->
     data = data.assign(verdict=result["verdict"]) if marked else data
     # The best come first, since further pages are seldom seen.
     data = data.sortby(data["mean_rank"].mean([x for x in data["mean_rank"].dims if x != by]))
-    canvas = facets(data, [by], design, Shape(1.8 if marked else 1.4, rows=by), groups=by)
-    words = {"+": ", better", "-": ", worse", "=": ", no difference detected", "": ""}
+    canvas = facets(data, [by], design, Shape(1.4, rows=by), groups=by)
     for panel, part in canvas:
         ranks = part["mean_rank"].values
         for row, (rank, style) in enumerate(zip(ranks, canvas.styles, strict=True)):
             panel.plot([rank], [row], **style.points(1.5))
         marks = part["verdict"].values if marked else [""] * len(ranks)
-        texts = [f"{rank:.2f}{words[mark]}" for rank, mark in zip(ranks, marks, strict=True)]
+        texts = [
+            f"{rank:.2f} {mark}".strip().replace("-", MINUS)
+            for rank, mark in zip(ranks, marks, strict=True)
+        ]
         canvas.write_beside_rows(panel, texts)
         canvas.label_rows(panel, part[by].values)
         panel.set_xlabel(with_direction("mean rank", "min"))
-    return canvas.finish(caption=f"The mean ranks. {caption}", result=result)
+        panel.margins(x=0.08)
+    legend = []
+    if marked:
+        rival = design.name(record(result, "control"))
+        meanings = f"+ better than {rival}", "= no difference detected", f"{MINUS} worse"
+        legend = [swatch(text, "none") for text in meanings]
+    return canvas.finish(legend, caption=f"The mean ranks. {caption}", result=result)
 
 
 @takes_figure_options

@@ -7,6 +7,7 @@ import xarray as xr
 from evostats.log.names import Log, as_dataset, require_choice
 from evostats.measures.budgets import ert as ert_of
 from evostats.measures.ecdf import ecdf as ecdf_of
+from evostats.present.moments import limit_words, shortfall_words
 from evostats.present.plots.canvas import Drawn
 from evostats.present.plots.inputs import colour_dim, measure_of, result_of
 from evostats.present.plots.lines import MIDDLE, curve_figure, mean_curves, with_interval
@@ -70,9 +71,10 @@ def ecdf(
         curves = mean_curves(curves, "problem")
     if "restarts" in record(result, "definition", ""):
         note += " With simulated restarts."
+    note += f" {limit_words(result)}"
     labels = clock_of(result), "share of targets reached (higher is better)"
     looks: dict[str, Any] = {"xscale": "log", "scale": "linear", "steps": True, "caption": note}
-    looks |= {"span": (0, 1), "legend": legend}
+    looks |= {"span": (0, 1), "legend": legend, "warning": shortfall_words(result, by)}
     return curve_figure(curves, "budget", by, labels, design=design, **looks)
 
 
@@ -124,7 +126,9 @@ def ert(
     looks: dict[str, Any] = {"xscale": "auto", "infinity": "never"}
     looks["legend"] = legend
     looks["caption"] = (
-        "Expected running time (ERT): the cost of all runs over the number of successes."
+        "Expected running time (ERT): the cost of all runs over the number of successes. "
+        f"{limit_words(result)}"
     )
     by = colour_dim(times, by)
+    looks["warning"] = shortfall_words(result, by)
     return curve_figure(curves, "target", by, labels, design=design, falling=falling, **looks)

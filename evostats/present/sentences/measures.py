@@ -7,7 +7,8 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.names import AXES, counts_records, factors
-from evostats.log.roles import words_for
+from evostats.log.roles import default_by, words_for
+from evostats.present.moments import limit_words, shortfall_words
 from evostats.present.outcomes import outcomes
 from evostats.present.sentences.fronts import reference_front
 from evostats.present.sentences.groups import rows_of
@@ -92,7 +93,11 @@ def measure(result: xr.Dataset, family: str, lines: Lines) -> str:
     data = result[["area"]] if family == "ecdf" else result
     if family == "summary" and 12 < data.sizes.get("generation", 0) >= data["n"].size / 15:
         data = data.isel(generation=[0, -1])
-    return lines(data, outer_dims(data, ()), word)
+    text = lines(data, outer_dims(data, ()), word)
+    if family != "summary":
+        by = default_by(result, result.sizes, must_be_clear=False)
+        text = "\n".join(filter(None, [text, limit_words(result), shortfall_words(result, by)]))
+    return text
 
 
 def _numbers(part: xr.Dataset, *names: str) -> list[Any]:

@@ -70,7 +70,7 @@ def _body(table: Tabulated, options: Options) -> Body | None:
         return None
     if table.family == "running time" and {"ert", "success_rate", "n"} <= {*frame}:
         return _running_times(table, options)
-    if table.family == "robustness" and {*frame} == {"mean_rank", "first", "beats_all"}:
+    if table.family == "robustness" and {*frame} >= {"mean_rank", "first", "beats_all"}:
         return _variations(table, options)
     per_group = {*frame} - {*table.shared, "n"}
     if table.family == "omnibus" and per_group == {"mean_rank"}:

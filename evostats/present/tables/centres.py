@@ -44,7 +44,12 @@ def centres_of(table: Tabulated, options: Options, kind: str) -> Body:
     form = "± {}" if spread == "std" else "({})"
     cells = [
         [
-            Cell(style.finer(digits)(x), False, "" if np.isnan(s) else form.format(style(s)), mark)
+            Cell(
+                style.finer(digits)(x),
+                False,
+                "" if np.isnan(s) else form.format(style.spread(s)),
+                mark,
+            )
             for x, s, mark in zip(*row, strict=True)
         ]
         for *row, digits in zip(centres, spreads, marks, added, strict=True)

@@ -106,6 +106,8 @@ def speller(table: Tabulated, name: Hashable, options: Options) -> Callable[[Any
     is_time = name in ("ert", "fixed_target", "takeover_time", "dominance_time")
     if is_time or str(name).endswith("_from") or (name, table.family) == ("time", "lineage"):
         return lambda value: "never" if value == np.inf else style(value)
+    if name in ("std", "iqr", "variance"):
+        return style.spread
     if "feasible_rate" in table.frame and name in ("median", "q1", "q3", "min", "max"):
         return lambda value: "infeasible" if np.isinf(value) else style(value)
     return style

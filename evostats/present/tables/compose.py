@@ -10,6 +10,7 @@ from evostats.log.names import Log
 from evostats.present.captions import title_and_symbol
 from evostats.present.caveats import remarks
 from evostats.present.lone_measures import as_measured
+from evostats.present.moments import limit_words, shortfall_words
 from evostats.present.slices import combination_name, group_dims, with_one_factor
 from evostats.present.tables import frames
 from evostats.present.tables.by_group import by_group
@@ -18,7 +19,7 @@ from evostats.present.tables.labels import Names, relabelled, reordered
 from evostats.present.tables.options import Options
 from evostats.present.tables.rows import with_split_label
 from evostats.present.tables.sheet import Sheet
-from evostats.results.kinds import is_test
+from evostats.results.kinds import family_of, is_test
 from evostats.results.records import record
 
 _MOST_ROWS = 20_000
@@ -64,6 +65,8 @@ def sheet_of(table: frames.Tabulated, names: Names, options: Options) -> Sheet:
         caption = title_and_symbol(result)[0] + (f": {subject}." if subject else ".")
     caption = sheet.caption or caption
     notes = [method if method != caption else "", sheet.note, *remarks(result)]
+    if family_of(result) in ("running time", "ecdf"):
+        notes += [limit_words(result), shortfall_words(result, frames.group_dim(result))]
     header = [names.heading(text) for text in sheet.header]
     return replace(
         sheet, header=header, caption=caption, note=" ".join(filter(None, notes)), tex=names.tex

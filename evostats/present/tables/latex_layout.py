@@ -147,11 +147,17 @@ def _pages(sheet: Sheet, layout: Layout) -> Iterator[Sheet]:
     room = max(room, 12 * _LINE)
     page: list[Section] = []
     for section in sheet.sections:
+        start = 0
         for piece in _pieces(section, layout, room):
             if page and sum(_height(each, layout) for each in (*page, piece)) > room:
                 yield replace(sheet, sections=page)
                 page = []
-            page.append(piece)
+            rows = section.rows[start : start + len(piece.rows)]
+            if page and start:  # pieces that share a page need no rule, and no label again
+                page[-1] = replace(piece, rows=page[-1].rows + rows)
+            else:
+                page.append(piece)
+            start += len(rows)
     yield replace(sheet, sections=page)
 
 

@@ -32,6 +32,14 @@ class Style:
         size = INFINITY if math.isinf(number) else size.replace("-", MINUS)
         return MINUS + size if number < 0 and size.strip("0.") else size
 
+    def spread(self, value: Any) -> str:
+        """Write a spread, which shows as zero only if it is: else it gets two digits of its own."""
+        size, text = abs(float(value)), self(value)
+        if not size or text.strip("0."):
+            return text
+        own = Style(1, "e") if size < 1e-3 else Style(1 - math.floor(math.log10(size)))
+        return own(value)
+
     def finer(self, digits: int) -> "Style":
         """Add digits."""
         return replace(self, decimals=self.decimals + digits)
