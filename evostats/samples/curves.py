@@ -76,7 +76,9 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
 def _within(samples: Samples, ends: Samples, clock: xr.Variable | None) -> Array:
     if ends.reach is None:
         return np.ones(samples.values.shape[:-1], bool)
-    reach = ends.reach[..., None, :]
+    # Read at budgets, the slices come in the order of the clock's dimensions.
+    order = [ends.slices.index(dim) for dim in samples.slices[:-1]]
+    reach = ends.reach.transpose(*order, -1)[..., None, :]
     if samples.slices[-1] == "budget":
         reached = samples.like_values(xr.Variable("budget", samples.labels("budget")))
     elif clock is not None:  # a generation counts once any of a group's runs has got there

@@ -90,3 +90,13 @@ def test_convergence_ends_at_the_budget(budget, end):
 def test_a_budget_is_no_number_of_generations():
     with pytest.raises(ValueError, match="budget= needs"):
         study().evo.plot.convergence(budget=50, x="generation", ax=Figure())
+
+
+def test_leads_end_at_each_slices_own_cost_where_the_clock_lacks_a_factor():
+    parts = {"short": study(stated=None).isel(generation=slice(10)), "long": study(100, None)}
+    log = evostats.combine(parts, dim="problem").expand_dims(noise=[0, 1, 2]).evo.with_sense("min")
+    pvalues = log.evo.anytime(by="algorithm", budget=[40, 80]).pvalue_adjusted.sel(a="A", b="B")
+    for noise in range(3):
+        alone = log.sel(noise=noise, drop=True).evo.anytime(by="algorithm", budget=[40, 80])
+        expected = alone.pvalue_adjusted.sel(a="A", b="B").isnull()
+        assert (pvalues.sel(noise=noise).isnull() == expected).all()
