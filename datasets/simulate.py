@@ -85,7 +85,7 @@ def _curves(simulator, **settings) -> xr.Dataset:
     curves = {
         "fitness": best(log).reset_coords(drop=True).drop_attrs(),
         "mean_fitness": log.fitness.mean("individual").drop_attrs(),
-        "diversity": diversity(log, "inertia"),
+        "diversity": diversity(log, "inertia").drop_attrs().assign_attrs(measure="inertia"),
     }
     return log.drop_dims("individual").drop_dims("gene").assign(curves).evo.with_sense("min")
 

@@ -15,6 +15,7 @@ from evostats.measures.budgets import checked_clock, on_clock, points_along, spe
 from evostats.measures.clocks import timed_by
 from evostats.measures.copies import curve_labels
 from evostats.measures.improvement import require_improving_curves
+from evostats.measures.intervals import intervals_of_clock
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import missing_optimum
@@ -95,7 +96,7 @@ def aocc(
         "measure": f"errors {low:g} to {high:g}, up to {ends} {clock_of(dataset)}",
     }
     dataset = dataset.drop_vars(["optimum", "precision"], errors="ignore")
-    return labelled(dataset, area, "aocc", attrs, **coords)
+    return labelled(dataset, area, "aocc", attrs, **coords, **intervals_of_clock(dataset))
 
 
 def checked_bounds(bounds: tuple[float, float]) -> tuple[float, float]:

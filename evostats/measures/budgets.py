@@ -15,6 +15,7 @@ from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
 from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
 from evostats.measures.improvement import require_improving_curves
+from evostats.measures.intervals import intervals_of_clock
 from evostats.measures.limits import (
     budget_records,
     capped,
@@ -137,7 +138,7 @@ def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any, budget: A
     goals, labels, single = targets_along(dataset, values.role, targets)
     limits = limits_of(dataset, budget)
     times, spent = within(limits, *hitting_times(dataset, values, goals, "fixed_target"))
-    coords = {"target": labels, "evaluations": spent}
+    coords = {"target": labels, "evaluations": spent, **intervals_of_clock(dataset)}
     if limits is not None and "max_evaluations" in {*dataset.coords} - {*dataset.dims}:
         coords["max_evaluations"] = capped(stated_budgets(dataset), limits)
     attrs = {"sense": "min"}

@@ -9,6 +9,7 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.clock import are_unequal, generations_so_far
 from evostats.log.marks import MEASURED
+from evostats.log.names import counts_records
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.log.roles import default_by, role_of
 from evostats.measures.rows import over_rows
@@ -20,6 +21,16 @@ def intervals_of(log: xr.Dataset, curves: xr.Variable) -> dict[str, xr.Variable]
     """Return the coordinate for a measure of these curves, which are NaN without a record."""
     function = functools.partial(_of_curves, generations_so_far(log))
     return {INTERVAL: over_rows(function, [(curves, ("generation",))])[0]}
+
+
+def intervals_of_clock(log: xr.Dataset) -> dict[str, xr.Variable]:
+    """Return the coordinate for a measure of costs, where the evaluations skip generations."""
+    clock = log.variables["evaluations"]
+    if "generation" not in clock.dims or counts_records(log):
+        return {}
+    first_runs = clock.isel(run=slice(1), missing_dims="ignore").transpose(..., "generation")
+    known = first_runs.notnull().values
+    return intervals_of(log, clock) if (known[..., 1:] > known[..., :-1]).any() else {}
 
 
 def _of_curves(times: Array, curves: Array) -> Array:

@@ -109,6 +109,8 @@ def _costs(result: xr.Dataset) -> str:
     if longest is not None and longest.notnull().any():
         cases = " in some cases" if longest.isnull().any() else ""
         words += f", but{cases} no run passed {format_range(longest)}"
+    elif (shortest := record_array(result, "shortest_run")) is not None and shortest.count():
+        words += f"; runs ended from {format_range(shortest.min())} on"
     return words
 
 

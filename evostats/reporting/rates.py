@@ -15,28 +15,38 @@ _MOST_PANELS = 6
 
 
 def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
-    """Show how often runs reach the optimum, where that is known, and return the result too."""
+    """Show how often runs reach the optimum, where that is known, and return the results too."""
     if not (outcome.judges_runs and outcome.shows_errors and outcome.samples.n.max() > 1):
         return [], []
-    budget = next(iter(outcome.readings.values()))
-    try:
-        result = success(**outcome.options(budget), alpha=outcome.alpha)
-    except ValueError as error:
-        return [Text(f"No success rates: {error}", "caveat")], []
+    parts: list[Part] = []
+    results = []
+    for number, (heading, budget) in enumerate(outcome.readings.items()):
+        parts += [Text(heading, "heading")] if heading else []
+        try:
+            result = success(**outcome.options(budget), alpha=outcome.alpha)
+        except ValueError as error:
+            parts.append(Text(f"No success rates: {error}", "caveat"))
+            continue
+        parts += _successes(result, "success-at-ends" if number else "success", outcome)
+        results += [result] if result["successes"].any() else []
+    return parts, results
+
+
+def _successes(result: xr.Dataset, name: str, outcome: Outcome) -> list[Part]:
     if not result["successes"].any():
         goal = outcome.samples.role.precision or SOLVED
-        return [Text(f"No run had reached an error of {goal:g} where the runs are compared.")], []
-    shown, notes = result, []
-    if "problem" in result.dims:
-        solved = result["successes"].any(
-            [dim for dim in result["successes"].dims if dim != "problem"]
-        )
-        shown = result.isel(problem=solved.values)
-        if not solved.all():
-            names = (level_name("problem", x) for x in result["problem"].values[~solved].tolist())
-            when = when_words(result.isel(problem=~solved.values))
-            notes = [Text(f"No run has succeeded on {series(names)} {when}".rstrip() + ".")]
-    return [*notes, *_shown(shown, "success", outcome)], [result]
+        return [
+            Text(f"No run had reached an error of {goal:g} {when_words(result)}".rstrip() + ".")
+        ]
+    if "problem" not in result.dims:
+        return _shown(result, name, outcome)
+    solved = result["successes"].any([dim for dim in result["successes"].dims if dim != "problem"])
+    parts = _shown(result.isel(problem=solved.values), name, outcome)
+    if solved.all():
+        return parts
+    unsolved = result.isel(problem=~solved.values)
+    names = series(level_name("problem", x) for x in unsolved["problem"].values.tolist())
+    return [Text(f"No run has succeeded on {names} {when_words(unsolved)}".rstrip() + "."), *parts]
 
 
 def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:

@@ -13,6 +13,7 @@ from evostats.log.clock import EVALUATIONS
 from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
 from evostats.log.roles import words_for
+from evostats.measures.limits import overshot_budgets
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.ragged.array import is_ragged
@@ -126,6 +127,8 @@ def _convergence(study: Study) -> list[Part]:
         looks = {"alpha": outcome.alpha / panels, "error": outcome.shows_errors}
         if study.notes and number == 1:  # one indicator alone marks nobody as better
             looks["anytime"] = False
+        if outcome.as_asked and "evaluations" in log.coords:
+            looks["budget"] = outcome.readings[""]
         draw = _call("convergence", var=outcome.var, by=by, **looks)
         parts += paged(f"convergence{suffix}", outcome, log, draw)
         known = role.optimum is not None and bool(role.optimum.notnull().all())
@@ -133,8 +136,8 @@ def _convergence(study: Study) -> list[Part]:
         if known and plain and "evaluations" in log.coords and (by is None or by in log.dims):
             remark = "The 51 targets are errors from 1e2 to 1e-8."
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
-            if (budget := next(iter(outcome.readings.values()))) is not None:
-                last = min(last, float(np.nanmax(budget)))
+            for budget in (next(iter(outcome.readings.values())), overshot_budgets(log)):
+                last = last if budget is None else min(last, float(np.nanmax(np.asarray(budget))))
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
                 parts.append(figure_of("ecdf", log, draw, remark))

@@ -161,6 +161,12 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
     samples = samples.recording(
         at_evaluations=per_slice(samples, dearest), cost=samples.per_group(had)
     )
+    # Runs that were solved or cut short have their own words.
+    unexplained = np.where(costs.solved | costs.cut, np.nan, costs.spent)
+    least = np.fmin.reduce(unexplained, axis=(-2, -1))
+    if (early := least * COST_TOLERANCE < np.fmin.reduce(had, axis=-1)).any():
+        shortest = xr.Variable(samples.slices, np.where(early, least, np.nan))
+        samples = samples.recording(shortest_run=shortest)
     furthest = np.fmax.reduce(costs.most, axis=-1)
     all_solved = (costs.solved | np.isnan(costs.spent)).all(axis=(-2, -1))
     if (unused := (furthest * COST_TOLERANCE < dearest) & ~all_solved).any():

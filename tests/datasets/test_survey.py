@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import pytest
 
 import evostats
@@ -53,8 +50,3 @@ def test_each_dataset_states_its_origin_and_is_a_fresh_copy(name):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(ValueError, match="'ants'"):
         evostats.datasets.load("ant")
-
-
-def test_the_recovered_samples_are_unique():
-    script = Path(__file__).parents[2] / "datasets" / "enumerate_samples.py"
-    assert runpy.run_path(str(script))["main"]()

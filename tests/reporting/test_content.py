@@ -259,3 +259,19 @@ def test_the_report_takes_a_precision(tmp_path):
     log = on_problems({"A": (whole, lambda t: 1e-9 / t), "B": (whole, lambda t: 1e-10 / t)})
     page = log.evo.report(tmp_path / "r.html", precision=1e-8).read_text("utf-8")
     assert "A and B rank first alike" in page
+
+
+def test_successes_are_shown_at_the_ends_too_and_costs_name_the_shortest_run():
+    scattered = lambda problem, seed: 25 + 5 * seed  # noqa: E731
+    log = on_problems({"A": (whole, lambda t: 10 ** (-t / 10)), "B": (whole, lambda t: 1 / t)})
+    log = log.where((log.algorithm == "A") | (log.evaluations <= 50)).drop_vars("max_evaluations")
+    assert named(parts_of(log)["Success"], Table, "success-at-ends")
+    stopping = on_problems({"A": (whole, lambda t: 1 / t), "B": (scattered, lambda t: 2 / t)})
+    assert "runs ended from 25 on" in stopping.evo.compare().evo.describe()
+
+
+def test_bars_say_where_a_crash_ends_the_test():
+    curves = {"A": (whole, lambda t: 1 / t), "B": (whole, lambda t: 2 / t)}
+    log = on_problems(curves | {"C": (whole, lambda t: 3 / t)}, crash=True).sel(problem="a")
+    caption = evostats.caption(log.isel(run=slice(6)).evo.plot.convergence())
+    assert "Some pairs have no test beyond" in caption

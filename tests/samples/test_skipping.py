@@ -99,3 +99,12 @@ def test_coarse_checkpoints_lose_nothing():
     with pytest.raises(UnsafeVerdictError, match=r"'coarse'.*such as budget=1000;"):
         log.evo.mannwhitney(budget=1900)
     assert log.evo.mannwhitney(budget=1000).a12.sel(a="fine", b="coarse") == 0.5
+
+
+def test_running_times_and_areas_are_not_compared_across_intervals():
+    log = study(elitist=True).assign_coords(optimum=0)
+    for measure in (lambda x: x.evo.fixed_target(0.01), lambda x: x.evo.aocc()):
+        with pytest.raises(UnsafeVerdictError, match="a record every 1 to 10 generations"):
+            measure(log).evo.mannwhitney()
+        shared = measure(log.sel(generation=log.generation % 10 == 0))
+        assert shared.evo.mannwhitney().a12.sel(a="all", b="tenth") == 0.5

@@ -22,7 +22,7 @@ from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.measures.limits import capped
 from evostats.present.captions import comparatives
-from evostats.present.moments import limit_words
+from evostats.present.moments import cost_words, limit_words
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.inputs import (
@@ -39,7 +39,7 @@ from evostats.present.plots.inputs import (
 from evostats.present.plots.lines import MIDDLE, banded, draw_curves
 from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import Scale
-from evostats.present.plots.stretches import draw_stretches, leads_all
+from evostats.present.plots.stretches import draw_stretches, first_end_of_testing, leads_all
 from evostats.present.plots.style import (
     GREY,
     Legend,
@@ -355,6 +355,9 @@ def _add_leads(
     level = record(result, "significance_level")
     curves.legend.append(key(claim, color=GREY, linewidth=thick(3)))
     curves.captions.append(f"Bars: where a group is {claim} (anytime test, p ≤ {level:.3g}).")
+    if (end := first_end_of_testing(result)) is not None:
+        where = f"generation {end:g}" if along == "generation" else cost_words(result, end)
+        curves.captions.append(f"Some pairs have no test beyond {where}, and so no bar.")
 
 
 def _draw_leads(

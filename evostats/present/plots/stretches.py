@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.inference.anytime import anytime as anytime_test
 from evostats.kernels.blocks import Array
+from evostats.log.clock import COST_TOLERANCE
 from evostats.log.names import Log
 from evostats.present.captions import comparatives
 from evostats.present.plots.canvas import Drawn, facets
@@ -126,6 +127,14 @@ def leads_all(result: xr.Dataset) -> xr.DataArray:
     ahead = lead(result) > 0
     leads: xr.DataArray = (ahead | ~rivals).all("b") & rivals.any("b")
     return leads
+
+
+def first_end_of_testing(result: xr.Dataset) -> float | None:
+    """Return the earliest moment at which a pair's test ends well before its panel's last."""
+    time = record(result, "along")
+    ends = result[time].where(result["pvalue_adjusted"].notnull(), -np.inf).max(time)
+    early = ends.where(np.isfinite(ends) & (ends * COST_TOLERANCE < ends.max(["a", "b"])))
+    return float(early.min()) if early.count() else None
 
 
 def draw_stretches(
