@@ -10,9 +10,12 @@ from pathlib import Path
 from evostats.io.tables.questions import Answer, answer
 from evostats.io.tables.vocabulary import STATISTICS, dimension_of, is_setting, role_of, words
 
-_TOKEN = re.compile(r"[^\W\d_]*\d+\.\d+(?!\d|\.\d)|[^_\s.-]+|.")
+_TOKEN = re.compile(r"[^\W\d_]*\d+\.\d+(?!\d|\.\d)|(?:\d\.\d+(?!\d|\.\d)|\de-\d|[^_\s.=-])+|.")
 _NUMBERED = re.compile(r"(\D*)(\d+(?:\.\d+)?)([dD]?)")
 _MOST_FAMILIES = 6
+_MOST_ALONE = 4
+# Files that differ in such a word are different studies, and no levels of a factor.
+_KIND_OF_STUDY = {"all", "runs", "results", "raw", "main", "final", "tuning", "pilot", "summary"}
 _POPULATION = ("pop", "population")
 
 
@@ -59,13 +62,16 @@ def suggestions(files: Sequence[Glance], matched: Callable[[str], set[Path]]) ->
     answers: list[tuple[int, Answer]] = []
     for family in ranked:
         if len(family) == 1:
-            only = answer(f"only {family[0].path.name} is meant", path=str(family[0].path))
-            answers.append((len(files), only))
+            answers.append((len(files), _alone(family[0].path)))
             continue
         headers = family[0].first_row
         taken = {role_of(name) or name for name in headers}
         numbered = [name for name in headers if name[-1:].isdigit()]
         taken |= {dimension_of(numbered) or ""} & {"run", "generation"}
+        parts = [set(words(file.path.stem).split("_")) for file in family]
+        differing = set.union(*parts) - set.intersection(*parts)
+        if len(family) <= _MOST_ALONE and differing & _KIND_OF_STUDY:
+            answers += [(-1, _alone(file.path)) for file in family]
         columns = {tuple(file.first_row[name] for file in family) for name in headers}
         pieces = [
             "*" if isinstance(piece, _Blank) and piece.texts in columns else piece
@@ -84,6 +90,10 @@ def suggestions(files: Sequence[Glance], matched: Callable[[str], set[Path]]) ->
                     break
     # The likeliest pattern of each family comes before the next likeliest of any.
     return [one for _, one in sorted(answers, key=lambda pair: pair[0])]
+
+
+def _alone(path: Path) -> Answer:
+    return answer(f"only {path.name} is meant", path=str(path))
 
 
 def _offer(pattern: str, count: int, total: int) -> Answer:

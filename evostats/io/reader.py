@@ -61,6 +61,8 @@ class Reader:
             return plan if plan.row else describing.with_design_of(plan, log)
         except OpenQuestionError as error:
             question = self._with_calls(error.question, options)
+        except ValueError as error:  # a fault that no argument mends
+            question = Question(self._unpacker.in_user_terms(str(error)))
         sources = self._sources(options)
         plan = Plan(_name(sources), _format(sources, options), questions=(question,))
         with contextlib.suppress(ValueError):  # the question may be about parsing

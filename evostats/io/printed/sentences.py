@@ -112,8 +112,10 @@ def _name(field: re.Match[str], taken: list[str], follows_field: bool) -> str | 
         return None
     if not field[1]:  # as in "Run 3: 2.5"
         counters = [name for name in taken if role_of(name) and name not in LABELS]
-        is_counted = counters in (["run"], ["generation"]) and follows_field and field[2].strip()
-        return "fitness" if is_counted else None
+        # In "Generation: 3 25" or "Gen 3 2.5", only a space parts them.
+        is_bare = counters == ["generation"] and re.search(r"[:=.]", field.string[: field.end()])
+        is_counted = counters in (["run"], ["generation"]) and follows_field
+        return "fitness" if is_counted and (field[2].strip() or is_bare) else None
     spelled = words(field[1]).split("_")
     endings = ["_".join(spelled[k:]) for k in range(len(spelled))]
     roles = [role for role in map(role_of, endings) if role and role != "genome"]

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Literal, NoReturn, TypeAlias
@@ -16,6 +16,7 @@ import pyarrow.csv
 from evostats.io.tables import surplus
 from evostats.io.tables.cut_off import NoRowsError, looks_cut, unended_lines
 from evostats.io.tables.header import Header, split_head, unnamed
+from evostats.io.tables.keys import INVISIBLE
 from evostats.io.tables.limits import require_columns
 from evostats.io.tables.lines import Row, csv_rows, filled, is_filler, is_value, split
 from evostats.io.tables.notes import text_of
@@ -64,6 +65,10 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         head = list(itertools.islice(file, HEAD))
         if any("\0" in line for line in head):
             raise UnicodeError
+        rest: Iterable[str] = file
+        if is_coloured := any("\x1b" in line for line in head):
+            head = [INVISIBLE.sub("", line) for line in head]
+            rest = (INVISIBLE.sub("", line) for line in file)
         # Before the slower look at every cell.
         most = max((line.count(mark) for line in head[:3] for mark in ",;\t"), default=0)
         require_columns(most + 1 if '"' not in "".join(head[:3]) else 0, path)
@@ -79,7 +84,8 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
         skip = numbered[header.skip][0] - 1
         plain = [row for _, row in csv_rows(head[skip:], delimiter, strip=False)]
         pairs = zip(plain, body, strict=False)
-        if len(rows) == len(head) and all(a == b or [*map(str.lstrip, a)] == b for a, b in pairs):
+        is_plain = len(rows) == len(head) and not is_coloured
+        if is_plain and all(a == b or [*map(str.lstrip, a)] == b for a, b in pairs):
             for types in _types(path, header.names, body, options, content):
                 try:
                     text = _arrow(str(path), options.encoding, delimiter, skip, types)
@@ -89,7 +95,7 @@ def delimited(path: Path, options: Options, content: Callable[[str], Content]) -
                 titles = _titles(numbered, header, delimiter)
                 cells = Cells(text, lines, delimiter, header.found, titles)
                 return _tidied(path, header.names, cells, options)
-        every = split(itertools.chain(head, file), delimiter)
+        every = split(itertools.chain(head, rest), delimiter)
         return gathered(path, header, every, delimiter, options)
 
 

@@ -1,8 +1,10 @@
 """Columns without a role that matter: settings that were varied, counters and costs."""
 
 import functools
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, NoReturn, TypeAlias
 
 import numpy as np
@@ -28,13 +30,16 @@ from evostats.io.tables.rows import evaluation_clock, group_of, improves
 from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     INDEX,
+    counts_steps,
     dimension_of,
     is_outcome,
     is_problem_size,
     is_setting,
     may_be_cost,
+    may_be_objective,
     may_count_evaluations,
     may_identify_problem,
+    role_of,
     words,
 )
 from evostats.log.names import AXES, listing
@@ -167,13 +172,31 @@ def _between_runs(design: _Design, name: str, key: Key) -> Use | None:
     if is_setting(name) or (INDEX.fullmatch(words(name)) and key.labels.dtype == object):
         if runs.mean() >= 2:
             return "factor"
-        # An adapted step size ends at many digits, and one that was set has few.
-        is_round = all(len(f"{label}".strip("0.")) <= 3 for label in key.labels)
-        return "perhaps a factor" if is_round else None
+        return "perhaps a factor" if _has_few_digits(key) else None
     # Half of the runs may succeed by chance, but not the first half.
     if runs.min() == runs.max() >= 3 and (key.labels.dtype != bool or is_contiguous(level)):
         return "factor"
-    return "perhaps a factor" if _looks_designed(level) else None
+    return "perhaps a factor" if _looks_designed(level) or _looks_chosen(name, key) else None
+
+
+def _has_few_digits(key: Key) -> bool:
+    """Tell a step size that was set from an adapted one, which ends at many digits."""
+    return all(len(f"{label}".strip("0.")) <= 3 for label in key.labels)
+
+
+def _looks_chosen(name: str, key: Key) -> bool:
+    """Tell whether a column's numbers are rounder than measured ones would be by chance."""
+    values = np.array([label for label in key.labels if isinstance(label, Real) and label], float)
+    if len(values) < 2 or not np.isfinite(values).all() or may_be_cost(name):
+        return False
+    if is_setting(name):
+        return _has_few_digits(key)
+    if may_be_objective(name) or role_of(name) or counts_steps(name):
+        return False
+    if (values % 1).any():  # such as 0.05, 0.2 and 0.001
+        are_round = (re.fullmatch(r"-?\d\.[05]0*e.*", f"{value:e}") for value in values)
+        return len(values) > 2 and all(are_round)
+    return not (values % (5 if len(values) > 2 else 10)).any()
 
 
 def _looks_designed(level: Key) -> bool:
@@ -209,7 +232,10 @@ def _between_repeated_rows(design: _Design, name: str, key: Key, is_budget: bool
         names_rows &= table.has_header and not table.has(*AXES, "genome")
         one_row_each = is_budget or is_problem_size(name) or names_rows
         one_row_each |= is_label and table.is_summary
-        return "factor" if one_row_each else None
+        if one_row_each:
+            return "factor"
+        are_runs = design.options.rows in (None, "run") and not table.has(*AXES)
+        return "perhaps a factor" if are_runs and _looks_chosen(name, key) else None
     level, start = groups((design.cell, key), rows), np.ones(rows, bool)
     if design.time is not None:
         earliest = pd.Series(design.time.codes).groupby(design.run.codes).transform("min")

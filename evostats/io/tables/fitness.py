@@ -10,6 +10,7 @@ from evostats.io.tables.table import Table
 from evostats.io.tables.vocabulary import (
     OBJECTIVE,
     STATISTICS,
+    VAGUE_FITNESS,
     dimension_of,
     is_algorithm,
     is_bookkeeping,
@@ -21,6 +22,7 @@ from evostats.io.tables.vocabulary import (
     role_of,
     statistic_of,
     suggests_fitness,
+    usual_sense,
     words,
 )
 from evostats.log.names import listing
@@ -60,6 +62,40 @@ def with_fitness(table: Table, options: Options) -> Table:
         *objectives,
         *(across + each if are_arrays or _are_alike(results) else each + across),
     )
+
+
+def ask_about_choice(table: Table, options: Options) -> None:
+    """Ask where the column that was taken for the fitness has a rival, or defies the sense."""
+    names = table.roles.get("fitness", [])
+    if len(names) != 1 or "fitness" in options.columns or options.variable:
+        return
+    (name,) = names
+    confirmed = answer(f"{name!r} is the fitness", columns={"fitness": name})
+    others = [
+        other
+        for other in filter(suggests_fitness, table.unused())
+        if _statistic(other) in (None, "best") and table.is_numeric(other)
+        if other not in options.columns and not holds_lists(table, other)
+    ]
+    parts = set(words(name).split("_"))
+    is_vague = not parts & {"fitness", "fit"} and (parts & VAGUE_FITNESS or not role_of(name))
+    rivals = [other for other in others if "fitness" in words(other) and not role_of(other)]
+    if is_vague and rivals:
+        ask(
+            f"Which column of {table.name} is the fitness: {listing([*rivals, name])}?",
+            *(answer(f"{n!r} is the fitness", columns={"fitness": n}) for n in rivals),
+            confirmed,
+        )
+    usual = usual_sense(name)
+    if usual and options.sense in ("min", "max") and options.sense != usual:
+        fitting = [other for other in others if usual_sense(other) != usual][:_MOST_OFFERED]
+        ask(
+            f"Column {name!r} of {table.name} would be the fitness, but its name suggests "
+            f"sense={usual!r}, not {options.sense!r}.",
+            *(answer(f"{n!r} is the fitness", columns={"fitness": n}) for n in fitting),
+            answer(f"{name!r} is to be {usual}imised", sense=usual),
+            answer(f"{name!r} is to be {options.sense}imised", columns={"fitness": name}),
+        )
 
 
 def _statistic(name: str) -> str | None:

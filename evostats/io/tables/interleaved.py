@@ -17,6 +17,7 @@ from evostats.io.tables.table import Table
 # Even in a design with runs missing, this share of them has a row at each level.
 _CROSSED = 0.6
 _FEW_ROWS = 3
+_FEW_LEVELS = 12
 
 
 def parts_runs(
@@ -30,8 +31,11 @@ def parts_runs(
     moments = first_rows(groups((run, time), rows))
     gaps = np.diff(times[time.codes[moments]])[np.diff(run.codes[moments]) == 0]
     is_long = len(moments) > _FEW_ROWS * len(run)
-    if not len(gaps) or (np.ptp(gaps) == 0 and (gaps[0] == 1 or is_long)):
-        return None  # the runs were logged at regular times
+    if not len(gaps):
+        return None
+    is_regular = np.ptp(gaps) == 0 and (gaps[0] == 1 or is_long)
+    if is_regular and len(key) > _FEW_LEVELS:
+        return None
     # One row stands for a population. Labels that differ within most are those of individuals.
     by_time = first_rows(groups((run, time, key), rows))
     if len(by_time) > 1.5 * len(moments) or not _is_crossed(key, cell, run):
@@ -46,6 +50,8 @@ def parts_runs(
     runs, stretches = part(run, by_time), part(stretch, by_time)
     is_curve = improves(timed, runs, options)
     if len(stretch) == len(by_time):
+        if is_regular and not goes_back:
+            return None
         changes = steps(key.codes[by_time], runs)
         if np.ptp(changes):
             return "surely" if goes_back and not is_curve else "perhaps"
@@ -54,11 +60,13 @@ def parts_runs(
         return None if is_curve and not goes_back and (is_long or has_start) else "perhaps"
     if goes_back and (steps(time.codes[in_file], part(stretch, in_file)) > 0).all():
         return "perhaps"
-    if is_contiguous(stretches):  # the levels follow each other, as phases do
-        return None
+    if is_contiguous(part(stretch, in_file)) and not is_contiguous(part(run, in_file)):
+        return "perhaps"  # other runs were written between one level and the next
     whole, apart = (steps(progress(timed), group) for group in (runs, stretches))
-    if len(np.unique(whole[whole != 0])) > len(np.unique(apart[apart != 0])):
+    if len(np.unique(whole[whole != 0])) > len(np.unique(apart[apart != 0])) > 0:
         return "perhaps"  # the values only get better within each level, but not within the run
+    if is_regular or is_contiguous(stretches):  # the levels take turns, or are phases
+        return None
     sizes = np.bincount(stretches.codes)
     is_balanced = np.mean(sizes == np.median(sizes)) >= _CROSSED
     return "perhaps" if is_balanced and (goes_back or not is_curve) else None

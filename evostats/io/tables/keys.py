@@ -19,7 +19,7 @@ Codes = NDArray[np.integer[Any]]
 
 _STRETCH = 2**17
 # A terminal's colour codes, spaces without width, and byte-order marks.
-INVISIBLE = re.compile(r"\x1b\[[\d;]*[mK]|[\u200b\ufeff]")
+INVISIBLE = re.compile(r"\x1b\[[\d;:?]*[A-Za-z]|\x1b\(B|[\u200b\ufeff]")
 _MARKUP = re.compile(r"</?\w+>|^\*\*|(?<=\w)\*\*$|[\t\r\n]")
 
 

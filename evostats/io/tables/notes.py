@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
+from evostats.io.tables.containers import names_results
 from evostats.io.tables.lines import Row, filled, is_comment, is_value
 from evostats.io.tables.vocabulary import STATISTICS, is_setting, is_time, role_of, words
 
@@ -60,6 +61,9 @@ def is_incidental(name: str, value: str) -> bool:
     """Tell whether a field differs between any two runs: a seed, a time, a path or a result."""
     spelled, last = words(name), name.rpartition(".")[2]
     parts = spelled.split("_")
+    is_result = names_results(name) or words(last).startswith(("best_", "final_"))
+    if is_result and value.startswith("[") and not is_setting(last):
+        return True
     if _OF_THE_DESIGN & {*parts} or "problem" in map(role_of, parts):
         return role_of(parts[-1]) == "run"
     if role_of(last) in ("fitness", "genome", *STATISTICS):

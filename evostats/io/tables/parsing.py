@@ -14,6 +14,7 @@ from evostats.io.tables import arrays, binary, cut_off, json_files
 from evostats.io.tables.containers import frame_of
 from evostats.io.tables.delimited import Cells, Content, delimited
 from evostats.io.tables.header import joined_levels
+from evostats.io.tables.keys import INVISIBLE
 from evostats.io.tables.limits import require_columns
 from evostats.io.tables.lines import is_comment, is_value
 from evostats.io.tables.options import Options
@@ -197,7 +198,7 @@ def flattened(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         joined = joined_levels(titles, levels) if full else None
         for k, header in zip(full, joined or (), strict=False):
             headers[k] = header
-    frame = frame.set_axis([header.strip() for header in headers], axis=1)
+    frame = frame.set_axis([INVISIBLE.sub("", header).strip() for header in headers], axis=1)
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise ValueError(f"{name} has several columns named {listing(repeated)}. Rename them.")

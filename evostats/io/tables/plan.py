@@ -9,7 +9,7 @@ import numpy as np
 from evostats.io.selection import matching
 from evostats.io.tables import births, factors, pooling, roles, rows, summaries
 from evostats.io.tables.constraints import with_violation
-from evostats.io.tables.fitness import with_fitness
+from evostats.io.tables.fitness import ask_about_choice, with_fitness
 from evostats.io.tables.grid import Grid, ordered, slots
 from evostats.io.tables.keys import Key, Keys, counted, groups, key_with_gaps, ranks
 from evostats.io.tables.labels import filled_down, label_key
@@ -82,6 +82,7 @@ def layout_of(table: Table, options: Options) -> Layout:
     )
     summaries.ask_about_best_of_runs(table, options)
     table = with_fitness(summaries.with_mean_curves(table, keys, options), options)
+    ask_about_choice(table, options)
     factors.ask_about_doubts(table, keys, doubts, options)
     rows.ask_about_iterations(table, keys, options)
     factors.ask_about_costs(table, keys, options)
@@ -112,6 +113,7 @@ def _of_births(table: Table, options: Options) -> Layout:
     pooling.ask_about_run_labels(table, keys, options)
     if options.sense is not None:
         table = with_fitness(table, options)
+    ask_about_choice(table, options)
     roles.require_one_origin(table, options)
     pooling.ask_about_failures(table, options)
     table, keys = births.placed(table, keys)

@@ -33,6 +33,7 @@ from evostats.io.tables.vocabulary import (
 )
 from evostats.log.names import AXES, listing
 
+_LONGEST_SHOWN = 40
 _FAILURE = re.compile(r"fail|error|crash|abort|kill|cancel|exception|invalid|diverge|timed?_?out")
 
 
@@ -79,13 +80,19 @@ def ask_about_notes(table: Table, keys: Keys, options: Options) -> None:
     names = [name for name in names if not is_constant(codes[name], cell)]
     if not names:
         return
-    shown = [f"{name} ({listing(notes[name].fillna('').unique(), 3)})" for name in names[:6]]
+    shown = [
+        f"{n} ({listing(map(_shortened, notes[n].fillna('').unique()), 3)})" for n in names[:6]
+    ]
     ask(
         f"The comments, titles or settings that go with {table.name} differ in {', '.join(shown)}. "
         "Runs that differ in design must not be pooled. columns= takes these names like headers.",
         *_as_factors(table, names),
         answer("those differences mean nothing", columns=dict.fromkeys(names)),
     )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
 def _as_factors(table: Table, names: list[str]) -> list[Answer]:

@@ -89,6 +89,8 @@ _SETTING = re.compile(
     r"n|k|f|cr|w|c1|c2|np|mu|lambda|p_?[mcx]|(mut|cx|ind)_?pb|.*pop(ulation)?_?size|pop"
     r"|sigma0?|alpha|beta|gamma|rho|lr|(learning|cooling)_rate|temperature|mode"
     r"|(step|batch|swarm|archive)_?size|max_(depth|gen\w*|iter\w*)"
+    r"|(n|num|nb|no|number)_?(of_)?(particles|ants|bees|wolves|whales|fireflies|agents|islands"
+    r"|individuals|elites)|(colony|pack)_?size"
     r"|.+_(prob|probability|limit|type|kind|mode|scheme)"
     r"|(.+_)?(mutation|mut|crossover|selection|tournament|tournsize|elitism|elite|inertia|topology"
     r"|dims?|dimensions?|dimensionality|config|configuration|variant|strategy|setting|scenario"
@@ -112,6 +114,11 @@ _QUALITY = _with_word(
 )
 _FITNESS = _with_word("best|fitness|error|cost|loss|score|objective")
 _OPTIMISED = _with_word("err|result|value|length|distance|makespan|profit|coverage|reward|energy")
+_BETTER_END = {
+    "max": _with_word("accuracy|acc|auc|reward|profit|hv|hypervolume"),
+    "min": _with_word("error|err|loss|regret|rmse|mse|mae|igd"),
+}
+_NEGATED = _with_word("neg|negative|negated|minus|inv|inverse")
 _NO_RESULT = _with_word("initial|start|first|baseline|target|optimal|known|gen|generation|iter")
 _EVALUATIONS = _with_word(
     r"[nf]?evals?|evaluations?|n?fes|nfev?|ffes?|(function|func|fitness|objective|obj|f)_calls"
@@ -119,7 +126,8 @@ _EVALUATIONS = _with_word(
 _NO_TOTAL = _with_word(
     "to|at|per|until|hit|best|first|target|max|budget|limit|rate|std|min|error|score|loss|acc|accuracy"
 )
-_OTHER_COUNT = _with_word(r"gen\w*|iter\w*|epochs?|size|length|depth|nodes|\w*\d")
+_STEPS = _with_word(r"gen\w*|iter\w*|epochs?")
+_OTHER_COUNT = _with_word(r"size|length|depth|nodes|\w*\d")
 _COST = _with_word(r"\w*eval\w*|n?calls|queries|samples|simulations|effort|work|spent|used")
 _CURVE = re.compile(
     r"(?:^|_)(?:history|histories|hist|curves?|convergence|trace|trajectory|progress"
@@ -242,6 +250,12 @@ def suggests_fitness(name: str) -> bool:
     return bool(_FITNESS.fullmatch(spelled)) and not other and not _NO_RESULT.fullmatch(spelled)
 
 
+def usual_sense(name: str) -> str | None:
+    """Return the sense that a name such as ``test_accuracy`` or ``loss`` implies, if any."""
+    senses = [sense for sense, pattern in _BETTER_END.items() if pattern.fullmatch(words(name))]
+    return senses[0] if len(senses) == 1 and not _NEGATED.fullmatch(words(name)) else None
+
+
 def may_be_objective(name: str) -> bool:
     """Tell whether a name has a word for something that is commonly optimised."""
     return bool(_OPTIMISED.fullmatch(words(name)))
@@ -260,9 +274,14 @@ def may_be_cost(name: str) -> bool:
     return bool(_COST.fullmatch(words(name)) or _EVALUATIONS.fullmatch(words(name)))
 
 
+def counts_steps(name: str) -> bool:
+    """Tell whether a name is that of a number of generations or iterations."""
+    return bool(_STEPS.fullmatch(words(name)))
+
+
 def may_count_evaluations(name: str) -> bool:
     """Tell whether a name leaves open that its column holds the evaluations spent."""
-    other = is_outcome(name) or is_setting(name) or role_of(name)
+    other = is_outcome(name) or is_setting(name) or role_of(name) or counts_steps(name)
     return not (other or _NO_TOTAL.fullmatch(words(name)) or _OTHER_COUNT.fullmatch(words(name)))
 
 
