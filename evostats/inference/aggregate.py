@@ -93,7 +93,7 @@ def aggregate(
     split : str, optional
         A label of the problems, such as ``"dimension"``. Each of its levels gets its own result.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

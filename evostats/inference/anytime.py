@@ -80,7 +80,7 @@ def anytime(
     seed : int, default 0
         Seeds the permutations.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

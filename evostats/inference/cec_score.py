@@ -66,7 +66,7 @@ def cec_score(
         For 2024: the median of all final errors on a problem, by default, as the competition's
         report says; or their mean, as its script has it.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

@@ -87,7 +87,7 @@ def compare(
         A summary table of further rivals, with ``fitness`` (the mean), ``std_fitness`` and
         ``n_runs``. Every cell then gets Welch's t-test, as it does if `log` is such a table.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

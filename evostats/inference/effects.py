@@ -71,7 +71,7 @@ def effects(
     adjust : str, default "holm"
         The adjustment over the terms, as for :func:`mannwhitney`.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

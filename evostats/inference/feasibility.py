@@ -45,7 +45,7 @@ def feasibility(
     adjust, control
         As for :func:`mannwhitney`.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`. ``score="best"`` takes the last generation alone.
 
     Returns

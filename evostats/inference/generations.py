@@ -91,6 +91,9 @@ def paired_mean_ranks(values: Array, pairs: Pairs) -> tuple[Array, Array]:
     The variance is that of the runs' own differences in rank. A run also shifts the ranks of the
     others, which matters where spreads differ, so it is taken with and without that shift, and the
     larger counts. Ranks are coarse, so each adds 1, and the variance of a place among its ties.
+
+    Where runs level off at different heights, the joint ranks of their late generations spread
+    widely, however far all have come. So the t of the pair alone counts where it is larger.
     """
     from scipy.special import stdtr
 
@@ -102,8 +105,31 @@ def paired_mean_ranks(values: Array, pairs: Pairs) -> tuple[Array, Array]:
     coarseness = 1 + (ties**2).sum(axis=2) / (12 * n)
     variance = scatter / (n - 1) + coarseness[:, pairs.a] + coarseness[:, pairs.b]
     t = np.round(means[:, pairs.a] - means[:, pairs.b], 9) / np.sqrt(variance / n)
+    alone = _of_pairs_alone(values, pairs)
+    t = np.where((alone * t > 0) & (np.abs(alone) > np.abs(t)), alone, t)
     t[~pairs.both(ties.sum(axis=2) > 0)] = np.nan
     return t, 2 * stdtr(n - 1, -np.abs(t))
+
+
+def _of_pairs_alone(values: Array, pairs: Pairs) -> Array:
+    """Return Munzel's (1999) paired t, which ranks two generations without the others.
+
+    Its variance is 0 where they lie wholly apart. Adding 2 n makes t about n / 1.4 there, so that
+    few runs prove little.
+    """
+    within = kernels.ranks.midranks(values.reshape(-1, values.shape[2]))[0].reshape(values.shape)
+    t = np.empty((len(values), len(pairs.a)))
+    for a in np.unique(pairs.a):  # all pairs at once would take too much memory
+        chosen = pairs.a == a
+        sides = np.stack([pairs.a[chosen], pairs.b[chosen]], axis=1)
+        both = values[:, sides].reshape(-1, 2, values.shape[2])
+        placements = kernels.ranks.midranks(both)[0] - within[:, sides].reshape(both.shape)
+        gains = placements[:, 0] - placements[:, 1]
+        n = np.maximum(np.count_nonzero(~np.isnan(gains), axis=1), 2)
+        mean = np.nansum(gains, axis=1) / n
+        variance = 4 * np.nansum((gains - mean[:, None]) ** 2, axis=1) / (n - 1) + 2 * n
+        t[:, chosen] = (mean / np.sqrt(variance / n)).reshape(len(values), -1)
+    return t
 
 
 def _scatter(deviations: Array, pairs: Pairs) -> Array:

@@ -73,7 +73,7 @@ def kruskal(log: Log, var: str | None = None, **options: Unpack[SampleOptions]) 
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns
@@ -119,7 +119,8 @@ def dunn(
     """Test which pairs of groups differ, by Dunn's two-sided test on the joint ranks.
 
     Generations of several runs take their standard error from the runs' own differences, and a t
-    distribution. Of over 101 generations, up to that many evenly spaced ones are compared.
+    distribution; each pair is also ranked alone, and the larger t counts. Of over 101 generations,
+    up to that many evenly spaced ones are compared.
 
     Parameters
     ----------
@@ -133,7 +134,7 @@ def dunn(
     control : label, optional
         Compare each group with this one only.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

@@ -71,7 +71,7 @@ def mannwhitney(
         By default, runs are compared within each ``instance`` where the instances matter. True
         always pairs them, by instance, else by seed, else by run; False never does.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

@@ -40,7 +40,7 @@ def normality(log: Log, var: str | None = None, **options: Unpack[SampleOptions]
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

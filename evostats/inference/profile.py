@@ -101,7 +101,7 @@ def profile(
     scale, bounds
         For a score profile, as for :func:`aggregate`.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

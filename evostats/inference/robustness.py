@@ -45,8 +45,8 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     var : str, optional
         The variable; by default ``fitness``, else ``distance``, else the only one.
     **options
-        The analysis as stated. `by`, `unit`, `score`, `generation`, `budget`, `precision` and
-        `alpha`: see :class:`~evostats.samples.SampleOptions`.
+        The analysis as stated. `by`, `unit`, `score`, `generation`, `budget`, `clock`,
+        `precision` and `alpha`: see :class:`~evostats.samples.SampleOptions`.
 
     Returns
     -------

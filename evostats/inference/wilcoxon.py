@@ -72,7 +72,7 @@ def wilcoxon(
     split : str, optional
         A label of the problems, such as ``"dimension"``. Each of its levels gets its own result.
     **options
-        `by`, `unit`, `score`, `generation`, `budget`, `precision` and `alpha`: see
+        `by`, `unit`, `score`, `generation`, `budget`, `clock`, `precision` and `alpha`: see
         :class:`~evostats.samples.SampleOptions`.
 
     Returns

@@ -39,7 +39,7 @@ def _stands_still(costs: NDArray[Any]) -> bool:
     return bool(not rises and (later == earlier).any())
 
 
-def recorded_clock(data: xr.Dataset | xr.DataArray) -> str:
+def clock_of(data: xr.Dataset | xr.DataArray) -> str:
     """Name the cost that ``evaluations`` and budgets hold: another only after ``clock=``."""
     for variable in data.coords.variables.values():
         if variable.attrs.get("record") == "clock":

@@ -10,7 +10,7 @@ import xarray as xr
 
 from evostats.log.aligning import reindexed_ragged, with_all_variables
 from evostats.log.alive import alive, last_generations
-from evostats.log.clock import are_unequal, recorded_clock
+from evostats.log.clock import are_unequal, clock_of
 from evostats.log.genome import kind_of
 from evostats.log.labels import as_index, label_array
 from evostats.log.lineage import lineage_names
@@ -131,7 +131,7 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
         if fitness_name(part):
             stated["whether they are normalised", JOIN_FIRST] = IDEAL in part.coords
         fix = "Pass the same clock= to the calls that made them."
-        stated["the cost that they count", fix] = recorded_clock(part)
+        stated["the cost that they count", fix] = clock_of(part)
         if "genome" in part:
             fix = 'Set genome.attrs["kind"] alike, or drop_vars("genome").'
             stated["their kind of genome", fix] = kind_of(part.variables["genome"])

@@ -8,7 +8,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import EVALUATIONS, format_cost
+from evostats.log.clock import EVALUATIONS, clock_of, format_cost
 from evostats.log.names import Log, require_generations
 from evostats.log.roles import default_by, optimum_when_asked
 from evostats.measures.budgets import checked_clock, on_clock, points_along, spent_on
@@ -19,7 +19,6 @@ from evostats.measures.intervals import intervals_of_clock
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import missing_optimum
-from evostats.results.records import clock_of
 
 ERROR_BOUNDS = (1e-8, 1e2)
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import EVALUATIONS, require_cumulative
+from evostats.log.clock import EVALUATIONS, clock_of, require_cumulative
 from evostats.log.names import Log, require
 from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
 from evostats.measures.clocks import timed_by
@@ -36,7 +36,6 @@ from evostats.measures.scores import (
 )
 from evostats.measures.values import Values
 from evostats.results.kinds import Kind, built_in
-from evostats.results.records import clock_of
 
 ERT = built_in(Kind("ert", "Expected running time", "running time"))
 

@@ -8,11 +8,11 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import EVALUATIONS, require_cumulative
+from evostats.log.clock import EVALUATIONS, clock_of, require_cumulative
 from evostats.log.names import Log, as_dataset, listing
 from evostats.log.roles import fitness_name, role_of, unused_name
 from evostats.measures.rows import floats, over_rows, spanning
-from evostats.results.records import clock_of, tagged
+from evostats.results.records import tagged
 
 _WITHIN_POPULATION = ("individual", "objective")
 _COUNTED_IN_EVALUATIONS = ("max_evaluations", "final_evaluations", "logged")

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, are_counts
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, are_counts, clock_of
 from evostats.log.names import Log
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.budgets import hitting_times, targets_along
@@ -20,7 +20,6 @@ from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
 from evostats.measures.values import missing_optimum
 from evostats.results.kinds import Kind, built_in
-from evostats.results.records import clock_of
 
 ECDF = built_in(Kind("ecdf", "Share of targets reached", "ecdf"))
 

@@ -3,9 +3,10 @@
 import numpy as np
 import xarray as xr
 
+from evostats.log.names import factors
 from evostats.present.captions import hidden_groups, is_adjusted, method_line, tested_sizes
 from evostats.present.references import all_zero_words
-from evostats.present.slices import MOMENTS, group_dims, is_all_runs, slice_dims
+from evostats.present.slices import group_dims, is_all_runs, slice_dims, total_runs
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.results.records import has_record, record, record_array
 
@@ -25,7 +26,7 @@ def remarks(result: xr.Dataset) -> list[str]:
             "or a single seed. On one problem, two such groups get no verdict."
         )
     if (copied := record_array(result, "copied_runs")) is not None and copied.any():
-        runs = count(copied.max([dim for dim in copied.dims if dim in MOMENTS]).sum(), "run")
+        runs = count(total_runs(copied).values, "run")
         names = _marked_groups(result, "copied_runs")
         runs += f" of {series(names)}" if names else ""
         notes.append(f"Left out as copies of others, as from a repeated seed: {runs}.")
@@ -141,15 +142,11 @@ def _runs_by_group(result: xr.Dataset, name: str) -> str:
     short = record_array(result, name)
     if short is None or not short.any():
         return ""
-    counts = short.variable.max([dim for dim in short.dims if dim in MOMENTS])
-    by = [dim for dim in group_dims(result) if dim in counts.dims]
-    counts = counts.sum([dim for dim in counts.dims if dim not in by])
-    words = [count(counts.values, "run")]
+    by = [dim for dim in group_dims(result) if dim in factors(short)]
+    words = [count(total_runs(short).values, "run")]
     if len(by) == 1 and not is_all_runs(by[0], result[by[0]]):
-        groups = zip(result[by[0]].values.tolist(), counts.values, strict=True)
+        groups = zip(result[by[0]].values.tolist(), total_runs(short, by).values, strict=True)
         words = [f"{count(n, 'run')} of {level_name(by[0], label)}" for label, n in groups if n]
-    elif by:
-        words = [count(counts.sum().values, "run")]
     return series(words)
 
 
@@ -158,7 +155,7 @@ def _absent_runs(result: xr.Dataset) -> str:
     if absent is None or not absent.any():
         return ""
     over = record(result, "over")
-    absent = absent.sum(over) if over in absent.dims else absent
+    absent = absent.sum(over) if over in factors(absent) else absent
     runs = count(int(absent.max()), "run")
     return (
         f"{f'Up to {runs}' if absent.size > 1 else runs} had no value at that point, having ended "

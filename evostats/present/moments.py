@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.names import Log, as_dataset
 from evostats.present.slices import costs_differ, group_dims
 from evostats.present.wording import count, format_label, format_range
-from evostats.results.records import clock_of, has_record, record, record_array
+from evostats.results.records import has_record, record, record_array
 
 
 def cost_words(result: Log, costs: Any) -> str:

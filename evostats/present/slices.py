@@ -9,13 +9,27 @@ import xarray as xr
 
 from evostats.log.clock import COST_TOLERANCE
 from evostats.log.labels import as_index, label_array
-from evostats.log.names import Log
+from evostats.log.names import Log, factors
 from evostats.log.roles import ALL_RUNS, NO_FACTOR
 from evostats.present.wording import format_label
 from evostats.results.kinds import family_of, kind_of
 from evostats.results.records import has_record, record, record_array, tagged
 
 MOMENTS = ("generation", "budget", "target")
+FATES = "fate of genes"
+# What measures count within a run, beside the log's own axes.
+_COUNTED = ("allele", "genotype", "phenotype", "founder", "ancestor", FATES)
+
+
+def total_runs(counts: xr.DataArray | xr.Variable, kept: Sequence[Hashable] = ()) -> xr.Variable:
+    """Add up counts of runs over all but the `kept` dimensions, each run once.
+
+    Only factors tell runs apart. Along genes, budgets and the like, the same runs come again.
+    """
+    counts = xr.DataArray(counts)
+    others = [dim for dim in counts.dims if dim not in kept]
+    apart = [dim for dim in factors(counts) if dim in others and dim not in _COUNTED]
+    return counts.variable.max([dim for dim in others if dim not in apart]).sum(apart)
 
 
 def require_log(data: Log) -> None:

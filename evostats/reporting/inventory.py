@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.alive import within_runs
+from evostats.log.clock import clock_of
 from evostats.log.labels import as_index
 from evostats.log.names import counts_records
 from evostats.measures.scores import chosen_values
@@ -14,7 +15,7 @@ from evostats.ragged.array import is_ragged
 from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
 from evostats.results.kinds import Kind, built_in
-from evostats.results.records import as_result, clock_of
+from evostats.results.records import as_result
 
 _KIND = built_in(Kind("inventory", "The runs that have data, their lengths, and what they spent"))
 

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.spearman import spearman_angle
-from evostats.log.clock import EVALUATIONS
+from evostats.log.clock import EVALUATIONS, clock_of
 from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
 from evostats.log.roles import words_for
@@ -26,7 +26,6 @@ from evostats.reporting.methods import methods
 from evostats.reporting.parts import Figure, Part, Section, Table, Text
 from evostats.reporting.rates import feasible_rates, success_rates
 from evostats.reporting.study import EQUAL_COST, MOST_GROUPS, Outcome, Study
-from evostats.results.records import clock_of
 
 
 def sections_of(study: Study) -> list[Section]:
@@ -202,9 +201,7 @@ def _behaviour(study: Study) -> tuple[list[Part], list[xr.Dataset]]:
     if not (comparable and {"fitness", "diversity"} <= {*curves}) or counts_records(log):
         return parts, []
     try:
-        angles = spearman_angle(
-            curves.assign(diversity=curves.get("inertia", curves["diversity"])), by=by
-        )
+        angles = spearman_angle(log, by=by)
     except (ValueError, MemoryError) as error:
         return [*parts, Text(f"No Spearman angle: {error}", "caveat")], []
     if angles["angle"].size <= 9:

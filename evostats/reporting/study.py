@@ -273,7 +273,5 @@ def _behaviour(log: xr.Dataset) -> xr.Dataset:
         values = chosen_values(log, name, "The report")
         mean = mean_fitness(log, values).copy(deep=False)
         mean.attrs = values.role.inherited() | {"score": "mean"}
-        if populations and "alive" in log:  # only where sizes vary do the two rank differently
-            curves["inertia"] = diversity(log, "inertia")
         return as_dataset(xr.Dataset(curves)).assign(fitness=mean).compute()
     return as_dataset(xr.Dataset(curves)).compute()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import recorded_clock
 from evostats.log.labels import label_array
 from evostats.log.names import Log
 from evostats.log.roles import unused_name
@@ -98,8 +97,3 @@ def taken_name(name: str) -> ValueError:
         f"The factor {name!r} has a name that this call's result needs. "
         f'Rename it first: log.rename({name}="{name}_value").'
     )
-
-
-def clock_of(result: Log) -> str:
-    """Name the cost that a result's budgets are counted in."""
-    return recorded_clock(result)

@@ -9,10 +9,9 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
-from evostats.results.records import clock_of
 from evostats.samples.copies import all_equal
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course

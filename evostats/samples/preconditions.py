@@ -7,11 +7,10 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, budget_keyword, format_cost
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, budget_keyword, clock_of, format_cost
 from evostats.log.labels import as_index
 from evostats.log.names import listing
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
-from evostats.results.records import clock_of
 from evostats.samples.costs import Costs
 from evostats.samples.doubts import Doubt
 from evostats.samples.endings import laid_out, tells_finished

@@ -8,10 +8,15 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, budget_keyword, format_cost, logs_improvements
+from evostats.log.clock import (
+    COST_TOLERANCE,
+    budget_keyword,
+    clock_of,
+    format_cost,
+    logs_improvements,
+)
 from evostats.log.names import counts_records
 from evostats.log.refusals import UnsafeVerdictError
-from evostats.results.records import clock_of
 from evostats.samples.common_budget import scores_at
 from evostats.samples.doubts import Doubt
 from evostats.samples.layout import Samples

@@ -44,11 +44,26 @@ def test_crossed_placements_equal_brute_force(shape):
     np.testing.assert_array_equal(ties[0], (beats == 0.5).sum(axis=(2, 3)))
 
 
-def test_dunn_approaches_the_paired_t_test_on_the_joint_ranks():
+def munzel(x, y):
+    """Munzel's (1999) statistic, from each run's placements among the other generation."""
+    above, below = (x[:, None] > y).mean(axis=1), (y[:, None] > x).mean(axis=1)
+    return (above.mean() - 0.5) / stats.sem(above - below)
+
+
+def test_dunn_sees_a_gain_of_all_runs_that_level_off_at_different_heights():
     rng = np.random.default_rng(0)
+    heights = rng.uniform(10, 20, (12, 1))
+    values = np.minimum(np.arange(61) / 5, 1) * heights + rng.normal(0, 0.01, (12, 61))
+    assert curves(values).evo.dunn().significant.sel(a=0, b=slice(5, None)).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_dunn_approaches_the_larger_paired_t_of_joint_ranks_and_of_the_pair(seed):
+    rng = np.random.default_rng(seed)
     values = rng.normal(size=(400, 1)) + rng.normal(size=(400, 3)) + [0, 0.1, 0.2]
     ranks = stats.rankdata(values).reshape(values.shape)
-    expected = stats.ttest_rel(ranks[:, 2], ranks[:, 0]).statistic
+    joint = stats.ttest_rel(ranks[:, 2], ranks[:, 0]).statistic
+    expected = max(joint, munzel(values[:, 2], values[:, 0]), key=abs)
     assert curves(values).evo.dunn().statistic.sel(a=2, b=0) == pytest.approx(expected, rel=0.02)
     signed = stats.wilcoxon(values[:20, 2], values[:20, 0]).pvalue
     assert curves(values[:20]).evo.mannwhitney().pvalue.sel(a=2, b=0) == pytest.approx(signed)
@@ -101,3 +116,11 @@ def test_a_single_run_is_higher_or_lower_and_never_better(sense):
     log = evostats.from_arrays([values], sense=sense)
     assert "is higher than in generation 0" in log.evo.dunn().evo.describe()
     assert "best" not in log.evo.kruskal().evo.describe()
+
+
+def test_many_stretches_of_generations_are_counted():
+    ahead = np.arange(31) % 3 == 1
+    values = np.random.default_rng(0).normal(0, 0.01, (40, 1)) + ahead
+    assert "in 10 of the 28 generations compared from 1 to 28" in (
+        curves(values).evo.dunn(control=0).evo.describe()
+    )

@@ -157,3 +157,36 @@ def test_a_notch_without_an_end_is_left_out():
     low, high = np.quantile(values[:-1] + [8], [0.25, 0.75], method="averaged_inverted_cdf")
     heights = ax.patches[0].get_path().vertices[:10, 1]
     assert (heights.min(), heights.max()) == (low, high)
+
+
+def test_a_stray_mutant_does_not_undo_convergence():
+    fitness = np.ones((1, 9, 6))
+    fitness[0, :3] = np.arange(6)
+    fitness[0, 7, 0] = 0
+    assert generational(fitness, np.zeros((1, 8, 6), int)).evo.neutrality().converged_from == 3
+    fitness[0, 7] = np.arange(6)
+    assert generational(fitness, np.zeros((1, 8, 6), int)).evo.neutrality().converged_from == 8
+
+
+def test_births_that_were_masked_are_no_uses_of_an_operator():
+    whole = evostats.simulators.sga(runs=2, generations=5, seed=0)
+    kept = whole.individual < 3
+    masked = whole.assign(fitness=whole.fitness.where(kept))
+    births = (whole.fitness.notnull() & kept).isel(generation=slice(1, None))
+    uses = masked.evo.operators().uses.sum("operator")
+    assert ((uses > 0) & (uses <= births.sum(["generation", "individual"]))).all()
+
+
+def test_a_run_that_stopped_short_is_counted_once_over_all_panels():
+    recorder, rng = evostats.Recorder("max"), np.random.default_rng(0)
+    for seed in range(8):
+        run = recorder.run(seed=seed, max_evaluations=60)
+        for step in range(1, 11 if seed else 4):
+            genome = rng.integers(0, 2, (6, 5))
+            run.record(genome.sum(axis=1), genome=genome, evaluations=6 * step)
+        if seed:
+            run.finish()
+    log = recorder.to_dataset()
+    assert " 1 run stopped short." in evostats.caption(axes(log.evo.alleles().evo.plot))
+    shares = log.genome.mean("individual").rename("share")
+    assert " 1 run stopped short." in evostats.caption(axes(shares.evo.plot.convergence))

@@ -164,7 +164,8 @@ def test_published_logs_reach_a_report_in_one_command(published_logs, name, tmp_
     assert main(["report", str(published_logs / name), "-o", str(tmp_path / "r.html")]) == 0
     text = (tmp_path / "r.html").read_text("utf-8")
     assert "Convergence" in sections(text)
-    assert not of_class(text, "caveat")
+    by_one_indicator = ["by the hypervolume alone" in note for note in of_class(text, "caveat")]
+    assert by_one_indicator == ([True] if name == "ioh-two-objectives" else [])
 
 
 @pytest.mark.parametrize("short", [("A",), ("A", "B")])

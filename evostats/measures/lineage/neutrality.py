@@ -55,7 +55,9 @@ def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.D
         - ``drift_from``: the generation from which a significant selection has clearly fallen and
           no longer shows; infinite if it never does, and NaN where no selection showed. This is an
           estimate, and no test.
-        - ``converged_from``: the generation from which all members are equal, else infinite.
+        - ``converged_from``: the first generation in which the members have all become equal, and
+          after which at least half always share one value; else infinite. So neither a stray
+          mutant nor its spread undoes it. Offspring that were ``dropped`` are no members.
         - ``traced``: the share of the members that come from the generation before. The test
           sees only those. Below one half it gives no verdict, and the other numbers are NaN.
 
@@ -104,9 +106,7 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
     starts, left = np.append(0, np.cumsum(sizes)), left[ranked]
     merits = pedigree.values[ranked] * (-1 if sense == "min" else 1)
     ranks = _centred_ranks(merits, starts)
-    last_varied = np.searchsorted(starts, np.flatnonzero(ranks)[-1:], "right").max(initial=0)
-    is_converged = (sizes[last_varied:] > 1).any()
-    found["converged_from"] = pedigree.generations[last_varied] if is_converged else np.inf
+    found["converged_from"] = _convergence(pedigree)
     found["pvalue"] = 1.0
     sums, variances, third, fourth = kernels.heredity.permutation_moments(ranks, left, starts)
     variance = variances.sum()
@@ -124,6 +124,24 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
         end = _end_of_selection(sums * np.sign(z), variances, alpha)
         found["drift_from"] = np.inf if end is None else pedigree.generations[end]
     return found
+
+
+def _convergence(pedigree: Pedigree) -> float:
+    """Find the first uniform generation after the first varied one and the last diverse one."""
+    kept = ~np.isnan(pedigree.values)
+    if "dropped" in pedigree.boxes:
+        kept &= pedigree.column("dropped") != 1
+    sizes, values = pedigree.totals(kept).astype(int), pedigree.values[kept]
+    starts = np.cumsum(sizes) - sizes
+    varied, diverse = np.zeros((2, len(sizes)), bool)
+    for size in np.unique(sizes[sizes > 1]):
+        chosen, half = sizes == size, max((size + 1) // 2, 2)
+        ordered = np.sort(values[starts[chosen, None] + np.arange(size)])
+        varied[chosen] = ordered[:, 0] != ordered[:, -1]
+        diverse[chosen] = (ordered[:, : size - half + 1] != ordered[:, half - 1 :]).all(axis=1)
+    start = np.flatnonzero(diverse).max(initial=varied.argmax())
+    uniform = pedigree.generations[start:][(~varied & (sizes > 1))[start:]]
+    return float(uniform[0]) if len(uniform) else np.inf
 
 
 def _centred_ranks(values: Array, starts: Array) -> Array:

@@ -51,7 +51,7 @@ def operators(
     Dataset
         Per run and ``operator``:
 
-        - ``uses``: its logged births.
+        - ``uses``: its births that are logged with a value.
         - ``success_rate``: the share of those that beat their better parent.
         - ``gain``: by how much they beat it, on average, with 0 for a failure.
         - ``champion_share``: its share of the gains along the champion's main line, which goes
@@ -98,7 +98,7 @@ def operators(
 
 def _credit(sign: float, by_generation: bool, pedigree: Pedigree) -> _Credit:
     found = gains_of(pedigree, sign, np.arange(len(pedigree), dtype=np.int32))
-    is_bred = pedigree.is_birth & ~pedigree.is_founder
+    is_bred = pedigree.is_birth & ~pedigree.is_founder & ~np.isnan(pedigree.values)
     is_bred[: pedigree.starts[1]] = False
     rows = np.flatnonzero(is_bred)
     cells, names = operator_codes(pedigree, rows)

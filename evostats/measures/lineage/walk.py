@@ -251,6 +251,8 @@ def study_of(
             )
     if operators and lineage.operators is not None:
         variables["operators"] = lineage.operators
+    if "dropped" in dataset.variables and "individual" in dataset["dropped"].dims:
+        variables["dropped"] = dataset.variables["dropped"]
     sizes = {dim: dataset.sizes.get(dim, 1) for dim in _WITHIN_RUN}
     inputs: dict[str, tuple[xr.Variable, Dims]] = {
         name: (spanning(variable, sizes), (*_WITHIN_RUN, "parent")[: 3 if name == "parents" else 2])

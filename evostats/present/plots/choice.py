@@ -35,7 +35,7 @@ from evostats.present.plots import (
     tuning,
 )
 from evostats.present.plots.canvas import Drawn
-from evostats.present.slices import MOMENTS, has_all_pairs, require_one_method, slice_dims
+from evostats.present.slices import FATES, MOMENTS, has_all_pairs, require_one_method, slice_dims
 from evostats.results.kinds import Family, family_of, is_test
 from evostats.results.records import has_record, record, without_records
 
@@ -95,9 +95,8 @@ def _of_runs(log: xr.Dataset) -> Callable[..., Drawn]:
 
 
 def _alleles(result: xr.Dataset, /, **options: Any) -> Drawn:
-    dim = unused_name("genes", result.dims)
-    counts = without_records(result).to_dataarray(dim)
-    options.setdefault("by", default_by(result, result.sizes, must_be_clear=False) or dim)
+    counts = without_records(result).to_dataarray(FATES)
+    options.setdefault("by", default_by(result, result.sizes, must_be_clear=False) or FATES)
     return convergence.convergence(counts.rename(unused_name("count", result.dims)), **options)
 
 

@@ -12,6 +12,7 @@ import xarray as xr
 from evostats.inference.anytime import anytime as anytime_test
 from evostats.kernels.blocks import Array
 from evostats.log.alive import alive
+from evostats.log.clock import clock_of
 from evostats.log.labels import position_of
 from evostats.log.names import Log, as_dataset, counts_records, require, require_choice
 from evostats.log.refusals import UnsafeVerdictError
@@ -50,10 +51,11 @@ from evostats.present.plots.style import (
 )
 from evostats.present.slices import (
     require_log,
+    total_runs,
 )
 from evostats.present.wording import count, format_label
 from evostats.results.kinds import family_of
-from evostats.results.records import clock_of, has_record, record
+from evostats.results.records import has_record, record
 from evostats.samples.curves import budget_grid, in_step
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
@@ -230,8 +232,7 @@ def _curves(
     if ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any():
         warnings.append("Where runs have ended or have gaps, the curve is that of the others.")
     if (short := samples.records.get("short_runs")) is not None:
-        cut = short.max([dim for dim in short.dims if dim in X_LABELS]).sum()
-        warnings.append(f"{count(cut, 'run')} stopped short.")
+        warnings.append(f"{count(total_runs(short).values, 'run')} stopped short.")
     captions += reading_notes(samples)
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())

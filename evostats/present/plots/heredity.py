@@ -29,7 +29,7 @@ from evostats.present.run_groups import grouped
 from evostats.present.sentences.lineage import lacks_births, unlogged_births
 from evostats.present.sentences.lineage_extent import traced_part, with_extents
 from evostats.present.slices import with_dims
-from evostats.present.wording import count, format_label, format_number, level_name
+from evostats.present.wording import count, format_label, format_number, level_name, series
 from evostats.results.kinds import kind_of
 from evostats.results.records import record, without_records
 
@@ -40,6 +40,11 @@ _AXES = {
     "statistic": "z of selection against drift",
     "depth": "generations since the common ancestor",
     "champion_share": "share of the champion's gains",
+}
+_QUANTITIES = {
+    "contributing": "number of founders with a share of the genes",
+    "effective_founders": "effective number of founders",
+    "depth": "number of generations since the common ancestor",
 }
 
 
@@ -74,6 +79,12 @@ def _first_end(result: xr.Dataset) -> str:
 def _of_the_others(result: xr.Dataset) -> str:
     end = _first_end(result)
     return f"After {end} some runs have ended, and the curves are of the others." if end else ""
+
+
+def _quantities(names: list[str]) -> str:
+    """Open a caption with what the panels show."""
+    words = (_QUANTITIES.get(name, _AXES.get(name, words_for(name))) for name in names)
+    return f"The {series(words)}."
 
 
 def _require_course(result: Log) -> None:
@@ -157,9 +168,9 @@ def operators(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
     result = with_dims(measured(log, "operators", operators_of, var, **options), "operator")
     note = unlogged_births(result)
     if "generation" not in result.dims:
-        return each_run(
-            result, ["success_rate", "champion_share"], "operator", design=design, warning=note
-        )
+        names, caption = ["success_rate", "champion_share"], "The credit of each operator."
+        caption += " A success is a birth that beats its better parent."
+        return each_run(result, names, "operator", design=design, caption=caption, warning=note)
     uses, rates = (_with_runs(result[name]) for name in ("uses", "success_rate"))
     if lacks_births(result):
         shares = _with_runs(result["champion_share"])
@@ -226,6 +237,7 @@ def each_run(
         panel.set_xlabel(_AXES.get(name, words_for(name)))
     legend = [key("median", color=INK, marker="|", markersize=10, linestyle="")]
     legend += [key(line[1], **guide())] if line else []
+    caption = caption or _quantities(names)
     return canvas.finish(legend, caption=f"{caption} A point is a run.", warning=warning)
 
 
@@ -259,7 +271,7 @@ def courses(result: xr.Dataset, names: list[str], *, design: Design) -> Drawn:
     options: dict[str, Any] = {
         "design": design,
         "legend": legend,
-        "caption": caption,
+        "caption": f"{_quantities(names)} {caption}",
         "warning": _of_the_others(result),
         "scale": "linear",
     }
@@ -272,7 +284,7 @@ def effective_size(sizes: xr.DataArray, /, *, design: Design) -> Drawn:
         return each_run(sizes.to_dataset(), [str(sizes.name)], design=design)
     values = _with_runs(sizes)
     curves = xr.Dataset({MIDDLE: values.reduce(harmonic_mean, "run")})
-    caption = f"Lines: the harmonic mean of {_runs_of(values)}."
+    caption = f"The effective population size. Lines: the harmonic mean of {_runs_of(values)}."
     warning = _of_the_others(sizes.to_dataset())
     options: dict[str, Any] = {"design": design, "caption": caption, "warning": warning}
     labels = ("generation", "effective size")
@@ -292,7 +304,7 @@ def founders(result: xr.Dataset, /, *, design: Design) -> Drawn:
     options: dict[str, Any] = {
         "design": design,
         "legend": legend,
-        "caption": caption,
+        "caption": f"Each founder's share of the last population's genes, largest first. {caption}",
         "scale": "linear",
     }
     return curve_figure(curves, "founder", by, labels, **options)

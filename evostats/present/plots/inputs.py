@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import clock_of
 from evostats.log.names import Log, as_dataset, factors, listing
 from evostats.log.roles import NO_FACTOR, default_by, unused_name
 from evostats.present.plots.style import with_direction
 from evostats.present.slices import require_log, require_one_method
 from evostats.results.kinds import Family, kind_of
-from evostats.results.records import clock_of
 from evostats.samples import Samples
 
 POPULATIONS = "Individuals are the unit: this is about these populations, not about algorithms."

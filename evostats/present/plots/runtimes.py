@@ -4,6 +4,7 @@ from typing import Any
 
 import xarray as xr
 
+from evostats.log.clock import clock_of
 from evostats.log.names import Log, as_dataset, require_choice
 from evostats.measures.budgets import ert as ert_of
 from evostats.measures.ecdf import ecdf as ecdf_of
@@ -15,7 +16,7 @@ from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.slices import with_dims
 from evostats.present.wording import count
 from evostats.results.kinds import family_of
-from evostats.results.records import clock_of, record
+from evostats.results.records import record
 
 
 @takes_figure_options

@@ -3,13 +3,14 @@
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import clock_of
 from evostats.present.captions import opening, title_and_symbol
 from evostats.present.landmarks import at_landmarks
 from evostats.present.sentences.groups import rows_of
 from evostats.present.slices import is_all_runs, tested_pairs, with_dims
 from evostats.present.wording import format_number, level_name, p_equals, series
 from evostats.results.findings import lead
-from evostats.results.records import clock_of, has_record, record
+from evostats.results.records import has_record, record
 
 _MOST_NAMED, _NO_DATA = 20, "No run has data."
 

@@ -24,10 +24,12 @@ def causes(part: xr.Dataset, subject: str, sign: float, alpha: float) -> str:
         texts.append(_shares(part, subject))
     if "champion_share" in part:
         texts.append(_credit(part))
-    ending = _ending(part, selected)
-    if selected and not ending and has_means and not traced_part(part, "response"):
-        ending = _balance(part, sign)
-    return " ".join(filter(None, [*texts, ending]))
+    drifting, converged = _ending(part, selected)
+    texts += [drifting, converged]
+    # Mutants can go on improving a population that has converged.
+    if selected and not drifting and has_means and not traced_part(part, "response"):
+        texts.append(_balance(part, sign))
+    return " ".join(filter(None, texts))
 
 
 def _joint_pvalue(part: xr.Dataset) -> float:
@@ -102,22 +104,22 @@ def _median_moment(moments: Array) -> float:
     return float(np.sort(moments)[len(moments) // 2]) if len(moments) else np.inf
 
 
-def _ending(part: xr.Dataset, selected: bool) -> str:
-    """Say from when on most runs only drifted, and from when on they had converged."""
+def _ending(part: xr.Dataset, selected: bool) -> list[str]:
+    """Say from when on most runs only drifted, and by when they had converged."""
+    texts = ["", ""]
     if "pvalue" not in part:
-        return ""
+        return texts
     drift = _median_moment(known(part["drift_from"].fillna(np.inf).where(part["pvalue"].notnull())))
     converged = _median_moment(known(part["converged_from"]))
     runs = "most runs" if part["pvalue"].count() > 1 else "the run"
-    texts = []
     if selected and drift < converged and not lacks_births(part):
-        texts.append(f"From about generation {format_number(drift)} on, {runs} only drifted.")
+        texts[0] = f"From about generation {format_number(drift)} on, {runs} only drifted."
     if converged < np.inf:
-        texts.append(
-            f"From generation {format_number(converged)} on, {runs} had converged: all members "
-            "were equally good."
+        texts[1] = (
+            f"By generation {format_number(converged)}, {runs} had converged: the members had all "
+            "become equally good, and from then on at least half were."
         )
-    return " ".join(texts)
+    return texts
 
 
 def _balance(part: xr.Dataset, sign: float) -> str:

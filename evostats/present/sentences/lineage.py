@@ -192,8 +192,8 @@ def _neutrality(part: xr.Dataset) -> str:
         )
     text += left_out(part, part["pvalue"])
     fading = part["drift_from"].fillna(np.inf).where(part["pvalue"].notnull())
-    text += _from_when(fading, "selection no longer shows")
-    text += _from_when(part["converged_from"], "all members are equal")
+    text += _from_when(fading, "from generation {} on, selection no longer shows")
+    text += _from_when(part["converged_from"], "by generation {}, the members had all become equal")
     traced = known(part["traced"].where(part["pvalue"].notnull()))
     if np.median(traced) < 0.95:
         text += f" The parents of only {typical(traced, _percent)} were in the generation before."
@@ -205,8 +205,8 @@ def _from_when(moments: xr.DataArray, what: str) -> str:
     reached = tested[np.isfinite(tested)]
     if not len(reached):
         return ""
-    runs = f"In {len(reached)} of them, from" if len(tested) > 1 else "From"
-    return f" {runs} generation {typical(reached)} on, {what}."
+    text = what.format(typical(reached))
+    return f" In {len(reached)} of them, {text}." if len(tested) > 1 else f" {text.capitalize()}."
 
 
 def takeover_times(times: xr.DataArray, lines: Lines) -> str:

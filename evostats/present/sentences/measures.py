@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats.log.clock import clock_of
 from evostats.log.names import AXES, counts_records, factors
 from evostats.log.roles import default_by, words_for
 from evostats.present.moments import limit_words, shortfall_words
@@ -24,7 +25,7 @@ from evostats.present.wording import (
     level_name,
     series,
 )
-from evostats.results.records import clock_of, record, record_array, without_records
+from evostats.results.records import record, record_array, without_records
 
 _NO_DATA = "No run has data."
 Lines = Callable[[xr.Dataset, Sequence[Hashable], Callable[[xr.Dataset], str]], str]

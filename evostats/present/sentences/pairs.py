@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from evostats.kernels.blocks import Array
+from evostats.log.clock import clock_of
 from evostats.present.captions import (
     about_populations,
     comparatives,
@@ -25,9 +27,9 @@ from evostats.present.wording import (
     series,
 )
 from evostats.results.findings import lead, stretches, unconfirmed, verdict_pvalue
-from evostats.results.records import clock_of, record
+from evostats.results.records import record
 
-_MOST_IN_FULL = 10
+_MOST_IN_FULL, _MOST_STRETCHES = 10, 4
 _CHANGES = {"better": "gain", "worse": "loss", "higher": "rise", "lower": "fall"}
 _CHANGES |= {"more often true": "rise", "less often true": "fall"}
 
@@ -113,9 +115,8 @@ def _gains(part: xr.Dataset, course: Course) -> list[str]:
             spans = stretches(labels, marks)
             lasting = len(spans) == 1 and marks[-1] and marks.sum() > 1
             when = f"from generation {format_label(spans[0, 0])} on"
-            claims.append(
-                f"{word} than in {start} {when if lasting else _spans(spans, 'generation')}"
-            )
+            when = when if lasting else _marked(labels, marks, "generation")
+            claims.append(f"{word} than in {start} {when}")
     first = f"No generation was found to differ from {start}."
     sentences = [f"The {subject} is {', and '.join(claims)}." if claims else first]
     if course.last_change is not None:
@@ -149,7 +150,7 @@ def leads(part: xr.Dataset) -> str:
                 lasts = (
                     ", where the comparison ends" if whole and spans[-1, 1] == tested[-1] else ""
                 )
-                where = _spans(spans, along, clock_of(part))
+                where = _marked(moments, marks, along, clock_of(part))
                 claim = f"{_is_ahead(part, winner, loser)} {where}{lasts}."
                 claims.append((spans[0, 0], claim))
         nothing = f"{a} could not be tested against {b}."
@@ -160,11 +161,23 @@ def leads(part: xr.Dataset) -> str:
     return _joined(sentences, part)
 
 
+def _marked(moments: Array, marks: Array, along: str, clock: str = "") -> str:
+    """List the stretches of marked moments, or count the moments where the stretches are many."""
+    spans = stretches(moments, marks)
+    if len(spans) <= _MOST_STRETCHES:
+        return _spans(spans, along, clock)
+    first, last = np.flatnonzero(marks)[[0, -1]]
+    spell = format_number if along == "budget" else format_label
+    share = f"{marks.sum():,} of the {last - first + 1:,}"
+    ends = f"from {spell(moments[first])} to {spell(moments[last])}"
+    if along == "budget":
+        return f"at {share} budgets compared {ends} {clock}"
+    return f"in {share} generations compared {ends}"
+
+
 def _spans(spans: Any, along: str, clock: str = "") -> str:
     spell = format_number if along == "budget" else format_label
     words = [" to ".join(dict.fromkeys(map(spell, span))) for span in spans.tolist()]
-    if len(words) > 4:
-        words = [f"{spell(spans[0, 0])} to {spell(spans[-1, 1])} (with {len(words) - 1} gaps)"]
     if along == "budget":
         return f"at {series(words)} {clock}"
     noun = "generation" if spans[0, 0] == spans[-1, 1] else "generations"

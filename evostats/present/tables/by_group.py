@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evostats import kernels
+from evostats.log.clock import clock_of
 from evostats.present.slices import MOMENTS
 from evostats.present.tables.body import Body, grid, if_bold, with_bold
 from evostats.present.tables.centres import centres_of
@@ -16,7 +17,7 @@ from evostats.present.tables.options import Options
 from evostats.present.tables.rows import labels_of, sections_of, stub_cells
 from evostats.present.tables.sheet import Cell, Section, Sheet
 from evostats.present.wording import format_label, format_number, slice_name
-from evostats.results.records import clock_of, has_record, record
+from evostats.results.records import has_record, record
 
 
 def by_group(table: Tabulated, options: Options) -> Sheet | None:

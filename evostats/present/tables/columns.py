@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evostats.log.clock import clock_of
 from evostats.present.captions import title_and_symbol
 from evostats.present.tables.frames import Tabulated
 from evostats.present.tables.numbers import (
@@ -18,7 +19,7 @@ from evostats.present.tables.numbers import (
 )
 from evostats.present.tables.options import Options
 from evostats.present.wording import format_chance, format_label
-from evostats.results.records import clock_of, record
+from evostats.results.records import record
 
 _HEADINGS = {
     "pvalue": "p",
@@ -49,7 +50,7 @@ _HEADINGS = {
     "lilliefors": "Lilliefors D",
     "lilliefors_pvalue": "its p",
     "drift_from": "selection fades",
-    "converged_from": "all equal from",
+    "converged_from": "all equal at",
     "deficit": "b's lead",
     "hypervolume_a12": "HV A12",
     "hypervolume_pvalue": "HV p",

@@ -31,6 +31,7 @@ from evostats.present.slices import (
     require_one_method,
     slice_dims,
     tested_pairs,
+    total_runs,
     with_dims,
 )
 from evostats.present.tables.fronts import without_points
@@ -202,9 +203,7 @@ def _with_run_records(data: xr.Dataset, result: xr.Dataset, dims: list[Hashable]
     if budgets is not None and by_budget and set(budgets.dims) <= set(dims):
         data = data.assign(evaluations=budgets.variable)
     if short is not None and short.any():
-        others = [dim for dim in short.dims if dim not in (*dims, *group_dims(result))]
-        counts = short.variable.sum([dim for dim in others if dim not in MOMENTS])
-        counts = counts.max([dim for dim in others if dim in MOMENTS])
+        counts = total_runs(short, [*dims, *group_dims(result)])
         if "a" in data.dims and (by := record(result, "by")) in counts.dims:
             labels = result[by].values.tolist()
             a, b = (
