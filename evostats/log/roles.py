@@ -143,6 +143,8 @@ class Role:
         """Name it for a caption, with the score that stands for a run; "" for single values."""
         renamed = self.name != self.quantity and self.name not in _QUANTITIES
         words = words_for(self.name if renamed else self.quantity)
+        if self.quantity == "distance" and not renamed and MEASURED not in self.attrs:
+            words = "distance"  # a logged one may be a tour's length
         if "counts" in self.attrs:  # a running time by another clock
             words = words.replace("evaluations", self.attrs["counts"])
         if self.quantity == "derived":

@@ -37,13 +37,15 @@ def at_stored_digits(samples: Samples) -> Samples:
     if first_runs.dtype != float or not any(map(_may_be_rounded, first_runs)):
         return samples
     values = samples.values.reshape(-1, *samples.values.shape[-2:])
-    formats = [_format_of(values[:, group]) for group in range(values.shape[1])]
+    examined = [_some_of(values[:, group]) for group in range(values.shape[1])]
+    formats = list(map(_format_of, examined))
     rows = np.arange(len(values))[:, None, None]
     marks = np.zeros(len(formats), bool)
     for group, own in enumerate(formats):
         if own is None or own.digits not in _DIGITS_OF_ROUNDING:
             continue
-        finer = [other is not None and other.digits > own.digits + 1 for other in formats]
+        finer = [not np.allclose(own.rounded(some), some, 1e-13, 0) for some in examined]
+        finer[group] = False
         if not any(finer):
             continue
         rounded = own.rounded(values)
@@ -70,10 +72,14 @@ def _printed(value: np.floating) -> tuple[int, int]:
     return len(digits), -int(exponent)
 
 
-def _format_of(values: Array) -> _Format | None:
+def _some_of(values: Array) -> Array:
+    """Pick some of a group's values that show its digits."""
+    some = values[:: max(values.size // _MOST_EXAMINED, 1), :_MOST_EXAMINED]
+    return np.unique(some[np.isfinite(some) & (some != 0)])
+
+
+def _format_of(some: Array) -> _Format | None:
     """Tell how a group's values were printed; None where they are all whole."""
-    some = np.unique(values[:: max(values.size // _MOST_EXAMINED, 1), :_MOST_EXAMINED])
-    some = some[np.isfinite(some) & (some != 0)]
     if (some == some.round()).all():
         return None
     digits, decimals = np.transpose([_printed(value) for value in some])

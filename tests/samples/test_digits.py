@@ -30,3 +30,11 @@ def test_differences_that_the_digits_show_are_kept(decimals):
     assert result.pvalue.sel(a="full", b="printed") == pytest.approx(
         stats.mannwhitneyu(full, printed).pvalue
     )
+
+
+@pytest.mark.parametrize("stuck", [229.2844, 229.28438, 229.28438213])
+def test_one_more_digit_does_not_reverse_a_verdict(stuck):
+    log = study(finer=[stuck] * 25 + [0.0] * 5, coarse=[229.284] * 30)
+    assert log.evo.mannwhitney().a12.sel(a="finer", b="coarse") == pytest.approx(
+        (5 * 30 + 25 * 30 / 2) / 900
+    )

@@ -18,7 +18,11 @@ from evostats.log.runs import Run, from_runs
 from evostats.log.sense import Sense
 from evostats.tracking import track
 
-_NAME = re.compile(r"(.+)_[Ff]?(\d+)_[Dd]?(\d+)[Dd]?\.(?i:txt|csv|dat)")
+_STEM = r"(.+)_[Ff]?(\d+)_[Dd]?(\d+)[Dd]?"
+_NAME = re.compile(rf"{_STEM}\.(?i:txt|csv|dat)")
+# Files that may hold another entrant's results: any text, and other files with such a name.
+_TEXT = re.compile(r"[^.]+|.+\.(?i:txt|csv|dat|tsv|out|res)")
+_SAVED_OTHERWISE = re.compile(rf"{_STEM}\.(?i:mat|npy|npz|xlsx?|json|(txt|csv|dat)\.gz)")
 # Entries of a run, and the numbers of runs that the competitions with this layout ask for.
 _LAYOUTS = {11: [51], 14: [51], 16: [30], 17: [30, 51], 1000: [25], 1001: [25]}
 _COUNTED = (17, 1001)  # these may end in the evaluation at which the run stopped
@@ -39,12 +43,14 @@ _OVERSHOOT = 0.05  # the share by which a last generation may pass the budget
 def recognises(path: Path) -> bool:
     """Tell whether this is a matrix named ``ALGORITHM_FUNCTION_DIMENSION``, or a folder of them."""
     first = next(matching(path, _NAME), None)
-    if first is None:
-        return False
+    return first is not None and _holds_matrix(first)
+
+
+def _holds_matrix(file: Path) -> bool:
     try:
-        rows = _matrix(first)
+        rows = _matrix(file)
     except ValueError:
-        return _is_damaged_matrix(first)
+        return _is_damaged_matrix(file)
     oriented = _by_run(rows)
     return oriented is not None and len(oriented) > 1
 
@@ -94,6 +100,8 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
         names[file] = name
         if _is_bare(name):
             entrants.setdefault(name[1], []).append(file)
+    if path.is_dir():
+        _refuse_other_entrants(path, list(names))
     by_clock: dict[bool, Path] = {}
     swapped = {entrant for entrant, own in entrants.items() if _names_dimension_first(own, entrant)}
     for file, name in track(list(names.items()), "Reading CEC"):
@@ -117,6 +125,19 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
     else:
         log = conventions.in_natural_order(from_runs(runs))
     return conventions.as_errors(log)
+
+
+def _refuse_other_entrants(folder: Path, files: list[Path]) -> None:
+    """Refuse a folder with results that would be passed over for their names."""
+    stems = {file.stem for file in files}
+    texts = (file for file in matching(folder, _TEXT) if file.stem not in stems)
+    saved = (file for file in matching(folder, _SAVED_OTHERWISE) if file.stem not in stems)
+    if others := [*filter(_holds_matrix, texts), *saved]:
+        raise ValueError(
+            f"{len(others)} file(s) such as {others[0]} seem to hold results too. Save them as "
+            "text named ALGORITHM_FUNCTION_DIMENSION.txt, as in DE_5_10.txt, or leave them out "
+            "with a pattern that matches only the others."
+        )
 
 
 def _names_dimension_first(files: list[Path], algorithm: str) -> bool:

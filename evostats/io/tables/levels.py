@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evostats.io.tables.containers import role_of_list
 from evostats.io.tables.header import unnamed
 from evostats.io.tables.keys import Key, groups, key_with_gaps, trend
-from evostats.io.tables.matrices import by_position
+from evostats.io.tables.matrices import by_position, refuse_transposed
 from evostats.io.tables.options import Options
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.table import Origin, Table
@@ -76,7 +76,11 @@ def with_levels(table: Table, levels: list[Level], options: Options) -> Table:
     given = [part for one in options.columns.values() for part in np.ravel(one).tolist()]
     if any(isinstance(part, int) for part in given) and _ends_in_matrix(table, levels):
         table, levels = _as_rows(table, levels)
+    if len(levels) == len(options.dims) + 1 > 1 and _is_lone_name(levels[0]):
+        levels = levels[1:]
     dims = _names(table, levels, options)
+    if _ends_in_matrix(table, levels):
+        refuse_transposed(table, _shapes(table, levels), dims[-2:])
     for dim, level in zip(dims, levels, strict=True):
         if name := next((name for name in level.listed if role_of_list(name) == dim), None):
             table = table.with_column(dim, level.listed[name], "keys")
@@ -89,8 +93,20 @@ def with_levels(table: Table, levels: list[Level], options: Options) -> Table:
     return table.with_roles({"fitness": names})
 
 
+def _is_lone_name(level: Level) -> bool:
+    """Tell whether a level is only the name under which an array was saved."""
+    return level.origin == "keys" and level.dim is None and len(pd.unique(level.labels)) == 1
+
+
 def _ends_in_matrix(table: Table, levels: list[Level]) -> bool:
     return table.has("fitness") and [level.origin for level in levels[-2:]] == ["order"] * 2
+
+
+def _shapes(table: Table, levels: list[Level]) -> pd.DataFrame:
+    """Count the rows and the columns of each innermost matrix."""
+    outer = [table.files(), *(level.labels for level in levels[:-2])]
+    positions = pd.DataFrame({"row": levels[-2].labels, "column": levels[-1].labels})
+    return positions.groupby(groups(map(key_with_gaps, outer), len(positions)).codes).max() + 1
 
 
 def _as_rows(table: Table, levels: list[Level]) -> tuple[Table, list[Level]]:

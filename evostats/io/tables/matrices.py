@@ -1,5 +1,6 @@
 """What the columns of a file without a header may be."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -136,3 +137,17 @@ def _may_be_front(values: np.ndarray) -> bool:
     """Tell whether the columns may be objectives: on a front, they do not all rise together."""
     correlations = pd.DataFrame(values).corr("spearman").to_numpy()
     return bool((correlations < 0).any())
+
+
+def refuse_transposed(table: Table, shapes: pd.DataFrame, dims: Sequence[str]) -> None:
+    """Refuse matrices of which some seem to be others turned, given each one's rows and columns."""
+    if "individual" in dims:  # at one budget, twice the population has half the generations
+        return
+    found = set(shapes.drop_duplicates().itertuples(index=False, name=None))
+    for rows, columns in sorted(found):
+        if 1 < rows < columns and (columns, rows) in found:
+            raise ValueError(
+                f"Some matrices of {table.name} are {rows} x {columns} and others {columns} x "
+                f"{rows}, so one kind seems transposed. Read each kind apart, with its own "
+                "dims=, and join the logs with evostats.combine."
+            )

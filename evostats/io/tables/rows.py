@@ -25,6 +25,7 @@ from evostats.io.tables.keys import (
     trend,
 )
 from evostats.io.tables.labels import label_key
+from evostats.io.tables.matrices import refuse_transposed
 from evostats.io.tables.options import Options, Rows
 from evostats.io.tables.questions import Answer, answer, ask
 from evostats.io.tables.roles import has_statistics
@@ -161,6 +162,10 @@ def with_dims(table: Table, options: Options) -> tuple[Table, Options]:
         )
     if blocks is not None and len(dims) > count:
         table = table.with_column(dims.pop(0), blocks[table.frame.index], "blank lines")
+    if count == 2:
+        files = table.frame[names].notna().groupby(table.files())
+        shapes = pd.DataFrame({"rows": files.size(), "columns": files.any().sum(axis=1)})
+        refuse_transposed(table, shapes, dims)
     if dims == ["generation", "run"]:
         _refuse_a_counter_among_runs(table, names)
     if dims[1:] == ["objective"]:

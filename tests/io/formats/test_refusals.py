@@ -30,6 +30,8 @@ def two_objectives():
         ("cec", {f"{d}/DE_1_10.txt": cec(FALLING, 3) for d in "ab"}, "same algorithm on the same"),
         ("cec", {"A_1_10.txt": cec(FALLING, 3), "B_1_10.txt": cec([1] * 16, 3)}, "mixes the lay"),
         ("cec", {"DE_1_10.txt": cec([1] * 16 + [900_000], 30)}, "does not fit the competition"),
+        (None, dict.fromkeys(["DE_1_10.txt", "X1_10_pop.txt"], cec(FALLING, 51)), "results too"),
+        (None, {"DE_1_10.txt": cec(FALLING, 51), "GA_1_10.mat": ""}, "GA_1_10.mat seem"),
         ("coco", {"a.txt": ""}, "no COCO .info or .dat"),
         ("coco", coco(NEW, ""), "no run with any evaluation"),
         ("coco", coco("", "1 0 5\n"), "should open with a header"),

@@ -1,7 +1,9 @@
 """Files that look like something that they are not."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import io
 
 import evostats
 
@@ -215,3 +217,21 @@ def test_a_column_of_evaluations_is_no_run(tmp_path):
     (tmp_path / "GA.txt").write_text("100 9.5\n200 8.5\n400 7.5\n800 6.5\n")
     with pytest.raises(ValueError, match=r"GA.txt, line 1: the first column counts upwards"):
         evostats.read(tmp_path / "{algorithm}.txt", sense="min", dims=("generation", "run"))
+
+
+@pytest.mark.parametrize("ending", ["mat", "npy", "txt"])
+def test_transposed_matrices_are_not_padded_together(tmp_path, ending):
+    values = np.random.default_rng(0).random((7, 5))
+    save = {"mat": lambda path, x: io.savemat(path, {"res": x}), "npy": np.save, "txt": np.savetxt}
+    for name, matrix in {"DE": values, "GA": values + 1, "ES": values.T}.items():
+        save[ending](tmp_path / f"{name}.{ending}", matrix)
+    pattern, options = tmp_path / f"{{algorithm}}.{ending}", {"dims": ("run", "problem")}
+    with pytest.raises(ValueError, match="5 x 7 and others 7 x 5"):
+        evostats.read(pattern, sense="min", **options)
+    log = evostats.read(pattern, sense="min", select={"algorithm": ["DE", "GA"]}, **options)
+    assert log.fitness.sel(algorithm="DE").transpose("run", ...).values == pytest.approx(values)
+
+
+def test_a_tours_distance_is_to_no_target(read_text):
+    log = read_text("algorithm,run,distance\n" + "".join(f"{a},{r},{x}\n" for a, r, x in RUNS))
+    assert "on distance (lower is better)" in log.evo.kruskal().evo.describe()
