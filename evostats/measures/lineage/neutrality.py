@@ -33,6 +33,7 @@ def neutrality(log: Log, var: str | None = None, *, alpha: float = 0.05) -> xr.D
     The statistic sums, over the generations, the covariance of a member's rank and its share of the
     next generation. Without selection the ranks could be shuffled within each generation, whatever
     crossover and mutation do. Each generation is a new draw, so the test is valid for a single run.
+    Where the log marks ``dropped`` offspring, newborns and survivors are ranked apart.
 
     Parameters
     ----------
@@ -99,9 +100,8 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
     found["traced"] = max(1 - untraced.sum() / descendants, 0.0)
     if found["traced"] < _LEAST_TRACED:
         return found
-    ranked = ~np.isnan(pedigree.values)
-    sizes = pedigree.totals(ranked).astype(int)
-    if not ((sizes > 1) & (pedigree.totals(left) > 0)).any():
+    ranked, sizes = _rivals(pedigree)
+    if not ((sizes > 1) & (pedigree.totals(left)[:, None] > 0)).any():
         return found
     starts, left = np.append(0, np.cumsum(sizes)), left[ranked]
     merits = pedigree.values[ranked] * (-1 if sense == "min" else 1)
@@ -121,16 +121,29 @@ def _test(sense: str | None, alpha: float, pedigree: Pedigree) -> dict[str, floa
         tails = [_upper_tail(side * z, side * third.sum() / variance**1.5) for side in (1, -1)]
     found["pvalue"] = tails[0] if sense else min(2 * min(tails), 1.0)
     if found["pvalue"] <= alpha:
+        sums, variances = (x.reshape(sizes.shape).sum(axis=1) for x in (sums, variances))
         end = _end_of_selection(sums * np.sign(z), variances, alpha)
         found["drift_from"] = np.inf if end is None else pedigree.generations[end]
     return found
 
 
+def _rivals(pedigree: Pedigree) -> tuple[Array, Array]:
+    """Order the rows into sets that chance would treat alike, and count each generation's sets.
+
+    Beside dropped offspring, the survivors are a set apart: none of them was dropped.
+    """
+    valued = ~np.isnan(pedigree.values)
+    if not pedigree.is_dropped.any():
+        return valued, pedigree.totals(valued).astype(int)[:, None]
+    rows = np.flatnonzero(valued)
+    sets = 2 * pedigree.generation_of(rows) + pedigree.is_new[rows]
+    sizes = np.bincount(sets, minlength=2 * len(pedigree.positions))
+    return rows[np.argsort(sets, kind="stable")], sizes.reshape(-1, 2)
+
+
 def _convergence(pedigree: Pedigree) -> float:
     """Find the first uniform generation after the first varied one and the last diverse one."""
-    kept = ~np.isnan(pedigree.values)
-    if "dropped" in pedigree.boxes:
-        kept &= pedigree.column("dropped") != 1
+    kept = ~np.isnan(pedigree.values) & ~pedigree.is_dropped
     sizes, values = pedigree.totals(kept).astype(int), pedigree.values[kept]
     starts = np.cumsum(sizes) - sizes
     varied, diverse = np.zeros((2, len(sizes)), bool)

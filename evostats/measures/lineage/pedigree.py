@@ -66,6 +66,18 @@ class Pedigree:
         marks: Array = self.births == np.arange(len(self), dtype=np.int32)
         return marks
 
+    @functools.cached_property
+    def is_dropped(self) -> Array:
+        """Which rows are offspring that selection dropped at birth."""
+        if "dropped" not in self.boxes:
+            return np.zeros(len(self), bool)
+        return np.asarray(self.column("dropped") == 1)
+
+    @property
+    def is_new(self) -> Array:
+        """Which rows are of individuals that were born in that row's generation."""
+        return np.asarray(self.births >= np.repeat(self.starts[:-1], np.diff(self.starts)))
+
     @property
     def is_founder(self) -> Array:
         """Which rows are the birth of an individual without parents."""
@@ -185,7 +197,7 @@ def pedigree_of(boxes: Mapping[str, Array]) -> Pedigree | None:
     """Link a run's arrays over generations and individuals; None for a run without ids."""
     ids, parents = boxes["ids"], boxes["parents"]
     has_id = _is_text(ids) & (ids != "") if ids.dtype.kind in "UOT" else ids >= 0
-    if not has_id.any():
+    if not has_id.any() or not boxes["alive"].any():
         return None
     logged = has_id | boxes["alive"]
     # `where` leaves the ids of the last generations when it cuts a run short.

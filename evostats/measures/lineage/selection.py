@@ -37,6 +37,10 @@ def selection(log: Log, var: str | None = None) -> xr.Dataset:
     its parents, and a survivor for itself. A step is NaN where a parent was not in the generation
     before, or a value is infinite.
 
+    Offspring that the log marks as ``dropped`` are no members. Transmission then counts each new
+    member as the average of all that generation's births, the rest of the change is selection's,
+    and the intensity is in standard deviations of the members and the dropped together.
+
     Parameters
     ----------
     log : Dataset
@@ -109,9 +113,22 @@ def _differ_by_rounding(pedigree: Pedigree, mean: Array, spread: Array) -> Array
     return is_noise
 
 
+def _selection_at_birth(pedigree: Pedigree, members: Array) -> Array:
+    """Sum how far each generation's new members changed more than its births did on average."""
+    values, is_parent = pedigree.values, pedigree.sources >= 0
+    parents = np.where(is_parent, values[np.maximum(pedigree.sources, 0)], 0).sum(axis=1)
+    change = values - parents / is_parent.sum(axis=1)
+    born = pedigree.is_birth & ~np.isnan(change)
+    kept = members & pedigree.is_new & born[pedigree.births]
+    usual = pedigree.totals(np.where(born, change, 0)) / pedigree.totals(born)
+    excess = change[pedigree.births] - np.repeat(usual, np.diff(pedigree.starts))
+    return pedigree.totals(np.where(kept, excess, 0))
+
+
 def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
     values, starts = pedigree.values, pedigree.starts
-    members = ~np.isnan(values)
+    valued = ~np.isnan(values)
+    members = valued & ~pedigree.is_dropped
     left, _, untraced = kernels.heredity.offspring(pedigree.sources, starts, members)
     size, mean, spread, products = kernels.heredity.price_terms(values, left, starts, members)
     with np.errstate(all="ignore"):
@@ -119,7 +136,14 @@ def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
         # Those without parents stand for the average, so what they bring counts as transmission.
         differential = np.roll(products, 1) / size
         is_noise = np.roll(_differ_by_rounding(pedigree, mean, spread), 1)
-        spread = np.where(is_noise, 0.0, np.roll(spread, 1))
+        spread = np.roll(spread, 1)
+        if pedigree.is_dropped.any():
+            differential += _selection_at_birth(pedigree, members) / size
+            of_all = kernels.heredity.price_terms(values, left, starts, valued)
+            has_dropped = of_all[0] > size
+            spread = np.where(has_dropped, of_all[2], spread)
+            is_noise = np.where(has_dropped, _differ_by_rounding(pedigree, *of_all[1:3]), is_noise)
+        spread = np.where(is_noise, 0.0, spread)
         differential[is_noise | (abs(differential) < _ROUNDING * spread)] = 0.0
         transmission = response - differential
         transmission[abs(transmission) < _ROUNDING * spread] = 0.0

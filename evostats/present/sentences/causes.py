@@ -67,6 +67,8 @@ def _test(part: xr.Dataset, alpha: float) -> str:
             f"Only {traced:.0%} of the parents are in the generation before their children, so the "
             "log cannot show what selection did."
         )
+    if pvalue <= 0.05:
+        joint += f", where the level shared among the groups is {alpha:.3g}"
     return f"No selection shows: the better left no more offspring than drift allows ({joint})."
 
 
@@ -81,8 +83,8 @@ def _shares(part: xr.Dataset, subject: str) -> str:
     runs = known_in(part, part["response"].sum("generation", min_count=1))
     lead = f"Over {steps}, the" if steps else "The"
     return (
-        f"{lead} choice of parents moved the mean {subject} by {_signed(terms[0])}, and the "
-        f"changes from parent to child by {_signed(terms[1])}{runs}."
+        f"{lead} choice of parents and survivors moved the mean {subject} by {_signed(terms[0])}, "
+        f"and the changes from parent to child by {_signed(terms[1])}{runs}."
     )
 
 
