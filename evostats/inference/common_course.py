@@ -9,9 +9,9 @@ import numpy as np
 from evostats.kernels.blocks import Array
 from evostats.log.clock import are_unequal
 
-# This share of a group's runs may end before the common stretch does, so that one early success
+# One in so many of a group's runs may end before the common stretch does, so that an early success
 # does not cut all others short. They have no value then.
-_SPARED = 0.1
+_ONE_IN = 10
 _FEWEST_RECORDS = 3
 
 
@@ -54,8 +54,9 @@ def common_records(times: Array) -> tuple[Array, Array]:
     if len(groups) < 2:
         return known, np.empty(0)
     first, last = np.fmin.reduce(times, axis=2), np.fmax.reduce(times, axis=2)
-    start = max(np.quantile(first[g, usable[g]], 1 - _SPARED, method="higher") for g in groups)
-    end = min(np.quantile(last[g, usable[g]], _SPARED, method="lower") for g in groups)
+    spared = usable.sum(axis=1) // _ONE_IN
+    start = max(np.sort(first[g, usable[g]])[-1 - spared[g]] for g in groups)
+    end = min(np.sort(last[g, usable[g]])[spared[g]] for g in groups)
     covering = usable & (first <= start) & (last >= end)
     moments = np.unique(times[(times >= start) & (times <= end)])
     chosen = np.zeros(times.shape, bool)

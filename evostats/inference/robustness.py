@@ -10,7 +10,7 @@ import xarray as xr
 from evostats.inference.friedman import FRIEDMAN, friedman_of, without_problems
 from evostats.inference.mannwhitney import MANNWHITNEY, mannwhitney_of
 from evostats.inference.pairwise import pairs_of
-from evostats.inference.problems import suite_of
+from evostats.inference.problems import Suite, suite_of
 from evostats.kernels.blocks import Array
 from evostats.log.labels import as_index
 from evostats.log.names import Log, as_dataset, require_choice
@@ -100,7 +100,8 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
     }
     if over:  # with the problems, the result keeps their costs and their cut runs
         variables["left_out"] = (over,), (samples.n == 0).any(axis=-1)
-        samples = samples.recording(over=over)
+        unit = _suite(dataset, var, stated).samples.records["unit"]
+        samples = samples.recording(over=over, unit=unit)
     return samples.result(
         variables,
         consumed=1 if over else 0,
@@ -108,6 +109,11 @@ def robustness(log: Log, var: str | None = None, **options: Unpack[SampleOptions
         definition=f"each variation by {tests}",
         adjust="holm",
     )
+
+
+def _suite(log: xr.Dataset, var: str | None, options: Any) -> Suite:
+    shared: Any = {name: value for name, value in options.items() if name != "per_problem"}
+    return suite_of(log, var, FRIEDMAN, None, options.get("per_problem"), shared)
 
 
 def _absent_runs(samples: Samples) -> int:
@@ -122,8 +128,7 @@ def _standing(
     A variation that loses more than the ``absent`` runs would rank another study, and is refused.
     """
     if over:
-        shared: Any = {name: value for name, value in options.items() if name != "per_problem"}
-        suite = suite_of(log, var, FRIEDMAN, None, options.get("per_problem"), shared)
+        suite = _suite(log, var, options)
         samples, result = suite.samples, friedman_of(suite)
         ranks = result["mean_rank"].transpose(*dims, ...).values
         ahead = result["pair_verdict"]

@@ -84,7 +84,7 @@ def _describe(rows: Array, table: Array) -> None:
         origin = median if np.isfinite(median) else 0.0
         mean = _mean_about(row, origin)
         table[r, 1], table[r, 2], table[r, 4], table[r, 5] = mean, median, low, high
-        table[r, 6], table[r, 7], table[r, 8] = q1, q3, 0.0 if q1 == q3 else q3 - q1
+        table[r, 6], table[r, 7], table[r, 8] = q1, q3, q3 - q1
         table[r, 11] = _mean_about(row[n // 4 : n - n // 4], origin)
         if n < 2 or not np.isfinite(high - low):
             continue

@@ -7,6 +7,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.clock import generations_so_far
+from evostats.log.finished import open_if_unfinished
 from evostats.log.marks import MEASURED
 from evostats.log.names import Log, as_dataset, require_generations
 from evostats.measures.intervals import INTERVAL, mean_intervals
@@ -63,7 +64,8 @@ def dominance_time(log: Log, level: float) -> xr.DataArray:
     Returns
     -------
     DataArray
-        The generation's label, per run and gene; infinity where it never happened.
+        The generation's label, per run and gene; infinity where it never happened, or NaN if that
+        run's ``finished`` is False.
 
     See Also
     --------
@@ -88,6 +90,7 @@ def dominance_time(log: Log, level: float) -> xr.DataArray:
     labels = dataset["generation"].values.astype(float)
     first = functools.partial(_first, labels, generations_so_far(dataset))
     times, intervals = over_rows(first, [(dominated, ("generation", "gene"))], [genes, {}])
+    times = open_if_unfinished(dataset, times)
     return labelled(dataset, times, "dominance_time", {"level": level}, **{INTERVAL: intervals})
 
 

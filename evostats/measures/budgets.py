@@ -19,6 +19,7 @@ from evostats.measures.intervals import intervals_of_clock
 from evostats.measures.limits import (
     budget_records,
     capped,
+    failure_costs,
     overshot_budgets,
     stated_budgets,
     within,
@@ -159,7 +160,8 @@ def ert(
     """Estimate the expected running time to reach given fitness values, with restarts.
 
     It is the evaluations that all runs spent until they reached the target or stopped, over the
-    number that reached it.
+    number that reached it. A run whose ``finished`` is False, if it missed, costs its group's
+    budget: the ``max_evaluations``, else what the longest run spent.
 
     Parameters
     ----------
@@ -190,6 +192,7 @@ def ert(
     found = within(limits, *hitting_times(dataset, values, goals, "ert"))
     times, spent = (spanning(each, {"run": 1}) for each in found)
     records = {"measure": ERT.name, **budget_records(dataset, limits, spent)}
+    spent = failure_costs(dataset, limits, spent)
     if interval and (copies := copied_runs(dataset, values)) is not None:
         times, spent = times.where(~copies), spent.where(~copies)
         records["copied_runs"] = copies.sum("run")

@@ -14,7 +14,13 @@ from evostats.log.roles import optimum_when_asked
 from evostats.measures.budgets import hitting_times, targets_along
 from evostats.measures.clocks import timed_by
 from evostats.measures.copies import copied_runs
-from evostats.measures.limits import budget_records, overshot_budgets, stated_budgets, within
+from evostats.measures.limits import (
+    budget_records,
+    failure_costs,
+    overshot_budgets,
+    stated_budgets,
+    within,
+)
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
 from evostats.measures.scores import chosen_values
@@ -117,7 +123,8 @@ def ecdf(
         times, records["copied_runs"] = times.where(~copies), copies.sum("run")
     runs, along = (spanning(times, {"run": 1}), ("run", "target")), {"budget": len(grid)}
     if restarts:
-        inputs = [runs, (horizon, ()), (spanning(spent, {"run": 1}), ("run",))]
+        costs = spanning(failure_costs(dataset, limits, spent), {"run": 1})
+        inputs = [runs, (horizon, ()), (costs, ("run",))]
         function = functools.partial(_restarted_distribution, grid, seed)
         curve, area = over_rows(function, inputs, [along, {}], effort=64)
         records["definition"] = "with simulated restarts"

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats.log.finished import unfinished_runs
 from evostats.measures.rows import spanning
 
 
@@ -42,14 +43,34 @@ def capped(costs: xr.Variable, limits: xr.Variable | None) -> xr.Variable:
     return costs if limits is None else costs.where(~(costs > limits), limits)
 
 
+def _budget_had(log: xr.Dataset, limits: xr.Variable | None, spent: xr.Variable) -> xr.Variable:
+    """Return the most that a run of each group spent or was allowed; 0 where it has none."""
+    stated = capped(stated_budgets(log), limits)
+    had = spent.where(~(stated > spent), stated).fillna(0)
+    most: xr.Variable = spanning(had, {"run": 1}).max("run")
+    return most
+
+
+def failure_costs(log: xr.Dataset, limits: xr.Variable | None, spent: xr.Variable) -> xr.Variable:
+    """Return what each run costs if it misses. One that did not finish costs a whole run.
+
+    A crash would else be a cheap restart, and make its algorithm the faster.
+    """
+    if (unfinished := unfinished_runs(log)) is None:
+        return spent
+    whole = _budget_had(log, limits, spent)
+    costs: xr.Variable = spent.where(~(unfinished & spent.notnull()), whole)
+    return costs
+
+
 def budget_records(
     log: xr.Dataset, limits: xr.Variable | None, spent: xr.Variable
 ) -> dict[str, Any]:
     """Record the budget that each group had, and the limit at which its runs were stopped."""
-    stated = capped(stated_budgets(log), limits)
-    had = spent.where(~(stated > spent), stated).fillna(0)
-    had = spanning(had, {"run": 1}).max("run")
+    had = _budget_had(log, limits, spent)
     records = {"cost": had.where(had > 0)}
+    if (unfinished := unfinished_runs(log)) is not None:
+        records["unfinished_runs"] = spanning(unfinished & (spent > 0), {"run": 1}).sum("run")
     if limits is not None:
         records["within_budget"] = spanning(limits, {"run": 1}).max("run")
     return records

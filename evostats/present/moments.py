@@ -7,7 +7,7 @@ import xarray as xr
 
 from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.names import Log, as_dataset
-from evostats.present.slices import costs_differ, group_dims
+from evostats.present.slices import costs_differ, group_dims, total_runs
 from evostats.present.wording import count, format_label, format_range
 from evostats.results.records import has_record, record, record_array
 
@@ -28,7 +28,20 @@ def limit_words(result: Log, limits: xr.Variable | None = None) -> str:
 
 
 def shortfall_words(result: Log, by: str | None) -> str:
-    """Say of an ERT or an ECDF that some groups missed a target on less than a rival had."""
+    """Say of an ERT or an ECDF which runs had less than the others."""
+    return " ".join(filter(None, [_smaller_budgets(result, by), _unfinished(result)]))
+
+
+def _unfinished(result: Log) -> str:
+    counts = record_array(result, "unfinished_runs")
+    if counts is None or not counts.any():
+        return ""
+    runs = count(total_runs(counts).values, "run")
+    return f"{runs} did not finish; a target missed by then counts as missed on the whole budget."
+
+
+def _smaller_budgets(result: Log, by: str | None) -> str:
+    """Say that some groups missed a target on less than a rival had."""
     cost, data = record_array(result, "cost"), as_dataset(result)
     if cost is None or by not in cost.dims or "restarts" in record(result, "definition", ""):
         return ""

@@ -105,7 +105,7 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
         found.headline = "There is no single verdict: each case has a test of its own."
     if n.max() > 1 and not (found.figure and is_large_suite(outcome)):  # the tables hold those
         # Letters are adjusted within a panel, so they could contradict the table's marks.
-        looks = {"letters": not _needs_table(outcome), "error": outcome.shows_errors}
+        looks = {"letters": not needs_table(outcome), "error": outcome.shows_errors}
         box = functools.partial(_boxes, options | looks | {"alpha": outcome.alpha})
         for part in paged(f"boxes{suffix}", outcome, outcome.log, box):
             found.show(part)
@@ -116,7 +116,7 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     return found
 
 
-def _needs_table(outcome: Outcome) -> bool:
+def needs_table(outcome: Outcome) -> bool:
     """Tell whether the verdicts are those of a results table, and not of all pairs."""
     return outcome.published is not None or (outcome.judges_runs and bool(outcome.slices))
 
@@ -145,7 +145,7 @@ def _test(
         stated = budget if outcome.as_asked or budget is math.inf else None
         _effects(found, options | {"by": None, "budget": stated}, suffix)
     of_means = record(summary, "score") == MEANS and f"std_{outcome.var}" in log
-    if (has_runs and _needs_table(outcome)) or of_means:
+    if (has_runs and needs_table(outcome)) or of_means:
         _against_control(found, outcome, options | rivals | {"control": control}, suffix)
     elif has_runs:
         _all_pairs(found, options, suffix)

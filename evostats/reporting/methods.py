@@ -18,6 +18,7 @@ from evostats.inference.wilcoxon import WILCOXON
 from evostats.present.moments import when_words
 from evostats.present.wording import format_range, sense_words, series
 from evostats.reporting.agreement import AGREEMENT
+from evostats.reporting.comparison import needs_table
 from evostats.reporting.objectives import TWO_INDICATORS
 from evostats.reporting.parts import Part, Text
 from evostats.reporting.study import Study
@@ -148,7 +149,8 @@ def methods(study: Study, results: list[xr.Dataset], figures: Collection[str]) -
     used = {name for result in results for name in _methods_of(result)}
     if study.outcomes[0].by and results and n.max() > 1:
         used |= {name.partition("-")[0] for name in figures} & {"boxes", "convergence"}
-    used -= {"boxes"} if "compare" in used else set()  # beside its table, boxes have no letters
+    if all(map(needs_table, study.outcomes)):  # beside a table, boxes have no letters
+        used -= {"boxes"}
     used |= {"ecdf"} & {*figures}
     sentences += [text.format(**words) for name, text in _SENTENCES.items() if name in used]
     shared = f", of which each of the {len(study.outcomes)} metrics has an equal share (Bonferroni)"

@@ -9,6 +9,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, generations_so_far
+from evostats.log.finished import tells_finished
 from evostats.measures.scores import running_best
 from evostats.measures.values import Values
 from evostats.samples.endings import (
@@ -17,7 +18,6 @@ from evostats.samples.endings import (
     laid_out,
     laid_out_positions,
     once_per_group,
-    tells_finished,
 )
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Moment
@@ -161,11 +161,15 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
     samples = samples.recording(
         at_evaluations=per_slice(samples, dearest), cost=samples.per_group(had)
     )
-    # Runs that were solved or cut short have their own words.
+    # Runs that were solved or cut short are no reason to tell when the first one ended.
     unexplained = np.where(costs.solved | costs.cut, np.nan, costs.spent)
     least = np.fmin.reduce(unexplained, axis=(-2, -1))
-    if (early := least * COST_TOLERANCE < np.fmin.reduce(had, axis=-1)).any():
-        shortest = xr.Variable(samples.slices, np.where(early, least, np.nan))
+    cheapest = np.fmin.reduce(had, axis=-1)
+    if (least * COST_TOLERANCE < cheapest).any():
+        first = np.fmin.reduce(costs.spent, axis=(-2, -1))
+        shortest = xr.Variable(
+            samples.slices, np.where(first * COST_TOLERANCE < cheapest, first, np.nan)
+        )
         samples = samples.recording(shortest_run=shortest)
     furthest = np.fmax.reduce(costs.most, axis=-1)
     all_solved = (costs.solved | np.isnan(costs.spent)).all(axis=(-2, -1))

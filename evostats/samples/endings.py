@@ -4,12 +4,12 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
+from evostats.log.finished import tells_finished
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
 from evostats.samples.copies import all_equal
@@ -87,14 +87,6 @@ def once_per_group(array: Array) -> Array:
     """
     first = array[..., :1]
     return first if array.strides[-1] == 0 or (array == first).all() else array
-
-
-def tells_finished(log: xr.Dataset) -> bool:
-    """Tell whether the log has flags named ``finished``, and not a factor or dates of that name."""
-    if "finished" not in log.variables or "finished" in log.dims:
-        return False
-    flags = log.variables["finished"].values.ravel()
-    return flags.dtype == bool or bool(pd.Series(flags).dropna().astype(object).isin([0, 1]).all())
 
 
 def laid_out(samples: Samples, log: xr.Dataset, name: str) -> Array:

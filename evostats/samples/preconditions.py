@@ -8,12 +8,13 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, budget_keyword, clock_of, format_cost
+from evostats.log.finished import tells_finished
 from evostats.log.labels import as_index
 from evostats.log.names import listing
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.samples.costs import Costs
 from evostats.samples.doubts import Doubt
-from evostats.samples.endings import laid_out, tells_finished
+from evostats.samples.endings import laid_out
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
 

@@ -41,6 +41,8 @@ def split_by(samples: Samples, log: xr.Dataset, name: str | None) -> Samples:
         replace(doubt, runs=apart(doubt.runs, False), best=apart(doubt.best, np.nan))
         for doubt in samples.doubts
     ]
+    in_split = xr.Variable((name, "problem"), inside)
+    records = {key: _of_own_problems(value, in_split) for key, value in samples.records.items()}
     coords = samples.coords.drop_vars(name, errors="ignore")
     return replace(
         samples,
@@ -53,4 +55,14 @@ def split_by(samples: Samples, log: xr.Dataset, name: str | None) -> Samples:
         violations=apart(samples.violations, 0),
         copies=apart(samples.copies, False),
         doubts=tuple(doubts),
-    ).recording(in_split=xr.Variable((name, "problem"), inside))
+        records=records | {"in_split": in_split},
+    )
+
+
+def _of_own_problems(record: Any, in_split: xr.Variable) -> Any:
+    """Let each level's record, such as a count of cut runs, cover only its own problems."""
+    if not isinstance(record, xr.Variable) or "problem" not in record.dims:
+        return record
+    if record.dtype.kind == "f":
+        return record.where(in_split)
+    return record * in_split if record.dtype.kind in "biu" else record

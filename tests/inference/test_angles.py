@@ -74,15 +74,15 @@ def test_records_that_are_only_counted_are_matched_by_evaluations(long):
     assert "evaluations 20 to 2,020" in result.evo.describe()
 
 
-def test_runs_that_stop_early_set_the_stretch_but_one_outlier_does_not(long):
+def test_runs_that_stop_early_set_the_stretch_but_one_in_ten_does_not(long):
     ends = xr.DataArray([3, *range(30, 49)], dims="run")
     stopped = evostats.combine(
         [long.isel(run=[i], generation=slice(int(end) + 1)) for i, end in enumerate(ends)], "run"
     )
     result = evostats.combine({"whole": long, "stopped": stopped}).evo.spearman_angle()
-    rho = rho_by_scipy(long.isel(generation=slice(31)))
-    np.testing.assert_allclose(result.rho, [rho.mean(), rho[1:].mean()])
-    assert "1 run is left out" in result.evo.describe()
+    rho = rho_by_scipy(long.isel(generation=slice(32)))
+    np.testing.assert_allclose(result.rho, [rho.mean(), rho[2:].mean()])
+    assert "2 runs are left out" in result.evo.describe()
 
 
 def test_a_stopped_run_whose_last_record_is_repeated_has_ended():

@@ -101,3 +101,25 @@ def test_a_long_table_has_no_rule_among_the_rows_of_a_page():
     ends = {name: {f"f{i}": 100 for i in range(8)} for name in ("A" * 100, *"BCDEF")}
     text = study(ends).evo.success(0.1).evo.table("latex", width=7.16)
     assert text.count(r"\midrule") == text.count(r"\toprule")
+
+
+def test_a_bar_goes_on_where_its_leader_has_solved_the_problem():
+    rec, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for algorithm, seed in np.ndindex(2, 10):
+        with rec.run(algorithm="AB"[algorithm], seed=seed, optimum=0, max_evaluations=100) as run:
+            for step in range(1, 11 if algorithm else 3):
+                run.record([algorithm * (1 + rng.random()) / step], evaluations=10 * step)
+    figure = Figure()
+    ax = rec.to_dataset().evo.plot.convergence(x="evaluations", budget=100, ax=figure)
+    (bar,) = (line for line in ax.lines if line.get_gid() == "lead")
+    assert np.nanmax(bar.get_xdata()) == 100
+
+
+def test_the_first_end_of_a_run_is_that_of_any():
+    rec, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for algorithm, seed in np.ndindex(2, 10):
+        steps = {(0, 0): 1, (0, 1): 5}.get((algorithm, seed), 10)
+        with rec.run(algorithm="AB"[algorithm], seed=seed, optimum=0, max_evaluations=100) as run:
+            for step in range(1, steps + 1):
+                run.record([(steps > 1) * (1 + rng.random()) / step], evaluations=10 * step)
+    assert "runs ended from 10 on" in rec.to_dataset().evo.mannwhitney().evo.describe()

@@ -8,6 +8,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
+from evostats.log.finished import open_if_unfinished
 from evostats.log.names import Log
 from evostats.measures.lineage.pedigree import Pedigree
 from evostats.measures.lineage.selection import POPULATIONS
@@ -34,7 +35,8 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     -------
     DataArray
         Per run. It is infinite where the line died out or had not taken over by the end, and NaN
-        where unknown parents or gaps leave it open.
+        where unknown parents or gaps leave it open, or where a run whose ``finished`` is False had
+        not got there.
 
     References
     ----------
@@ -53,6 +55,7 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     runs = study.each_run(functools.partial(_takeover, study.sign()), whole_lines=True)
     times = runs.numbers(float)
     study.require_known(times, f"{FOUNDERS}, and {POPULATIONS}")
+    times = open_if_unfinished(study.log, times)
     return study.single(runs, times, "takeover_time", measure="in generations")
 
 
@@ -72,7 +75,8 @@ def coalescence(log: Log) -> xr.Dataset:
         ``time``, per run: the first generation in which all descend from one founder; infinite if
         none does. ``depth``, per run and generation: how many generations earlier all members'
         lines were last in one individual; infinite if they go back to different founders. Either
-        is NaN where unknown parents or gaps leave it open.
+        is NaN where unknown parents or gaps leave it open. So is the time of a run whose
+        ``finished`` is False, if it had not got there.
 
     Examples
     --------
@@ -87,6 +91,7 @@ def coalescence(log: Log) -> xr.Dataset:
     runs = study.each_run(_coalescence, whole_lines=True)
     time, depth = runs.numbers(operator.itemgetter(0)), runs.curves(operator.itemgetter(1))
     study.require_descent(depth, POPULATIONS)
+    time = open_if_unfinished(study.log, time)
     return study.result(COALESCENCE, runs, {"time": time, "depth": depth})
 
 

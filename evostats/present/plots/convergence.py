@@ -243,7 +243,8 @@ def _curves(
     found = _Curves(samples, curves, along, xscale, legend, [what, meaning, *captions], warnings)
     _add_leads(found, dataset, var, anytime, options | when | {"by": samples.group})
     if limits is not None and _LEADS in found.data:
-        found.data[_LEADS] = found.data[_LEADS] & ~(found.data[_TESTED].variable > end)
+        beyond = found.data[_TESTED].variable > samples.regrouping(limits)
+        found.data[_LEADS] = found.data[_LEADS] & ~beyond
     return found
 
 

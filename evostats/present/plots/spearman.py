@@ -87,9 +87,8 @@ def spearman(log: Log, /, *, design: Design, **options: Any) -> Drawn:
             saturated = part["saturated"].where(part["a"] != part["b"], False).any()
             canvas.subtitle(panel, f"angle {angles[0]:.1f}°" + (", saturated" if saturated else ""))
         elif len(angles):
-            canvas.subtitle(
-                panel, f"{angles.min():.1f}° to {angles.max():.1f}° from the first group"
-            )
+            ends = dict.fromkeys(f"{end:.1f}°" for end in (angles.min(), angles.max()))
+            canvas.subtitle(panel, f"{' to '.join(ends)} from the first group")
         panel.set(aspect="equal", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         panel.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         panel.set(xlabel="rank of diversity", ylabel="rank of mean loss")

@@ -20,6 +20,7 @@ from evostats.present.sentences.lineage_extent import (
     known_in,
     left_out,
     traced_part,
+    unfinished_words,
     with_extents,
 )
 from evostats.present.sentences.measures import Lines
@@ -43,7 +44,7 @@ def sentences(result: xr.Dataset, lines: Lines) -> str:
     word, method = _WORDS[kind.name]
     if "logged_births" not in result.coords:  # else the text tells of the gaps
         require_one_interval(result)
-    result = grouped(with_extents(result))
+    unfinished, result = unfinished_words(result), grouped(with_extents(result))
     own = [dim for dim in _OWN_DIMS if dim in kind.dims]
     groups = [dim for dim in factors(result) if dim not in own]
     text = lines(result.drop_vars("significant", errors="ignore"), groups, word)
@@ -52,7 +53,12 @@ def sentences(result: xr.Dataset, lines: Lines) -> str:
         method += _AVERAGES.get(
             kind.name, " Numbers are medians over the runs, with their quartiles."
         )
-    parts = [text, unlogged_births(result), method.format(subject=record(result, "subject"))]
+    parts = [
+        text,
+        unfinished,
+        unlogged_births(result),
+        method.format(subject=record(result, "subject")),
+    ]
     return ("\n" if "\n" in text else " ").join(part for part in parts if part)
 
 

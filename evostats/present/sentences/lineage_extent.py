@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from evostats.present.wording import format_number
+from evostats.log.finished import unfinished_runs
+from evostats.present.wording import count, format_number
 
 # The variables that `with_extents` adds. Both are NaN where there is no run or no population.
 _RAN, _NUMBER = "is a run", "population_number"
@@ -71,3 +72,11 @@ def traced_part(part: xr.Dataset, name: str) -> str:
     taken = numbers.max("generation") - numbers.min("generation").clip(min=1) + 1
     some, whole = int(traced.sum()), int(taken.where(traced > 0).sum())
     return f"only {some:,} of the {whole:,} steps" if some < whole else ""
+
+
+def unfinished_words(result: xr.Dataset) -> str:
+    """Say how many of the runs did not finish, if any."""
+    if (marks := unfinished_runs(result)) is None:
+        return ""
+    runs = int((marks & with_extents(result)[_RAN].variable.notnull()).sum())
+    return f"{count(runs, 'run')} did not finish, so only the logged part counts." if runs else ""

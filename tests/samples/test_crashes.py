@@ -1,0 +1,76 @@
+"""A run that crashed favours nobody, and is told of where it happened."""
+
+import numpy as np
+import pytest
+
+import evostats
+
+
+def with_crashes(crashed, record, steps=10, **labels):
+    """Record ten equal runs of A and B, of which B's `crashed` ones stop after a step."""
+    rec = evostats.Recorder("min")
+    for algorithm, seed in np.ndindex(2, 10):
+        run = rec.run(algorithm="AB"[algorithm], seed=seed, **labels)
+        crashes = algorithm == 1 and seed in crashed
+        for step in range(1 if crashes else steps):
+            record(run, seed, step)
+        if not crashes:
+            run.finish()
+    return rec.to_dataset().pipe(lambda log: log.assign_coords(finished=log.finished == 1))
+
+
+@pytest.mark.parametrize("labels", [{}, {"max_evaluations": 100}])
+def test_a_crash_is_no_cheap_restart(labels):
+    def record(run, seed, step):
+        run.record([0.0 if seed < 5 and step >= 2 else 1.0 + seed], evaluations=10 * step + 10)
+
+    log = with_crashes(range(5, 10), record, optimum=0, **labels)
+    result = log.evo.ert(0.1)
+    assert result.ert.values.tolist() == [(5 * 30 + 5 * 100) / 5] * 2
+    assert "5 runs did not finish" in result.evo.describe()
+    areas = log.evo.ecdf(0.1, restarts=True, budget=1000).area.values
+    assert areas[0] == areas[1]
+
+
+def test_a_crash_is_no_takeover_that_never_came():
+    def record(run, seed, step):
+        parents = [[2 * step - 2]] * 2 if step else [[], []]
+        genome = [[0], [int(step == 0)]]
+        run.record([1.0, 2.0], genome, ids=[2 * step, 2 * step + 1], parents=parents)
+
+    log = with_crashes(range(4), record, steps=3)
+    expected = [[1.0] * 10, [np.nan] * 4 + [1.0] * 6]
+    for each in (log, log.where(log.finished)):
+        np.testing.assert_array_equal(each.evo.coalescence().time, expected)
+        np.testing.assert_array_equal(each.evo.takeover_time(), expected)
+    np.testing.assert_array_equal(log.evo.dominance_time(1).squeeze("gene"), expected)
+    assert "4 runs did not finish" in log.evo.founders().evo.describe()
+
+
+def test_one_crash_in_ten_does_not_shorten_the_others_rho():
+    rng = np.random.default_rng(0)
+
+    def record(run, seed, step):
+        for _ in range(4):
+            run.record(rng.random(3), rng.random((3, 2)))
+
+    log = with_crashes([0], record, steps=4)
+    alone = log.sel(algorithm="A").evo.spearman_angle().rho.item()
+    assert log.evo.spearman_angle().rho.values[0] == pytest.approx(alone)
+
+
+def test_a_split_tells_of_a_crash_in_its_own_dimension():
+    rec, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for algorithm, function, dimension, seed in np.ndindex(2, 6, 2, 10):
+        problem = f"f{function}_D{(2, 5)[dimension]}"
+        run = rec.run(algorithm="AB"[algorithm], problem=problem, seed=seed)
+        crashes = (algorithm, problem, seed) == (0, "f0_D5", 0)
+        for step in range(1, 2 if crashes else 4):
+            run.record([10**algorithm * (1 + rng.random()) / step], evaluations=10 * step)
+        if not crashes:
+            run.finish()
+    log = rec.to_dataset()
+    result = log.evo.friedman(split="dimension")
+    assert "Stopped short" not in result.sel(dimension=2).evo.describe()
+    assert "Stopped short" in result.sel(dimension=5).evo.describe()
+    assert "unit: the function" in log.evo.robustness().evo.describe()
