@@ -4,16 +4,11 @@ import numpy as np
 import xarray as xr
 
 from evostats.log.names import factors
-from evostats.present.captions import hidden_groups, is_adjusted, method_line, tested_sizes
+from evostats.present.captions import hidden_groups, is_adjusted, tested_sizes
 from evostats.present.references import all_zero_words
 from evostats.present.slices import group_dims, is_all_runs, slice_dims, total_runs
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.results.records import has_record, record, record_array
-
-
-def caption_of(result: xr.Dataset) -> str:
-    """State a test's method, and then its caveats."""
-    return " ".join([method_line(result), *remarks(result)])
 
 
 def remarks(result: xr.Dataset) -> list[str]:
