@@ -30,6 +30,8 @@ from evostats.io.tables.vocabulary import (
 
 _NUMBERED_NAME = re.compile(r"#\W*(\d+):\s*(.+)")
 _LEVEL = re.compile(r"<([^<>=]*)=(.*?)>(?= <|$)")
+_BAD_NUMBER = re.compile(r"^#.*[!?]$|\s\d")
+_MANY_DIGITS = re.compile(r"[1-9](?=\d*\.)(\.?\d){2,}\.?[1-9]|\.0*[1-9]\d{2,}[1-9]")
 _MOST_LEVELS = 6
 _NO_DELIMITER = "\x1f"  # it splits nothing, and so stands for a single column
 
@@ -125,6 +127,7 @@ def find_header(rows: Sequence[Row]) -> Header:
     cells = [cell.strip() for cell in rows[first]]
     below = [cell.strip() for cell in body[-1]]
     over_number = any(not is_value(a) and is_value(b) for a, b in zip(cells, below, strict=False))
+    over_number = over_number and not _is_faulty_data(cells)
     counting = len(cells) > 2 and cells[1:] in (
         [str(k + start) for k in range(len(cells) - 1)] for start in (0, 1)
     )
@@ -136,6 +139,14 @@ def find_header(rows: Sequence[Row]) -> Header:
     # A short row of numbers is a short run, and no title.
     short = (i for i in range(first) if filled(rows[i]) and all(map(is_value, filled(rows[i]))))
     return Header(unnamed(width), next(short, first), False)
+
+
+def _is_faulty_data(row: Row) -> bool:
+    """Tell results with a bad cell from a header whose labels are numbers, which are round."""
+    words = [cell for cell in filled(row) if not is_value(cell)]
+    if 2 * len(words) >= len(row) or _known(words) or any(map(statistic_of, words)):
+        return False
+    return any(map(_BAD_NUMBER.search, words)) or any(map(_MANY_DIGITS.search, row))
 
 
 def _names_in_comments(rows: Sequence[Row]) -> Row:

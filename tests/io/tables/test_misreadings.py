@@ -235,3 +235,14 @@ def test_transposed_matrices_are_not_padded_together(tmp_path, ending):
 def test_a_tours_distance_is_to_no_target(read_text):
     log = read_text("algorithm,run,distance\n" + "".join(f"{a},{r},{x}\n" for a, r, x in RUNS))
     assert "on distance (lower is better)" in log.evo.kruskal().evo.describe()
+
+
+@pytest.mark.parametrize(
+    "first", ["#DIV/0!,5,7", "about 3,5,7", "failed,512.25,7.5", "0.01234,timeout,7.5"]
+)
+def test_a_bad_cell_makes_no_header_of_the_first_run(read_text, first):
+    text, options = f"{first}\n1.5,2.5,3.5\n4.5,6.5,8.5\n", {"dims": ("run", "problem")}
+    with pytest.raises(ValueError, match="line 1"):
+        read_text(text, **options)
+    bad = next(cell for cell in first.split(",") if not cell[0].isdigit())
+    assert read_text(text, missing=[bad], **options).sizes["run"] == 3
