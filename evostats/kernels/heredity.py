@@ -105,10 +105,11 @@ def permuted_sums(
 
 
 @kernel
-def shared_parents(sources: Array, starts: Array, members: Array) -> Array:
+def shared_parents(sources: Array, starts: Array, members: Array, same_place: Array) -> Array:
     """Return, for each generation, the chance that two members' copies of a gene were one before.
 
-    It is NaN where a parent is unknown, or there are no two members.
+    It is NaN where a parent is unknown, or there are no two members. ``same_place`` is each row's
+    chance that two draws of its individual took the same one of the places that it fills.
     """
     chances = np.full(len(starts) - 1, np.nan)
     passed, places = np.zeros(len(members)), np.full(len(members), -1, np.int32)
@@ -123,9 +124,9 @@ def shared_parents(sources: Array, starts: Array, members: Array) -> Array:
         if size < 2 or not known:
             continue
         if nested:
-            pairs = _related_pairs(sources, start, end, members, places)
+            pairs = _related_pairs(sources, start, end, members, places, same_place)
         else:
-            pairs = _pairs_with_one_parent(sources, start, end, members, passed)
+            pairs = _pairs_with_one_parent(sources, start, end, members, passed, same_place)
         chances[generation] = pairs / (size * (size - 1) / 2)
     return chances
 
@@ -141,18 +142,19 @@ def _are_complements(sources: Array, row: int) -> bool:
 
 @kernel
 def _pairs_with_one_parent(
-    sources: Array, start: int, end: int, members: Array, passed: Array
+    sources: Array, start: int, end: int, members: Array, passed: Array, same_place: Array
 ) -> float:
     pairs, single = 0.0, False
     for row in range(start, end):
         count = source_count(sources, row) if members[row] else 0
         for k in range(count):
-            pairs += passed[sources[row, k]] / count
+            pairs += passed[sources[row, k]] * same_place[sources[row, k]] / count
         for k in range(count):
             passed[sources[row, k]] += 1 / count
         # The two children of one crossover never get a gene from the same parent.
         if single and members[row] and _are_complements(sources, row):
-            pairs, single = pairs - 0.5, False
+            pairs -= (same_place[sources[row, 0]] + same_place[sources[row, 1]]) / 4
+            single = False
         else:
             single = members[row]
     for row in range(start, end):
@@ -162,7 +164,9 @@ def _pairs_with_one_parent(
 
 
 @kernel
-def _related_pairs(sources: Array, start: int, end: int, members: Array, places: Array) -> float:
+def _related_pairs(
+    sources: Array, start: int, end: int, members: Array, places: Array, same_place: Array
+) -> float:
     """Sum the kinship of all pairs in a generation of which some are children of others."""
     earlier = [source for source in sources[start:end].ravel() if 0 <= source < start]
     count = 0
@@ -172,7 +176,10 @@ def _related_pairs(sources: Array, start: int, end: int, members: Array, places:
     pairs = np.nan
     if count + end - start <= LARGEST_TABLE:
         places[start:end] = count + np.arange(end - start)
-        pairs = _kinship_sum(sources, start, end, members, places, np.eye(count + end - start))
+        kinship = np.eye(count + end - start)
+        for source in earlier:
+            kinship[places[source], places[source]] = same_place[source]
+        pairs = _kinship_sum(sources, start, end, members, places, kinship)
     places[start:end] = -1
     for source in earlier:
         places[source] = -1

@@ -115,6 +115,21 @@ def link(parents: Array, births: Array, starts: Array) -> None:
 
 
 @kernel
+def places_filled(births: Array, starts: Array) -> Array:
+    """Count, for each row, the rows of its generation that hold the same individual."""
+    counts, places = np.zeros(len(births)), np.zeros(len(births))
+    for generation in range(len(starts) - 1):
+        rows = range(starts[generation], starts[generation + 1])
+        for row in rows:
+            counts[births[row]] += 1
+        for row in rows:
+            places[row] = counts[births[row]]
+        for row in rows:
+            counts[births[row]] = 0
+    return places
+
+
+@kernel
 def source_count(sources: Array, row: int) -> int:
     """Count a row's sources, known or not."""
     count = 0

@@ -65,8 +65,10 @@ def test_effective_size():
             @functools.cache
             def kinship(a, b, made=made, g=g, order=order):
                 a, b = sorted((a, b), key=order.index)
-                if a == b or made.born[b] < g:
-                    return float(a == b)
+                if made.born[b] < g:
+                    return (a == b) / max(made.populations[g - 1].count(b), 1)
+                if a == b:
+                    return 1.0
                 return np.mean([kinship(a, parent) for parent in made.parents[b]])
 
             pairs = itertools.combinations(made.populations[g], 2)

@@ -63,3 +63,13 @@ def test_under_comma_selection_all_offspring_make_the_transmission():
     assert found.price_transmission.values == pytest.approx(changes)
     spreads = [born.std() for _, _, born, _ in steps]
     assert found.intensity.values == pytest.approx(found.differential.values / spreads)
+
+
+@pytest.mark.parametrize("plus", [True, False])
+def test_a_member_chosen_twice_coalesces_once(plus):
+    log, _ = evolved(100, plus, lambda values, rng: rng.integers(len(values), size=MEMBERS))
+    pool = MEMBERS * plus + OFFSPRING
+    # Two draws take one place of the pool, or two that share a parent. Two survivors never do.
+    of_survivors = plus * MEMBERS * (MEMBERS - 1) / pool**2
+    exact = 1 / pool + (1 - 1 / pool - of_survivors) / MEMBERS
+    assert (1 / log.evo.effective_size()).mean() == pytest.approx(exact, rel=0.06)

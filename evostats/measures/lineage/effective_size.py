@@ -18,8 +18,11 @@ def effective_size(log: Log, over: Literal["generation"] | None = None) -> xr.Da
     """Find 1 / the chance that two members' copies of a gene come from one parent.
 
     Without selection it is the population's size, and diversity shrinks by 1 / effective size in
-    each generation. Selection lowers it. Two neighbours with the parents (a, b) and (b, a) are the
-    two children of one crossover, which never get a gene from the same parent.
+    each generation. Selection lowers it; where fitness is inherited, diversity goes faster still.
+
+    Two neighbours with the parents (a, b) and (b, a) are the two children of one crossover, which
+    never get a gene from the same parent. An individual that selection put into several places
+    counts as so many parents, each as likely as the others.
 
     Parameters
     ----------
@@ -65,5 +68,7 @@ def harmonic_mean(sizes: Array, axis: int = -1) -> Array:
 def _sizes(pedigree: Pedigree) -> Array:
     arrays = pedigree.sources, pedigree.starts, pedigree.members
     traced = traced_steps(pedigree, kernels.heredity.offspring(*arrays)[2])
+    places = kernels.pedigrees.places_filled(pedigree.births, pedigree.starts)
+    chances = kernels.heredity.shared_parents(*arrays, 1 / places)
     with np.errstate(divide="ignore"):
-        return np.where(traced, 1 / kernels.heredity.shared_parents(*arrays), np.nan)
+        return np.where(traced, 1 / chances, np.nan)
