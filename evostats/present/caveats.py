@@ -129,6 +129,9 @@ def _marked_groups(result: xr.Dataset, name: str) -> list[str]:
 
 def _short_runs(result: xr.Dataset) -> list[str]:
     fates = {"short_runs": "counted with the last value", "dropped_runs": "left out"}
+    lacking = (record_array(result, name) for name in ("absent_runs", "dropped_runs"))
+    if any(counts is not None and counts.any() for counts in lacking):
+        fates["short_runs"] = "counted where it has a value"
     runs = {fate: _runs_by_group(result, name) for name, fate in fates.items()}
     return [f"Stopped short, and {fate}: {words}." for fate, words in runs.items() if words]
 

@@ -138,3 +138,10 @@ def stretches(moments: Array, marks: Array) -> Array:
     edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
     spans: Array = moments[edges - np.array([0, 1])]
     return spans
+
+
+def untested_between(is_tested: Array) -> Array:
+    """Mark the moments, along the last axis, that have no test and lie between two that do."""
+    before = np.logical_or.accumulate(is_tested, axis=-1)
+    after = np.logical_or.accumulate(is_tested[..., ::-1], axis=-1)[..., ::-1]
+    return np.asarray(before & after & ~is_tested)

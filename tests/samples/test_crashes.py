@@ -74,3 +74,20 @@ def test_a_split_tells_of_a_crash_in_its_own_dimension():
     assert "Stopped short" not in result.sel(dimension=2).evo.describe()
     assert "Stopped short" in result.sel(dimension=5).evo.describe()
     assert "unit: the function" in log.evo.robustness().evo.describe()
+
+
+def test_moments_that_a_crash_leaves_untested_are_named():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2, 10, 12))
+    values[1, :, 4:8] -= 100
+    values[1, :2, 2:] = np.nan
+    log = evostats.combine(
+        {name: evostats.from_arrays(x, sense="min") for name, x in zip("AB", values, strict=True)}
+    )
+    result = log.evo.anytime(score="best")
+    assert result.pvalue_adjusted.sel(a="A", b="B", generation=slice(4, 7)).isnull().all()
+    text = result.evo.describe()
+    assert "between A and B in generations 0 to 3 and 8 to 11" in text
+    assert "A could not be tested against B in generations 4 to 7" in text
+    assert "last value" not in text
+    assert "could not be tested" in evostats.caption(result.evo.plot())

@@ -40,7 +40,12 @@ from evostats.present.plots.inputs import (
 from evostats.present.plots.lines import MIDDLE, banded, draw_curves
 from evostats.present.plots.options import Design, takes_figure_options
 from evostats.present.plots.scales import Scale
-from evostats.present.plots.stretches import draw_stretches, first_end_of_testing, leads_all
+from evostats.present.plots.stretches import (
+    draw_stretches,
+    first_end_of_testing,
+    gap_words,
+    leads_all,
+)
 from evostats.present.plots.style import (
     GREY,
     Legend,
@@ -360,6 +365,7 @@ def _add_leads(
     if (end := first_end_of_testing(result)) is not None:
         where = f"generation {end:g}" if along == "generation" else cost_words(result, end)
         curves.captions.append(f"Some pairs have no test beyond {where}, and so no bar.")
+    curves.captions.append(gap_words(result, along))
 
 
 def _draw_leads(

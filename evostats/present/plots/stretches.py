@@ -28,7 +28,7 @@ from evostats.present.slices import (
     tested_pairs,
     with_dims,
 )
-from evostats.results.findings import lead, stretches
+from evostats.results.findings import lead, stretches, untested_between
 from evostats.results.kinds import family_of
 from evostats.results.records import record
 
@@ -106,10 +106,11 @@ def anytime(
     way = comparatives(result)[0]
     legend = [key(f"{style.name} {way}", **_bar(style)) for style in keyed]
     warning = f"Not corrected for testing each {along}; anytime() is."
+    warning = gap_words(result, along) if family_of(result) == "curve" else warning
     return canvas.finish(
         [*legend, key("no difference detected", **faint)],
         caption=f"For each pair, the stretches in which one is significantly {way}.",
-        warning="" if family_of(result) == "curve" else warning,
+        warning=warning,
         result=result,
     )
 
@@ -135,6 +136,13 @@ def first_end_of_testing(result: xr.Dataset) -> float | None:
     ends = result[time].where(result["pvalue_adjusted"].notnull(), -np.inf).max(time)
     early = ends.where(np.isfinite(ends) & (ends * COST_TOLERANCE < ends.max(["a", "b"])))
     return float(early.min()) if early.count() else None
+
+
+def gap_words(result: xr.Dataset, along: str) -> str:
+    """Say that some pairs have untested moments amid the tested ones, if so."""
+    if not untested_between(lead(result).notnull().transpose(..., along).values).any():
+        return ""
+    return "Some moments in between could not be tested, and so have no bar."
 
 
 def draw_stretches(

@@ -26,7 +26,7 @@ from evostats.present.wording import (
     p_equals,
     series,
 )
-from evostats.results.findings import lead, stretches, unconfirmed, verdict_pvalue
+from evostats.results.findings import lead, stretches, unconfirmed, untested_between, verdict_pvalue
 from evostats.results.records import record
 
 _MOST_IN_FULL, _MOST_STRETCHES = 10, 4
@@ -142,7 +142,8 @@ def leads(part: xr.Dataset) -> str:
         return differences(part)
     moments, sentences = part[along].values, []
     for a, b, cell in _pairs(part):
-        tested, claims = moments[~np.isnan(cell["lead"])], []
+        is_tested, claims = ~np.isnan(cell["lead"]), []
+        tested = moments[is_tested]
         for winner, loser, marks in ((a, b, cell["lead"] > 0), (b, a, cell["lead"] < 0)):
             if marks.any():
                 spans = stretches(moments, marks)
@@ -155,9 +156,12 @@ def leads(part: xr.Dataset) -> str:
                 claims.append((spans[0, 0], claim))
         nothing = f"{a} could not be tested against {b}."
         if len(tested):
-            where = _spans(tested[None, [0, -1]], along, clock_of(part))
+            where = _marked(moments, is_tested, along, clock_of(part))
             nothing = f"No difference was detected between {a} and {b} {where}."
         sentences += [claim for _, claim in sorted(claims)] or [nothing]
+        if (gaps := untested_between(is_tested)).any():
+            where = _marked(moments, gaps, along, clock_of(part))
+            sentences.append(f"{a} could not be tested against {b} {where}.")
     return _joined(sentences, part)
 
 
