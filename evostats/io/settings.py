@@ -13,12 +13,13 @@ from typing import Any
 
 from evostats.io.formats.text import text_of
 from evostats.io.run_index import indexed
+from evostats.io.tables.lines import NUMBER
 from evostats.io.tables.notes import Fields, fields_of, merged, pairs_in
 from evostats.io.tables.vocabulary import labels_in
 
 _ENDINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".txt", "args")
 _OUTPUT_ENDINGS = (".log", ".out", ".csv", ".tsv")
-_OF_SETTINGS = re.compile(r"param|config|setting|option|args|meta", re.I)
+_OF_SETTINGS = re.compile(r"param|config|setting|option|args|meta(?:data)?(?![a-z])", re.I)
 _SETTINGS_FOLDERS = ("config", "configs", "params", "parameters", "settings")
 _STAMP = re.compile(r"\d+(?:[-_.:T ]\d+)*")
 _LARGEST = 2**16
@@ -124,7 +125,8 @@ def _entries(path: Path) -> list[tuple[str, str]]:
         return []
     text = text_of(path)
     if path.suffix.lower() in (".csv", ".tsv"):
-        return pairs_in(csv.reader(re.sub(r"[;\t]", ",", text).splitlines()))
+        pairs = pairs_in(csv.reader(re.sub(r"[;\t]", ",", text).splitlines()))
+        return [(name, value) for name, value in pairs if not NUMBER.fullmatch(name)]
     if path.suffix.lower() == ".json":
         try:
             return list(_flattened(json.loads(text), ""))

@@ -108,3 +108,12 @@ def test_checkpoints_under_the_name_of_the_file(read_text):
     rows = "".join(f"Error at FEs = {n}00" + f", {9 - n}.5" * 9 + "\n" for n in (1, 2))
     log = read_text(", ".join(["log.csv", *(f"Run {run}" for run in range(9))]) + "\n" + rows)
     assert log.evaluations.values.tolist() == [[100, 200]] * 9
+
+
+@pytest.mark.parametrize("name", ["metaheuristic", "params_sweep"])
+def test_other_results_of_the_same_number_are_no_settings(tmp_path, name):
+    for run in (1, 2, 3):
+        for stem in ("own", name):
+            (tmp_path / f"{stem}_{run}.csv").write_text(f"evaluations,best\n1,9.{run}\n5,{run}.5\n")
+    log = evostats.read(tmp_path / "own_{run}.csv", sense="min")
+    assert log.fitness.values[:, -1].tolist() == [1.5, 2.5, 3.5]
