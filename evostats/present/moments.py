@@ -114,6 +114,8 @@ def _costs(result: xr.Dataset) -> str:
         return ""
     unit = record(result, "cost_unit")
     amount = f"{format_range(cost)} {unit}" if unit else cost_words(result, cost)
+    if unit == "logged individuals":  # counted in a few generations only
+        amount = f"about {amount}"
     words = f"{'unequal budgets' if unequal else 'budget'}: {amount}"
     unknown = record_array(result, "unknown_cost")
     if unknown is not None and unknown.any():

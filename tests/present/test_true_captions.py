@@ -123,3 +123,9 @@ def test_the_first_end_of_a_run_is_that_of_any():
             for step in range(1, steps + 1):
                 run.record([(steps > 1) * (1 + rng.random()) / step], evaluations=10 * step)
     assert "runs ended from 10 on" in rec.to_dataset().evo.mannwhitney().evo.describe()
+
+
+def test_the_letter_a_goes_to_the_best_where_medians_tie():
+    groups = {"worse": [0.0] * 38 + [1.0] * 12, "better": [0.0] * 50}
+    log = evostats.combine({k: evostats.from_arrays(v, sense="min") for k, v in groups.items()})
+    assert [text.get_text() for text in log.evo.plot.box(ax=Figure()).texts] == ["b", "a"]

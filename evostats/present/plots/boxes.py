@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from evostats.inference.mannwhitney import mannwhitney
@@ -234,7 +235,9 @@ def _draw_letters(canvas: Canvas, ax: "Axes", words: list[str] | None) -> float:
 
 def _letters(part: xr.Dataset, samples: Samples) -> list[str] | None:
     sign = 1 if part[ERRORS] else samples.sign or 1
-    order = np.lexsort([sign * part[name].values for name in ("iqm", "median")])
+    values = sign * part.variables[_VALUES].transpose(samples.group, ...).values
+    ranks = pd.Series(values.ravel()).rank().to_numpy().reshape(values.shape)
+    order = np.argsort(np.nansum(ranks, axis=1) / np.maximum(part["n"].values, 1), kind="stable")
     present = order[part["n"].values[order] > 0]
     if not len(present):
         return None
