@@ -8,7 +8,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of, logs_improvements
 from evostats.log.finished import tells_finished
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
@@ -190,6 +190,9 @@ def _not_by_own_rule(
     if course.ends.position is None or not early.any():
         return early
     flat, longest_flat, last_gain, progress = _plateaus(samples, course)
+    # Where only improvements are logged, a run may have gone on long after its last record.
+    if logs_improvements(course.log) and np.nanmedian(longest_flat) == 0:
+        return np.zeros_like(early)
     with np.errstate(invalid="ignore"):
         gap = losses - np.fmin.reduce(losses, axis=(-2, -1), keepdims=True)
     early &= ~((last_gain <= _OF_PROGRESS * progress) & (last_gain <= _OF_GAP * gap))

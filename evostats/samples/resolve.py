@@ -250,7 +250,7 @@ def resolve(
         samples = with_doubts_of_skipping(samples, moment, read)
         samples = with_doubts_of_lag(samples, moment, as_tested)
     if use == "verdict" and unit == "run":
-        samples = at_stored_digits(samples)
+        samples = at_stored_digits(samples, moment.course)
     samples = with_empty_fronts(with_violation_records(samples), dataset)
     return samples if use == "verdict" else replace(samples, doubts=())
 

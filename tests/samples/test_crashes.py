@@ -91,3 +91,16 @@ def test_moments_that_a_crash_leaves_untested_are_named():
     assert "A could not be tested against B in generations 4 to 7" in text
     assert "last value" not in text
     assert "could not be tested" in evostats.caption(result.evo.plot())
+
+
+def test_a_last_improvement_is_no_crash(tmp_path):
+    rng, rows = np.random.default_rng(0), ["algorithm,run,evaluations,best"]
+    for algorithm, run in np.ndindex(2, 12):
+        stuck = algorithm == 1 and run > 8
+        clock = [1, 2, 4] if stuck else [1, 3, 9, *sorted(rng.choice(900, 9, False) + 10), 1000]
+        values = (1 + algorithm + rng.random()) / np.arange(1, len(clock) + 1)
+        rows += [f"{'AB'[algorithm]},{run},{t},{x}" for t, x in zip(clock, values, strict=True)]
+    (tmp_path / "log.csv").write_text("\n".join(rows))
+    text = evostats.read(tmp_path / "log.csv", sense="min").evo.mannwhitney().evo.describe()
+    assert "A is better than B" in text
+    assert "Stopped short" not in text

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import evostats
+from tests.logs import suite
 
 
 def study(**groups):
@@ -38,3 +39,21 @@ def test_one_more_digit_does_not_reverse_a_verdict(stuck):
     assert log.evo.mannwhitney().a12.sel(a="finer", b="coarse") == pytest.approx(
         (5 * 30 + 25 * 30 / 2) / 900
     )
+
+
+@pytest.mark.parametrize("copies", [1, 2000])
+def test_digits_that_vary_by_problem_tie_as_on_each_alone(copies):
+    rng = np.random.default_rng(0)
+    full = np.array([[-1.0316284], [9971.0623]]) + rng.uniform(0, [[1e-7], [900]], (2, 30))
+    printed = [[float(f"{value:.4f}") for value in full[0]], [float(f"{v:.5f}") for v in full[1]]]
+    result = suite(np.tile([full, printed], (1, copies, 1))).evo.mannwhitney().isel(a=0, b=1)
+    assert result.a12.isel(problem=0) == 0.5
+
+
+@pytest.mark.parametrize(("form", "a12"), [("%.6f", 0.5), ("%.6g", 1.0), ("%r", 1.0)])
+def test_a_zero_ties_only_where_its_decimals_are_fixed(form, a12):
+    curves = np.random.default_rng(0).uniform(1, 2, (30, 1)) * np.logspace(4, -20, 25)
+    printed = np.array([[float(form % value) for value in run] for run in curves.tolist()])
+    printed[:, -1] = 0
+    result = study(printed=printed, full=curves).evo.mannwhitney()
+    assert result.a12.sel(a="printed", b="full") == a12
