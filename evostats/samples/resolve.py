@@ -251,6 +251,9 @@ def resolve(
         samples = with_doubts_of_lag(samples, moment, as_tested)
     if use == "verdict" and unit == "run":
         samples = at_stored_digits(samples, moment.course)
+    elif use == "description" and unit == "run" and kind.family == "medians":
+        # A summary keeps its values, but has to know that rounding may have ordered them.
+        samples = replace(at_stored_digits(samples, moment.course), values=samples.values)
     samples = with_empty_fronts(with_violation_records(samples), dataset)
     return samples if use == "verdict" else replace(samples, doubts=())
 

@@ -57,3 +57,11 @@ def test_a_zero_ties_only_where_its_decimals_are_fixed(form, a12):
     printed[:, -1] = 0
     result = study(printed=printed, full=curves).evo.mannwhitney()
     assert result.a12.sel(a="printed", b="full") == a12
+
+
+def test_a_summary_keeps_its_values_and_calls_no_rounded_one_best():
+    log = study(full=[5885.3327736] * 9 + [6000.0], short=[5885.33] * 9 + [6000.0])
+    assert log.evo.table()["median"].tolist() == [5885.3327736, 5885.33]
+    text = log.evo.table("markdown")
+    assert "**" not in text
+    assert "The values of short have few digits" in text

@@ -25,7 +25,7 @@ def sign_of(table: Tabulated, name: Hashable) -> int | None:
         sense = "min" if ascending else record(result, "sense")
     # Values that are only listed may come from runs of unequal cost, cut ones, or single ones.
     doubtful = costs_differ(result) or "stopped_short" in table.frame
-    doubtful |= has_record(result, "absent_runs")
+    doubtful |= has_record(result, "absent_runs") or has_record(result, "few_digits")
     unfair = (table.family == "medians" and doubtful) or "run" in table.frame.index.names
     if unfair or has_record(result, "beside_verdicts"):
         return None
