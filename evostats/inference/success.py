@@ -16,6 +16,7 @@ from evostats.log.names import Log, as_dataset
 from evostats.measures.runtimes import clopper_pearson
 from evostats.measures.values import as_errors
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.digits import with_ties_as_doubts
 from evostats.samples.errors import one_target, require_known
 from evostats.samples.estimates import require_runs, resolve_runs
 from evostats.samples.layout import Samples
@@ -68,7 +69,7 @@ def success(
     array([0.25, 0.75])
     """
     dataset = as_dataset(log)
-    samples = resolve_runs(dataset, var, SUCCESS, options, paired=None)
+    samples = with_ties_as_doubts(resolve_runs(dataset, var, SUCCESS, options, paired=None))
     require_runs(samples)
     role = samples.role
     goal, words = one_target(dataset, role, target, options.get("precision"))

@@ -33,9 +33,10 @@ def remarks(result: xr.Dataset) -> list[str]:
     if names := _marked_groups(result, "single_values"):
         notes.append(f"Beside groups of runs, there is one value per problem of {series(names)}.")
     if names := _marked_groups(result, "few_digits"):
-        notes.append(
-            f"The values of {series(names)} have few digits, so others that round to them tie."
-        )
+        effect = "so others that round to them tie"
+        if record(result, "test") == "success":
+            effect = "which may hide that a run missed the target"
+        notes.append(f"The values of {series(names)} have few digits, {effect}.")
     if (unused := record_array(result, "unused_strata")) is not None and unused.any():
         notes.append("The instances differ, which this test ignores; mannwhitney() pairs by them.")
     if (needed := record_array(result, "strata_for_level")) is not None and needed.any():

@@ -54,6 +54,8 @@ class Samples:
         them only where they matter.
     copies : ndarray or None
         Marks the groups whose runs are copies of one curve.
+    untied : ndarray or None
+        The values before those were tied that a rival's few digits cannot tell from its own.
     doubts : tuple
         Runs whose values may be unfair to their group, which a verdict must withstand.
     """
@@ -73,6 +75,7 @@ class Samples:
     reach: Array | None = None
     violations: Array | None = None
     strata: Array | None = None
+    untied: Array | None = None
     always_paired: bool = False
     copies: Array | None = None
     doubts: "tuple[Doubt, ...]" = ()

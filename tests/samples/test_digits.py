@@ -65,3 +65,50 @@ def test_a_summary_keeps_its_values_and_calls_no_rounded_one_best():
     text = log.evo.table("markdown")
     assert "**" not in text
     assert "The values of short have few digits" in text
+
+
+def near_an_optimum(optimum, curves):
+    """One group that hits the optimum exactly, and one that only comes near it."""
+    rng = np.random.default_rng(0)
+    errors = rng.uniform(1, 2, (2, 12, 1)) * np.logspace(1, -4, 20)
+    errors[0, :, -3:] = 0
+    values = optimum + (errors if curves else errors[..., -1])
+    return study(exact=values[0], near=values[1])
+
+
+@pytest.mark.parametrize("precision", [None, 1e-8])
+@pytest.mark.parametrize("curves", [True, False])
+@pytest.mark.parametrize("optimum", [79.48, -462.09, 5885.33])
+def test_a_stated_optimum_is_no_rounded_value(optimum, curves, precision):
+    log = near_an_optimum(optimum, curves).assign_coords(optimum=optimum)
+    assert log.evo.mannwhitney(precision=precision).a12.sel(a="exact", b="near") == 1
+    assert log.evo.success().successes.values.tolist() == [12, 0]
+
+
+@pytest.mark.parametrize(("optimum", "curves"), [(79.48, False), (-462.09, False), (5885.33, True)])
+def test_an_unstated_optimum_is_no_rounded_value(optimum, curves):
+    assert near_an_optimum(optimum, curves).evo.mannwhitney().a12.sel(a="exact", b="near") == 1
+
+
+def test_an_optimum_is_no_rounded_value_in_late_generations():
+    result = near_an_optimum(5885.33, True).evo.mannwhitney(generation="each")
+    assert result.a12.sel(a="exact", b="near")[-1] == 1
+
+
+@pytest.mark.parametrize("solved", [1, 4])
+def test_the_optima_of_a_suite_are_no_rounded_values(solved):
+    errors = np.random.default_rng(0).uniform(1e-5, 1e-4, (2, 4, 12))
+    errors[0, :solved] = 0
+    log = suite(np.array([[79.48], [-209.88], [-462.09], [35.91]]) + errors)
+    assert (log.evo.mannwhitney().a12.isel(a=0, b=1)[:solved] == 1).all()
+
+
+def test_successes_do_not_depend_on_a_rivals_digits():
+    full = 79.48 + np.append(np.linspace(1e-4, 1e-3, 20), [1.111, 2.222, 3.333])
+    log = study(full=full, short=full.round(2)).assign_coords(optimum=79.48)
+    with pytest.raises(evostats.UnsafeVerdictError, match="too few digits"):
+        log.evo.success()
+    assert log.evo.success(79.49).successes.values.tolist() == [20, 20]
+    few = log.isel(run=slice(-5, None)).evo.success()
+    assert few.successes.values.tolist() == [0, 2]
+    assert "may hide that a run missed the target" in few.evo.describe()
