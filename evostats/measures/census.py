@@ -13,7 +13,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.kernels.threads import thread_map
-from evostats.log.alive import alive
+from evostats.log.alive import alive, without_dropped
 from evostats.log.names import Log, as_dataset, require
 from evostats.measures.populations import Block, block_of, genotype_bytes, populations_of
 from evostats.measures.rows import labelled, spanning
@@ -76,7 +76,8 @@ def census(log: Log, var: str = "genome", *, top: int | None = None) -> xr.DataA
     if dim == "genotype":
         places, members, types = _genotypes(dataset.assign(genome=dataset[var]), shape)
     else:
-        places, members, types = _phenotypes(dataset, values, shape)
+        counted = dataset if var == "dropped" else without_dropped(dataset)
+        places, members, types = _phenotypes(counted, values, shape)
     totals = np.bincount(types.type_of, types.carriers)
     commonest = np.argsort(-totals, kind="stable")[:top]
     width = len(commonest) + int(len(commonest) < len(totals))

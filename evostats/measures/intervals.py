@@ -33,6 +33,26 @@ def intervals_of_clock(log: xr.Dataset) -> dict[str, xr.Variable]:
     return intervals_of(log, clock) if (known[..., 1:] > known[..., :-1]).any() else {}
 
 
+def intervals_of_trials(log: xr.Dataset, curves: xr.Variable) -> dict[str, xr.Variable]:
+    """Return the coordinate for a mean over trials.
+
+    A thinned log may number its records without gaps. It then shows in that several populations'
+    worth of evaluations lie between them.
+    """
+    intervals, size = intervals_of(log, curves)[INTERVAL], log.sizes.get("individual", 1)
+    clock = log.variables.get("evaluations")
+    if clock is not None and "generation" in clock.dims and size > 1:
+        inputs = [(clock, ("generation",))]
+        populations = over_rows(_mean_costs, inputs)[0] // size
+        intervals = intervals.where(~(populations > intervals), populations)
+    return {INTERVAL: intervals}
+
+
+def _mean_costs(clock: Array) -> Array:
+    span = np.fmax.reduce(clock, axis=1) - np.fmin.reduce(clock, axis=1)
+    return np.asarray(span / np.maximum(np.count_nonzero(~np.isnan(clock), axis=1) - 1, 1))
+
+
 def _of_curves(times: Array, curves: Array) -> Array:
     return mean_intervals(times, ~np.isnan(curves))
 
@@ -72,6 +92,7 @@ def require_one_interval(log: xr.Dataset, var: str = "", groups: Sequence[str] =
                 f"The levels of {name!r} have a record every {least:.3g} to {most:.3g} "
                 f"generations, and that alone changes {role.words('')}.",
                 "Take the measure on the generations that all recorded, as in "
-                f"log.sel(generation=log.generation % {most:.0f} == 0). If the labels are times "
-                f'and no generation is missing, call drop_vars("{INTERVAL}") on the measure.',
+                f"log.sel(generation=log.generation % {most:.0f} == 0); where only the evaluations "
+                "show the gaps, thin the denser group alone. If no generation is missing, as where "
+                f'the labels are times, call drop_vars("{INTERVAL}") on the measure.',
             )

@@ -9,7 +9,7 @@ from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
 from evostats.log.names import Log, as_dataset, require_generations
-from evostats.measures.intervals import intervals_of
+from evostats.measures.intervals import intervals_of_trials
 from evostats.measures.rows import labelled, over_rows, spanning
 from evostats.measures.scores import mean_fitness, require_feasible_start, running_best, score_curve
 from evostats.measures.values import errors_of, require_feasible_means, values_of
@@ -87,7 +87,7 @@ def _running_mean(log: xr.Dataset, name: str, score: str) -> xr.DataArray:
             (trials,) = over_rows(_costs, [(clock, ("generation",))], [_length(clock)])
     inputs = [(curve, ("generation",)), (trials, ("generation",))]
     (means,) = over_rows(kernels.curves.running_mean, inputs, [_length(curve)])
-    return labelled(log, means, name, fitness.role.inherited(), **intervals_of(log, means))
+    return labelled(log, means, name, fitness.role.inherited(), **intervals_of_trials(log, means))
 
 
 def _scores_and_counts(sign: float | None, rows: Array) -> tuple[Array, Array]:

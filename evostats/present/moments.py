@@ -9,7 +9,7 @@ from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.names import Log, as_dataset
 from evostats.present.slices import costs_differ, group_dims, total_runs
 from evostats.present.wording import count, format_label, format_range
-from evostats.results.records import has_record, record, record_array
+from evostats.results.records import record, record_array
 
 
 def cost_words(result: Log, costs: Any) -> str:
@@ -97,7 +97,7 @@ def _generations(result: xr.Dataset) -> str:
     if "generation" not in result.coords:
         return "at the end of each run" if when == "end" else ""
     labels = np.ravel(result["generation"].values)
-    if has_record(result, "partial_generations") and "mean_rank" in result.data_vars:
+    if "mean_rank" in result.data_vars and result["mean_rank"].notnull().any():
         known = result["mean_rank"].notnull()
         labels = labels[np.ravel(known.any([dim for dim in known.dims if dim != "generation"]))]
     ends = (" and " if labels.size == 2 else " to ").join(
@@ -125,7 +125,8 @@ def _costs(result: xr.Dataset) -> str:
         cases = " in some cases" if longest.isnull().any() else ""
         words += f", but{cases} no run passed {format_range(longest)}"
     elif (shortest := record_array(result, "shortest_run")) is not None and shortest.count():
-        words += f"; runs ended from {format_range(shortest.min())} on"
+        least, at_ends = format_range(shortest.min()), record(result, "when") == "end"
+        words += f"; runs ended from {least} on" if at_ends else f"; the cheapest run had {least}"
     return words
 
 

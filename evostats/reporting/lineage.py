@@ -24,8 +24,9 @@ from evostats.samples.options import DEFAULT_ALPHA
 _MOST_GROUPS, _MOST_PANELS = 30, 6
 _METHOD = (
     "Each run is tested by permuting ranks within its generations. A group's runs are joined by "
-    "Fisher's method, with Bonferroni's correction for the groups. The mean's change is split by "
-    "Price's equation. The generations named are estimates."
+    "Fisher's method. The p-values are unadjusted, and each group has an equal share of the level "
+    "(Bonferroni). The mean's change is split by Price's equation, and its whole gain is the mean "
+    "over the last third. The generations named are estimates."
 )
 
 

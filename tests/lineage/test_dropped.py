@@ -73,3 +73,9 @@ def test_a_member_chosen_twice_coalesces_once(plus):
     of_survivors = plus * MEMBERS * (MEMBERS - 1) / pool**2
     exact = 1 / pool + (1 - 1 / pool - of_survivors) / MEMBERS
     assert (1 / log.evo.effective_size()).mean() == pytest.approx(exact, rel=0.06)
+
+
+def test_a_census_counts_the_members():
+    log, steps = evolved(1, True, the_best)
+    counts = log.evo.census("fitness").isel(run=0, generation=-1).to_series()
+    assert sorted(counts[counts > 0].index) == sorted(steps[-1][1])

@@ -129,3 +129,21 @@ def test_the_letter_a_goes_to_the_best_where_medians_tie():
     groups = {"worse": [0.0] * 38 + [1.0] * 12, "better": [0.0] * 50}
     log = evostats.combine({k: evostats.from_arrays(v, sense="min") for k, v in groups.items()})
     assert [text.get_text() for text in log.evo.plot.box(ax=Figure()).texts] == ["b", "a"]
+
+
+def test_a_cheap_generation_is_no_end_of_a_run():
+    recorder, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for name, seed in np.ndindex(2, 6):
+        with recorder.run(algorithm="AB"[name], seed=seed) as run:
+            for generation in range(20):
+                run.record(rng.random(5), evaluations=(15 + seed) * (generation + 1))
+    text = recorder.to_dataset().evo.kruskal(generation=9).evo.describe()
+    assert "budget: 200 evaluations; the cheapest run had 150" in text
+
+
+@pytest.mark.parametrize("test", ["kruskal", "dunn"])
+def test_generations_that_no_run_had_are_not_named(test):
+    fitness = np.random.default_rng(0).random((8, 20, 5))
+    fitness[:, 9:] = np.nan
+    result = getattr(evostats.from_arrays(fitness, sense="min").evo, test)()
+    assert "at generations 0 to 8" in result.evo.describe()

@@ -108,3 +108,20 @@ def test_running_times_and_areas_are_not_compared_across_intervals():
             measure(log).evo.mannwhitney()
         shared = measure(log.sel(generation=log.generation % 10 == 0))
         assert shared.evo.mannwhitney().a12.sel(a="all", b="tenth") == 0.5
+
+
+@pytest.mark.parametrize("measure", ["online", "offline"])
+def test_gaps_that_only_the_evaluations_show(measure):
+    fitness = np.random.default_rng(0).random((12, 41, 5)) * np.exp(-np.arange(41) / 8)[:, None]
+    clock = 5 * np.arange(1, 42)
+
+    def compared(*steps):
+        logs = {
+            name: evostats.from_arrays(fitness[:, ::step], sense="min", evaluations=clock[::step])
+            for name, step in zip("AB", steps, strict=True)
+        }
+        return getattr(evostats.combine(logs).evo, measure)().evo.mannwhitney()
+
+    with pytest.raises(UnsafeVerdictError, match="a record every 1 to 10 generations"):
+        compared(1, 10)
+    assert compared(10, 10).a12.sel(a="A", b="B") == 0.5
