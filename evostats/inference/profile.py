@@ -14,10 +14,11 @@ from evostats.kernels.blocks import Array
 from evostats.log.names import Log, as_dataset, require_choice, require_generations
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.aocc import ERROR_BOUNDS
-from evostats.measures.budgets import fixed_target_of
+from evostats.measures.budgets import fixed_target_of, limits_of
 from evostats.measures.clocks import require_evaluations
 from evostats.measures.copies import labels_of_best
 from evostats.measures.improvement import require_improving_curves
+from evostats.measures.limits import failure_costs
 from evostats.measures.rows import floats, over_rows, spanning
 from evostats.measures.scores import chosen_values, generation_scores
 from evostats.measures.values import Values
@@ -184,7 +185,7 @@ def _performance_plan(
             )
         spent, words = np.full(samples.values.shape, np.inf), "the mean of the runs"
         if role.is_runtime and "evaluations" in log.variables:
-            spent = samples.like_values(log.variables["evaluations"])
+            spent = samples.like_values(failure_costs(log, None, log.variables["evaluations"]))
             words = "the expected running time"
     else:
         goal, words = one_target(log, role, target, options.get("precision"))
@@ -287,7 +288,7 @@ def _finite_so_far(losses: Array) -> Array:
 def _running_times(
     log: xr.Dataset, values: Values, goal: xr.Variable, options: SampleOptions
 ) -> tuple[Samples, Array]:
-    """Resolve the evaluations that runs took to a target within the budget, and all they spent."""
+    """Resolve the evaluations that runs took to a target within the budget, and a miss's cost."""
     if options.get("score") or options.get("generation") is not None:
         raise ValueError("This profile counts evaluations, so leave out score= and generation=.")
     require_generations(log, "A profile of running times")
@@ -300,4 +301,5 @@ def _running_times(
     times = times.drop_vars("target").compute().assign_coords(labels_of_best(log, values))
     chosen: SampleOptions = {"by": options.get("by"), "unit": options.get("unit"), "budget": budget}
     samples = resolve_runs(as_dataset(times), None, PROFILE, chosen, over="problem")
-    return samples, samples.like_values(times["evaluations"].variable)
+    limits, spent = limits_of(log, options.get("budget")), times["evaluations"].variable
+    return samples, samples.like_values(failure_costs(log, limits, spent))

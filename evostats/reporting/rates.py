@@ -35,18 +35,27 @@ def success_rates(outcome: Outcome) -> tuple[list[Part], list[xr.Dataset]]:
 def _successes(result: xr.Dataset, name: str, outcome: Outcome) -> list[Part]:
     if not result["successes"].any():
         goal = outcome.samples.role.precision or SOLVED
-        return [
-            Text(f"No run had reached an error of {goal:g} {when_words(result)}".rstrip() + ".")
-        ]
+        when = when_words(result)
+        if "problem" in result.dims and when != when_words(result.isel(problem=[0])):
+            return [Text(_no_success(result))]
+        return [Text(f"No run had reached an error of {goal:g} {when}".rstrip() + ".")]
     if "problem" not in result.dims:
         return _shown(result, name, outcome)
     solved = result["successes"].any([dim for dim in result["successes"].dims if dim != "problem"])
     parts = _shown(result.isel(problem=solved.values), name, outcome)
     if solved.all():
         return parts
-    unsolved = result.isel(problem=~solved.values)
-    names = series(level_name("problem", x) for x in unsolved["problem"].values.tolist())
-    return [Text(f"No run has succeeded on {names} {when_words(unsolved)}".rstrip() + "."), *parts]
+    return [Text(_no_success(result.isel(problem=~solved.values))), *parts]
+
+
+def _no_success(unsolved: xr.Dataset) -> str:
+    """Name the problems without a success, each with the moment at which it was read."""
+    read_at: dict[str, list[str]] = {}
+    for position, problem in enumerate(unsolved["problem"].values.tolist()):
+        when = when_words(unsolved.isel(problem=[position]))
+        read_at.setdefault(when, []).append(level_name("problem", problem))
+    clauses = (f"on {series(names)} {when}".rstrip() for when, names in read_at.items())
+    return f"No run has succeeded {', nor '.join(clauses)}."
 
 
 def feasible_rates(study: Study) -> tuple[list[Part], list[xr.Dataset]]:

@@ -1,5 +1,7 @@
 """A run that crashed favours nobody, and is told of where it happened."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -104,3 +106,37 @@ def test_a_last_improvement_is_no_crash(tmp_path):
     text = evostats.read(tmp_path / "log.csv", sense="min").evo.mannwhitney().evo.describe()
     assert "A is better than B" in text
     assert "Stopped short" not in text
+
+
+def suite_with_crashes(value, crashes):
+    """Record ten runs of A and B on three problems, up to 1,000 evaluations or their crash."""
+    rec = evostats.Recorder("min")
+    for problem, name, seed in itertools.product(("p1", "p2", "p3"), "AB", range(10)):
+        run = rec.run(algorithm=name, problem=problem, seed=seed, optimum=0, max_evaluations=1000)
+        end = crashes.get((name, problem, seed), 1000)
+        for spent in range(50, end + 1, 50):
+            run.record(value(name, problem, seed, spent), evaluations=spent)
+        if end == 1000:
+            run.finish()
+    return rec.to_dataset().pipe(lambda log: log.assign_coords(finished=log.finished == 1))
+
+
+def test_a_crash_is_no_cheap_restart_in_a_profile():
+    def value(name, problem, seed, spent):
+        return 0.0 if spent >= {"A": 100, "B": 200}[name] else 5 + seed + 1 / spent
+
+    log = suite_with_crashes(value, {("A", "p1", 0): 50, ("A", "p1", 1): 50})
+    for result in (log.evo.profile(target=0.1), log.evo.fixed_target(0.1).evo.profile()):
+        assert result.share.sel(ratio=1).values == pytest.approx([2 / 3, 1 / 3])
+        assert (8 * 100 + 2 * 1000) / 8 / 200 in result.ratio
+
+
+def test_each_unsolved_problem_is_named_with_its_own_budget(tmp_path):
+    def value(name, problem, seed, spent):
+        solved = name == "A" and seed < 7 and spent >= 500 and problem != "p3"
+        return 0.0 if solved else 1 + seed + 3 * (name == "B") + 1 / spent
+
+    log = suite_with_crashes(value, {("B", "p1", seed): 200 for seed in range(3)})
+    log.evo.report(tmp_path / "report.html")
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "No run has succeeded on p1 at 200 evaluations, nor on p3 at 1,000 evaluations." in text
