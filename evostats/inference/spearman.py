@@ -46,6 +46,7 @@ SPEARMAN_ANGLE = built_in(
 SPEARMAN_RHO = built_in(replace(SPEARMAN_ANGLE, name="spearman_rho", family="correlation"))
 
 _SATURATED = 0.9
+_ROUNDING = 1e-13
 _DRAWN_RUNS, _DRAWN_GENERATIONS = 5, 50
 # Two curves and the costs, their copies with gaps, and masks.
 _BYTES_PER_GENERATION = 64
@@ -272,7 +273,14 @@ def _scatter(samples: Samples, x: Array, y: Array) -> Columns:
 
 
 def _correlations(x: Array, y: Array) -> Array:
-    return kernels.moments.rank_correlations(*(kernels.ranks.midranks(z)[0] for z in (x, y)))
+    rho = kernels.moments.rank_correlations(*(kernels.ranks.midranks(z)[0] for z in (x, y)))
+    return np.where(_is_constant(x) | _is_constant(y), np.nan, rho)
+
+
+def _is_constant(curves: Array) -> Array:
+    """Mark the curves that vary only as a sum does when its terms are reordered."""
+    low, high = np.fmin.reduce(curves, axis=-1), np.fmax.reduce(curves, axis=-1)
+    return np.asarray(np.isclose(low, high, rtol=_ROUNDING, atol=0))
 
 
 def _of_groups(by: str, rho: Array) -> Columns:

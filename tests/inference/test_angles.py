@@ -108,3 +108,11 @@ def test_a_larger_population_is_no_sparser_log(long):
     small = simulators.sga(runs=20, generations=100, population=8, seed=2)
     result = evostats.combine({"small": small, "large": long}).evo.spearman_angle()
     np.testing.assert_allclose(result.rho, [rho_by_scipy(x).mean() for x in (small, long)])
+
+
+def test_a_reordered_population_has_no_rho():
+    rng = np.random.default_rng(0)
+    genome = np.array([[rng.permutation(run) for _ in range(30)] for run in rng.random((6, 20, 5))])
+    log = evostats.from_arrays((genome**2).sum(axis=-1), genome, sense="min")
+    with pytest.raises(ValueError, match="No run has a rho"):
+        log.evo.spearman_angle()

@@ -69,6 +69,13 @@ def test_an_immigrant_is_a_founder_and_brings_no_selection():
     assert log.evo.founders().share.values.tolist() == [[0, 0.5, 0.5]]
     step = log.evo.selection().sel(run=0, generation=1)
     assert (step.price_selection, step.price_transmission) == (0.5, 4.5)
+    assert step.immigration == (7 - 1) / 2
+    assert "of which immigrants brought 3" in log.evo.selection().evo.describe()
+
+
+def test_a_surviving_founder_is_no_immigrant():
+    log = small([[0, 2], [2, 7], [2, 7]], [[-1, -1], [-1, -1], [-1, -1]])
+    assert log.evo.selection().immigration.values[0, 1:].tolist() == [3, 0]
 
 
 @pytest.mark.parametrize("name", CALLS)

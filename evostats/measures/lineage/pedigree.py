@@ -163,6 +163,8 @@ class Pedigree:
         first, last = self.evaluations()[[0, -1]]
         if last > first:
             return float(valued / max(born, last - first))
+        if last == first and not born:
+            return 1.0
         share = valued / born if born else 1.0
         if self.gaps.any():
             steps = np.where(self.gaps[1:], np.diff(self.generations), 1)

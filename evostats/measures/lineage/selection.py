@@ -26,7 +26,7 @@ POPULATIONS = "each generation's parents to be in the generation before"
 _ROUNDING = 1e-13
 _NAMES = (
     *("differential", "intensity", "response", "heritability"),
-    *("price_selection", "price_transmission"),
+    *("price_selection", "price_transmission", "immigration"),
 )
 
 
@@ -61,8 +61,10 @@ def selection(log: Log, var: str | None = None) -> xr.Dataset:
         - ``heritability``: response / differential, the realised heritability.
         - ``price_selection``: the covariance of trait and relative offspring number, which equals
           the differential.
-        - ``price_transmission``: how far children differ from their parents, on average.
-          Price's two terms sum to the response.
+        - ``price_transmission``: how far children differ from their parents, on average, plus
+          the immigration. Price's two terms sum to the response.
+        - ``immigration``: the part of the transmission that new members without parents bring, by
+          how far they lie from the mean before.
 
     References
     ----------
@@ -147,6 +149,8 @@ def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
         differential[is_noise | (abs(differential) < _ROUNDING * spread)] = 0.0
         transmission = response - differential
         transmission[abs(transmission) < _ROUNDING * spread] = 0.0
+        is_immigrant = members & (pedigree.sources < 0).all(axis=1)
+        brought = pedigree.totals(np.where(is_immigrant, values, 0))
         steps = {
             "differential": differential,
             "intensity": towards * differential / spread + 0.0,
@@ -154,6 +158,7 @@ def _steps(towards: float, pedigree: Pedigree) -> dict[str, Array]:
             "heritability": response / differential,
             "price_selection": differential,
             "price_transmission": transmission,
+            "immigration": (brought - pedigree.totals(is_immigrant) * np.roll(mean, 1)) / size,
         }
     known = traced_steps(pedigree, untraced) & np.isfinite(response)
     steps = {name: np.where(known & np.isfinite(x), x, np.nan) for name, x in steps.items()}

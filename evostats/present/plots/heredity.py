@@ -125,6 +125,8 @@ def selection(log: Log, /, var: str | None = None, *, design: Design) -> Drawn:
     curves = moved.mean("run").where(running.cumsum("generation").sortby("generation") > 0)
     what = f"change of the mean {record(result, 'subject')}"
     note = unlogged_births(result)
+    if result["immigration"].fillna(0).any():
+        note = f"What immigrants bring counts as transmission. {note}".strip()
     if steps := traced_part(with_extents(result), "response"):
         note = f"The sums are over {steps}. {note}".strip()
     return curve_figure(

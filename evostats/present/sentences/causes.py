@@ -73,18 +73,19 @@ def _test(part: xr.Dataset, alpha: float) -> str:
 
 
 def _shares(part: xr.Dataset, subject: str) -> str:
-    names = ("price_selection", "price_transmission")
-    chosen, passed = (known(part[name].sum("generation", min_count=1)) for name in names)
+    names = ("price_selection", "price_transmission", "immigration")
+    chosen, passed, brought = (known(part[name].sum("generation", min_count=1)) for name in names)
     if not len(chosen):
         return ""
-    terms = np.array([chosen.mean(), passed.mean()])
+    terms = np.array([chosen.mean(), passed.mean() - brought.mean(), brought.mean()])
     terms[abs(terms) < 1e-9 * abs(terms).max()] = 0
     steps = traced_part(part, "response")
     runs = known_in(part, part["response"].sum("generation", min_count=1))
     lead = f"Over {steps}, the" if steps else "The"
+    immigrants = f" Immigrants moved it by {_signed(terms[2])}." if terms[2] else ""
     return (
         f"{lead} choice of parents and survivors moved the mean {subject} by {_signed(terms[0])}, "
-        f"and the changes from parent to child by {_signed(terms[1])}{runs}."
+        f"and the changes from parent to child by {_signed(terms[1])}{runs}.{immigrants}"
     )
 
 
@@ -142,5 +143,6 @@ def _balance(part: xr.Dataset, sign: float) -> str:
     if terms["response"].dropna("run", how="all").isel(generation=-1).isnull().any():
         text = f"{text[:-1]}, where a run that has ended keeps its last mean."
     if chosen[end:].sum() > 2 * abs(gains[end:].sum()):
-        text += " After that, selection mostly made up for what the children lost."
+        who = "children and immigrants" if part["immigration"].fillna(0).any() else "children"
+        text += f" After that, selection mostly made up for what the {who} lost."
     return text

@@ -79,7 +79,8 @@ def effective_sizes(sizes: xr.DataArray, lines: Lines) -> str:
     groups = grouped(with_extents(sizes.as_numpy().to_dataset(name="size")))
     text = lines(groups, factors(groups), word)
     method = "A run's traced steps are averaged harmonically, and the runs by their median."
-    return ("\n" if "\n" in text else " ").join([text, method])
+    parts = [text, unfinished_words(sizes.to_dataset(name="size")), method]
+    return ("\n" if "\n" in text else " ").join(filter(None, parts))
 
 
 def lacks_births(result: xr.Dataset) -> bool:
@@ -100,7 +101,8 @@ def unlogged_births(result: xr.Dataset) -> str:
         "operators": "uses count only those, and success rates and gains need the failures too",
     }[record(result, "measure")]
     if len(shares := logged.values[logged.values < ALL_BIRTHS]):
-        held = f"{np.median(shares):.0%} of the births with their values"
+        extent = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (shares.min(), shares.max())))
+        held = f"{extent} of the births with their values"
         if not np.median(shares):
             held = "the births that were selected, since none of them lost"
         runs = count(len(shares), "run")
@@ -170,6 +172,8 @@ def _selection(part: xr.Dataset) -> str:
         f"{_number(response.mean())}{' on average' if len(response) > 1 else ''}: "
         f"{_number(chosen.mean())} by selection, and {_number(passed.mean())} in transmission."
     )
+    if (brought := known(_over_generations(part["immigration"], "sum"))).any():
+        text = f"{text[:-1]}, of which immigrants brought {_number(brought.mean())}."
     intensity = known(_over_generations(part["intensity"], "mean"))
     if len(intensity):
         text += f" The mean intensity was {typical(intensity)}."
@@ -212,7 +216,9 @@ def _from_when(moments: xr.DataArray, what: str) -> str:
     if not len(reached):
         return ""
     text = what.format(typical(reached))
-    return f" In {len(reached)} of them, {text}." if len(tested) > 1 else f" {text.capitalize()}."
+    if len(tested) == 1:
+        return f" {text.capitalize()}."
+    return f" In {len(reached)} of {len(tested)} runs, {text}."
 
 
 def takeover_times(times: xr.DataArray, lines: Lines) -> str:
