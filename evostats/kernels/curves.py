@@ -170,6 +170,31 @@ def at_budgets(values: Array, clock: Array, budgets: Array, carry: bool) -> Arra
 
 
 @kernel
+def costs_read(scores: Array, clock: Array, budgets: Array) -> Array:
+    """Return the cost of the last score at each of the row's ascending budgets.
+
+    It is NaN before a run's first score, and past its last.
+    """
+    result = np.full(budgets.shape, np.nan)
+    for row in range(len(scores)):
+        end = scores.shape[1]
+        while end > 0 and (np.isnan(scores[row, end - 1]) or np.isnan(clock[row, end - 1])):
+            end -= 1
+        i, cost = 0, np.nan
+        for b in range(budgets.shape[1]):
+            start = i
+            while i < end and not clock[row, i] > budgets[row, b]:
+                i += 1
+            for j in range(i - 1, start - 1, -1):
+                if not (np.isnan(scores[row, j]) or np.isnan(clock[row, j])):
+                    cost = clock[row, j]
+                    break
+            if i < end or cost == budgets[row, b]:
+                result[row, b] = cost
+    return result
+
+
+@kernel
 def hitting_times(values: Array, sign: float, clock: Array, targets: Array) -> Array:
     """Return when each run first reaches each of its targets, which are descending losses.
 

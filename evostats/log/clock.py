@@ -11,6 +11,8 @@ from evostats.log.names import counts_records
 EVALUATIONS = "evaluations"
 # Costs that differ by more than this factor are unequal.
 COST_TOLERANCE = 1.1
+# The cost of the record that stands for a budget.
+READ_AT = "read_at"
 
 
 def require_cumulative(evaluations: NDArray[Any], name: str = EVALUATIONS) -> None:

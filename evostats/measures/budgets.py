@@ -9,7 +9,13 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import EVALUATIONS, clock_of, require_cumulative
+from evostats.log.clock import (
+    EVALUATIONS,
+    READ_AT,
+    clock_of,
+    logs_improvements,
+    require_cumulative,
+)
 from evostats.log.names import Log, require
 from evostats.log.roles import CARRIED_SCORES, Role, Score, is_known_quantity
 from evostats.measures.clocks import timed_by
@@ -69,7 +75,8 @@ def fixed_budget(
     -------
     DataArray
         Along ``budget``: NaN before a run's first record. After its last, a run keeps its best so
-        far, and has no other score. Any variable but the fitness keeps its name.
+        far, and has no other score. Any variable but the fitness keeps its name. The coordinate
+        ``read_at`` holds the cost of the record that was read, while the run goes on.
 
     Examples
     --------
@@ -89,10 +96,25 @@ def fixed_budget(
     coords = {"budget": labels, "evaluations": spent_on(dataset, logged, "fixed_budget")}
     for key, least in violation_curves(dataset, values, chosen).items():
         coords[key] = at_budgets(dataset, least, grid, carry=carry, purpose="fixed_budget")
+    if "generation" in logged.dims and "generation" in dataset.variables[EVALUATIONS].dims:
+        coords[READ_AT] = _costs_read(dataset, logged, grid)
     name = "fixed_budget" if role.is_fitness else role.name
     attrs = role.inherited() if role.is_fitness and chosen == "best_so_far" else role.scored(chosen)
     result = labelled(dataset, found, name, attrs, **coords)
     return result.squeeze("budget") if single else result
+
+
+def _costs_read(log: xr.Dataset, scores: xr.Variable, budgets: xr.Variable) -> xr.Variable:
+    """Return the cost of the record that stands for each budget; NaN once a run has ended."""
+    inputs = [*on_clock(log, scores, "fixed_budget"), (budgets.astype(float), ("budget",))]
+    function = functools.partial(_costs_of_records, logs_improvements(log))
+    return over_rows(function, inputs, [{"budget": budgets.sizes["budget"]}])[0]
+
+
+def _costs_of_records(of_improvements: bool, clock: Array, scores: Array, budgets: Array) -> Array:
+    if of_improvements:  # nothing changed between the record and the budget
+        return budgets.copy()
+    return _in_order(lambda grid: kernels.curves.costs_read(scores, clock, grid), budgets, 1)
 
 
 def fixed_target(

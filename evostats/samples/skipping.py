@@ -10,6 +10,7 @@ import xarray as xr
 from evostats.kernels.blocks import Array
 from evostats.log.clock import (
     COST_TOLERANCE,
+    READ_AT,
     budget_keyword,
     clock_of,
     format_cost,
@@ -56,6 +57,8 @@ def with_doubts_of_lag(
 ) -> Samples:
     """Doubt what rests on a budget that lies well past one group's last record before it."""
     course, budget = moment.course, moment.budgets
+    if READ_AT in course.log.variables:
+        return _with_doubts_of_early_records(samples, course)
     if moment.records["when"] != "budget" or budget is None or course.clock is None:
         return samples
     some = course.clock.isel(run=slice(2), missing_dims="ignore").compute()
@@ -66,28 +69,50 @@ def with_doubts_of_lag(
     asked = samples.like_values(budget)[..., 0, 0]
     goes_on = samples.like_values(course.clock.max("generation")) >= asked[..., None, None]
     bought = np.where(goes_on, scores_at(samples, course, course.clock, asked), np.nan)
-    of_groups = np.fmax.reduce(np.where(np.isnan(samples.values), np.nan, bought), axis=-1)
-    lagging = of_groups * COST_TOLERANCE < np.fmax.reduce(of_groups, axis=-1, keepdims=True)
-    if not lagging.any():
+    lags = _lags(samples, bought)
+    if np.isnan(lags).all():
         return samples
-    earlier = np.fmin.reduce(np.where(lagging, of_groups, np.nan), axis=-1)
+    earlier = np.fmin.reduce(lags, axis=-1)
     rewound = scores_at(samples, course, as_tested(course.scores), earlier)
     unchanged = np.isnan(earlier)[..., None, None] | np.isnan(rewound) | np.isnan(samples.values)
-    runs = lagging[..., None] & ~np.isnan(samples.values)
-    refusal = functools.partial(_lag_refusal, samples, course, np.where(lagging, of_groups, np.nan))
+    runs = ~np.isnan(lags[..., None] + samples.values)
+    remedy = "Pass a budget that all recorded, such as {}."
+    refusal = functools.partial(_lag_refusal, samples, course, lags, remedy)
     doubt = Doubt("skipped", runs, refusal, best=np.where(unchanged, samples.values, rewound))
     return replace(samples, doubts=(*samples.doubts, doubt))
 
 
-def _lag_refusal(samples: Samples, course: Course, bought: Array, group: int) -> UnsafeVerdictError:
+def _with_doubts_of_early_records(samples: Samples, course: Course) -> Samples:
+    """Doubt a verdict against a lagging group where the curves are gone, after ``fixed_budget``."""
+    lags = _lags(samples, samples.like_values(course.log.variables[READ_AT]))
+    if np.isnan(lags).all():
+        return samples
+    remedy = (
+        "Test the log itself with budget=, or at a budget that all recorded, such as {}; or pass "
+        "budget=math.inf to compare the records as they are."
+    )
+    refusal = functools.partial(_lag_refusal, samples, course, lags, remedy)
+    doubt = Doubt("cut", ~np.isnan(lags[..., None] + samples.values), refusal)
+    return replace(samples, doubts=(*samples.doubts, doubt))
+
+
+def _lags(samples: Samples, bought: Array) -> Array:
+    """Return the cost of each group's records where it is well below a rival's; else NaN."""
+    of_groups = np.fmax.reduce(np.where(np.isnan(samples.values), np.nan, bought), axis=-1)
+    lagging = of_groups * COST_TOLERANCE < np.fmax.reduce(of_groups, axis=-1, keepdims=True)
+    return np.where(lagging, of_groups, np.nan)
+
+
+def _lag_refusal(
+    samples: Samples, course: Course, bought: Array, remedy: str, group: int
+) -> UnsafeVerdictError:
     index = tuple(np.argwhere(~np.isnan(bought[..., group]))[0])
     cost = bought[index][group]
     return UnsafeVerdictError(
         f"The last record of {samples.group_names()[group]} within the budget"
         f"{samples.slice_name(index)} is at {format_cost(cost)} {clock_of(course.log)}, well "
         "before those of other groups, and the verdict could rest on that.",
-        f"Pass a budget that all recorded, such as {budget_keyword(cost)}; or test "
-        "fixed_budget(...) to compare the records as they are.",
+        remedy.format(budget_keyword(cost)),
     )
 
 

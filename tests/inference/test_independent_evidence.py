@@ -136,9 +136,11 @@ def test_logging_more_often_gains_no_lead():
         clock = np.arange(batch, 1001, batch)
         logs[batch] = evostats.from_arrays(best, sense="min", evaluations=clock)
     log = evostats.combine(logs)
-    assert log.evo.fixed_budget(190).evo.mannwhitney().significant.any()
+    assert log.evo.fixed_budget(190).evo.mannwhitney(budget=np.inf).significant.any()
     with pytest.raises(evostats.UnsafeVerdictError, match="such as budget=100"):
         log.evo.mannwhitney(budget=190)
+    with pytest.raises(evostats.UnsafeVerdictError, match="such as budget=100"):
+        log.evo.fixed_budget(190).evo.mannwhitney()
     assert log.evo.anytime(permutations=199).budget.values.tolist() == [*range(100, 1001, 100)]
     assert not log.evo.anytime(permutations=199, budget=[150, 190, 290]).significant.any()
 

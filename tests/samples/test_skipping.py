@@ -96,7 +96,7 @@ def test_coarse_checkpoints_lose_nothing():
     log = at_checkpoints(fine=range(100, 10_001, 100), coarse=range(1000, 10_001, 1000))
     assert not log.evo.anytime(permutations=199).significant.any()
     assert not log.evo.anytime(budget=[1500, 2900], permutations=199).significant.any()
-    with pytest.raises(UnsafeVerdictError, match=r"'coarse'.*such as budget=1000;"):
+    with pytest.raises(UnsafeVerdictError, match=r"'coarse'.*such as budget=1000\."):
         log.evo.mannwhitney(budget=1900)
     assert log.evo.mannwhitney(budget=1000).a12.sel(a="fine", b="coarse") == 0.5
 
@@ -125,3 +125,37 @@ def test_gaps_that_only_the_evaluations_show(measure):
     with pytest.raises(UnsafeVerdictError, match="a record every 1 to 10 generations"):
         compared(1, 10)
     assert compared(10, 10).a12.sel(a="A", b="B") == 0.5
+
+
+def test_a_fixed_budget_between_records_gives_no_verdict_against_the_thinner_log():
+    values = study(elitist=True).evo.fixed_budget([200, 210])
+    with pytest.raises(UnsafeVerdictError, match=r"'tenth' within the budget.* is at 110 "):
+        values.evo.mannwhitney()
+    assert values.sel(budget=210).evo.mannwhitney().a12.sel(a="all", b="tenth") == 0.5
+    assert values.evo.mannwhitney(budget=math.inf).a12.sel(a="all", b="tenth")[0] > 0.7
+    ahead = study(elitist=True, handicap=1e-3).evo.fixed_budget(200).evo.mannwhitney()
+    assert "tenth is better than all" in ahead.evo.describe()
+
+
+def test_fixed_budgets_that_were_taken_apart_and_then_joined_give_none_either():
+    log = study(elitist=True)
+    parts = {x: log.sel(algorithm=x, drop=True).evo.fixed_budget(200) for x in ("all", "tenth")}
+    assert [part.read_at.values[0] for part in parts.values()] == [200, 110]
+    with pytest.raises(UnsafeVerdictError, match="is at 110 "):
+        evostats.combine(parts).evo.mannwhitney()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_read_at_is_the_cost_of_the_last_score_within_each_budget(seed):
+    rng = np.random.default_rng(seed)
+    clock = rng.integers(1, 5, (6, 12)).cumsum(axis=1)
+    fitness = np.where(rng.random(clock.shape) < 0.4, np.nan, rng.random(clock.shape))
+    budgets = rng.permutation(np.arange(1, 50))
+    log = evostats.from_arrays(fitness, sense="min", evaluations=clock)
+    found = log.evo.fixed_budget(budgets).read_at.transpose("run", "budget").values
+    for scores, costs, own in zip(fitness, clock, found, strict=True):
+        known = costs[~np.isnan(scores)]
+        expected = [
+            known[known <= x][-1] if known[0] <= x <= known[-1] else np.nan for x in budgets
+        ]
+        np.testing.assert_array_equal(own, expected)
