@@ -98,7 +98,7 @@ def profile(
         As for :func:`success`. For a data profile, it replaces `tolerance`.
     tolerance : float, default 1e-3
         A data profile's target leaves this share of the way from the worst first record on a
-        problem to its ``optimum``, else to the best value seen.
+        problem to its ``optimum``, else to the best value seen within the budget.
     scale, bounds
         For a score profile, as for :func:`aggregate`.
     **options
@@ -246,6 +246,8 @@ def _relative_target(
     bests = generation_scores(log, values, "best_so_far")
     require_improving_curves(log, values.role, bests)
     group = resolve_suite(log, values, PROFILE, options).group
+    if (limits := limits_of(log, options.get("budget"))) is not None:
+        bests = bests.where(~(log.variables["evaluations"] > limits))
 
     def of_runs(loss_of: Callable[[float, Array], Array]) -> xr.Variable:
         inputs = [(spanning(bests, {"generation": 1}), ("generation",))]

@@ -131,3 +131,19 @@ def test_the_best_so_far_of_masked_runs_keeps_their_cost(lazy):
     log = log.where((log.algorithm == 0) | (log.generation < 6))
     with pytest.raises(UnequalCostError, match="0: 120; 1: 60"):
         (log.chunk(problem=1) if lazy else log).evo.best_so_far().evo.mannwhitney()
+
+
+@pytest.mark.parametrize("stated", [False, True])
+def test_what_lies_past_the_budget_sets_no_target_of_a_data_profile(stated):
+    curves = {"A": [9.0, 1.0, 1.0, 1.0], "B": [9.0, 5.0, 5.0, -50.0]}
+    runs = {
+        name: evostats.from_arrays([curve] * 3, sense="min", evaluations=[10, 20, 30, 40])
+        for name, curve in curves.items()
+    }
+    log = evostats.combine(runs).expand_dims(problem=["f", "g"]).assign_coords(dimension=1)
+    if stated:
+        result = log.assign_coords(max_evaluations=30).evo.profile(kind="data")
+    else:
+        result = log.evo.profile(kind="data", budget=30)
+    # The best within 30 evaluations is A's 1, which it has after 20 = 10 x (1 + 1).
+    assert result.share.sel(ratio=10).values.tolist() == [1, 0]
