@@ -129,6 +129,12 @@ def test_unlogged_failures_give_no_success_rate(log):
         assert "may hold only 14% of the births" in result.evo.describe()
 
 
+def test_runs_that_lack_different_shares_of_their_births_are_given_as_a_range(log):
+    per_generation = xr.where(log.run == log.run[0], 10.0, 35.0)
+    costly = log.assign_coords(evaluations=per_generation * (log.generation + 1))
+    assert "may hold only 14% to 50% of the births" in costly.evo.selection().evo.describe()
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_joining_saving_and_dask_keep_it(log, name, tmp_path):
     parts = {

@@ -168,6 +168,13 @@ def test_a_stray_mutant_does_not_undo_convergence():
     assert generational(fitness, np.zeros((1, 8, 6), int)).evo.neutrality().converged_from == 8
 
 
+def test_converged_runs_are_counted_among_all_runs():
+    fitness = np.tile(np.arange(6.0), (3, 9, 1))
+    fitness[:2, 3:] = 1
+    text = generational(fitness, np.zeros((3, 8, 6), int)).evo.neutrality().evo.describe()
+    assert "In 2 of 3 runs, by generation 3" in text
+
+
 def test_births_that_were_masked_are_no_uses_of_an_operator():
     whole = evostats.simulators.sga(runs=2, generations=5, seed=0)
     kept = whole.individual < 3
