@@ -220,7 +220,7 @@ def _times(samples: Samples, log: xr.Dataset, values: Values, goals: Array, erro
     # Adding the optimum must not round a target past the value that it came from.
     goal = goal + 2 * np.finfo(float).eps * (abs(optimum) + goal)
     targets = spanning(optimum + samples.role.sign("cec_score") * goal, {"target": 1})
-    found = hitting_times(log, values, targets, "This score")
+    found = hitting_times(log, values, targets, "This score")[:2]
     times, spent = (samples.like_values(each) for each in found)
     require_known(samples, times, "This score needs 'evaluations'")
     return np.where(np.isinf(times), spent, times)

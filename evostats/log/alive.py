@@ -2,9 +2,11 @@
 
 import functools
 import operator
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from evostats.log.lineage import lineage_names
 from evostats.log.names import AXES, COORDINATES
@@ -76,6 +78,18 @@ def last_generations(log: xr.Dataset) -> xr.Variable | None:
         if not np.isnan(last).any():
             break
     return xr.Variable(known.dims[:-1], last)
+
+
+def goes_beyond(
+    labels: NDArray[Any], last_generation: NDArray[Any], position: NDArray[Any]
+) -> NDArray[np.bool_]:
+    """Mark the runs that go on after a position among the generations' labels.
+
+    A run that ends between two generations of a thinned log does not, nor one at NaN or -1.
+    """
+    labels = labels.astype(float)
+    following = np.append(labels[1:], [np.nextafter(labels[-1], np.inf), np.nan])
+    return np.asarray(last_generation >= following[np.nan_to_num(position, nan=-1).astype(int)])
 
 
 def within_runs(log: xr.Dataset, ragged: bool) -> xr.Variable:

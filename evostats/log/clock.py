@@ -13,6 +13,8 @@ EVALUATIONS = "evaluations"
 COST_TOLERANCE = 1.1
 # The cost of the record that stands for a budget.
 READ_AT = "read_at"
+# Marks the runs of which a measure has seen only a beginning.
+GOES_ON = "goes_on"
 
 
 def require_cumulative(evaluations: NDArray[Any], name: str = EVALUATIONS) -> None:

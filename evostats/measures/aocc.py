@@ -16,6 +16,7 @@ from evostats.measures.clocks import timed_by
 from evostats.measures.copies import curve_labels
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.intervals import intervals_of_clock
+from evostats.measures.limits import runs_going_on
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import missing_optimum
@@ -83,7 +84,7 @@ def aocc(
     area, solved = over_rows(function, [*inputs, (optimum, ()), (horizon, ())], [{}, {}])
     # A run that has reached the lower bound could gain nothing from the rest of the budget.
     had = spent.where(spent.isnull() | ((solved.compute() != 1) & (spent < horizon)), horizon)
-    coords = {"evaluations": had, **curve_labels(dataset, curve)}
+    coords = {"evaluations": had, **curve_labels(dataset, curve), **runs_going_on(dataset, curve)}
     if "max_evaluations" in dataset.variables:
         stated = dataset.variables["max_evaluations"].astype(float)
         coords["max_evaluations"] = stated.where(~(stated > horizon), horizon)

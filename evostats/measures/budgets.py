@@ -27,8 +27,10 @@ from evostats.measures.limits import (
     capped,
     failure_costs,
     overshot_budgets,
+    runs_going_on,
     stated_budgets,
     within,
+    without_unmet_budgets,
 )
 from evostats.measures.rows import Dims, floats, labelled, labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ert_interval
@@ -94,6 +96,7 @@ def fixed_budget(
     carry = chosen in CARRIED_SCORES or "generation" not in curve.dims
     found = at_budgets(dataset, curve, grid, carry=carry, purpose="fixed_budget")
     coords = {"budget": labels, "evaluations": spent_on(dataset, logged, "fixed_budget")}
+    coords |= runs_going_on(dataset, logged)
     for key, least in violation_curves(dataset, values, chosen).items():
         coords[key] = at_budgets(dataset, least, grid, carry=carry, purpose="fixed_budget")
     if "generation" in logged.dims and "generation" in dataset.variables[EVALUATIONS].dims:
@@ -159,8 +162,9 @@ def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any, budget: A
     """Return the `fixed_target` of values that were chosen already."""
     goals, labels, single = targets_along(dataset, values.role, targets)
     limits = limits_of(dataset, budget)
-    times, spent = within(limits, *hitting_times(dataset, values, goals, "fixed_target"))
-    coords = {"target": labels, "evaluations": spent, **intervals_of_clock(dataset)}
+    times, spent, going_on = hitting_times(dataset, values, goals, "fixed_target")
+    times, spent = within(limits, times, spent)
+    coords = {"target": labels, "evaluations": spent, **going_on, **intervals_of_clock(dataset)}
     if limits is not None and "max_evaluations" in {*dataset.coords} - {*dataset.dims}:
         coords["max_evaluations"] = capped(stated_budgets(dataset), limits)
     attrs = {"sense": "min"}
@@ -183,7 +187,7 @@ def ert(
 
     It is the evaluations that all runs spent until they reached the target or stopped, over the
     number that reached it. A run whose ``finished`` is False, if it missed, costs its group's
-    budget: the ``max_evaluations``, else what the longest run spent.
+    budget: the ``max_evaluations`` or what the longest run spent, whichever is more.
 
     Parameters
     ----------
@@ -211,8 +215,9 @@ def ert(
     values = chosen_values(dataset, var, "ert")
     goals, labels, single = targets_along(dataset, values.role, targets)
     limits = limits_of(dataset, budget)
-    found = within(limits, *hitting_times(dataset, values, goals, "ert"))
-    times, spent = (spanning(each, {"run": 1}) for each in found)
+    times, spent, going_on = hitting_times(dataset, values, goals, "ert")
+    times, spent = (spanning(each, {"run": 1}) for each in within(limits, times, spent))
+    dataset = without_unmet_budgets(dataset, going_on, spent)
     records = {"measure": ERT.name, **budget_records(dataset, limits, spent)}
     spent = failure_costs(dataset, limits, spent)
     if interval and (copies := copied_runs(dataset, values)) is not None:
@@ -276,14 +281,14 @@ def _in_order(scan: Callable[[Array], Array], points: Array, direction: int) -> 
 
 def hitting_times(
     log: xr.Dataset, values: Values, targets: xr.Variable, purpose: str
-) -> tuple[xr.Variable, xr.Variable]:
-    """Return the evaluations to reach each target, and all that each run spent."""
+) -> tuple[xr.Variable, xr.Variable, dict[str, xr.Variable]]:
+    """Return the evaluations to reach each target, all that each run spent, and `runs_going_on`."""
     function = functools.partial(_hitting_times, values.sign(purpose))
     curve = score_curve(log, values, "best")
     require_improving_curves(log, values.role, curve)
     inputs = [*on_clock(log, curve, purpose), (targets, ("target",))]
     times, spent = over_rows(function, inputs, [{"target": targets.sizes["target"]}, {}])
-    return times, spent
+    return times, spent, runs_going_on(log, curve)
 
 
 def _hitting_times(sign: float, clock: Array, values: Array, targets: Array) -> tuple[Array, Array]:

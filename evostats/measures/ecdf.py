@@ -20,6 +20,7 @@ from evostats.measures.limits import (
     overshot_budgets,
     stated_budgets,
     within,
+    without_unmet_budgets,
 )
 from evostats.measures.rows import labelled_set, over_rows, spanning
 from evostats.measures.runtimes import LEAST_RUNS, ecdf_band, with_restarts
@@ -109,7 +110,9 @@ def ecdf(
         goals = targets_along(dataset, role, targets)[0]
     # With restarts, the budget is that of a series of runs.
     limits = overshot_budgets(dataset) if budget is None or restarts else None
-    times, spent = within(limits, *hitting_times(dataset, values, goals, "ecdf"))
+    times, spent, going_on = hitting_times(dataset, values, goals, "ecdf")
+    times, spent = within(limits, times, spent)
+    dataset = without_unmet_budgets(dataset, going_on, spent)
     spent = spent.compute()
     longest = spanning(spent, {"run": 1}).fillna(0).max("run")
     horizon = _horizon(dataset, longest) if budget is None else xr.Variable((), float(budget))

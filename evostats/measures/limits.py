@@ -1,13 +1,17 @@
 """Up to what cost a run counts, where no test settles that: in running times and in curves."""
 
+import functools
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS
+from evostats import kernels
+from evostats.kernels.blocks import Array
+from evostats.log.alive import goes_beyond
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, GOES_ON
 from evostats.log.finished import unfinished_runs
-from evostats.measures.rows import spanning
+from evostats.measures.rows import floats, over_rows, spanning
 
 
 def stated_budgets(log: xr.Dataset) -> xr.Variable:
@@ -27,6 +31,32 @@ def overshot_budgets(log: xr.Dataset) -> xr.Variable | None:
     spent = spent.max("generation") if "generation" in spent.dims else spent
     overshot = ((spent > COST_TOLERANCE * stated) & (stated > 0)).any()
     return stated.where(stated > 0, np.inf) if overshot else None
+
+
+def runs_going_on(log: xr.Dataset, curve: xr.Variable) -> dict[str, xr.Variable]:
+    """Return the coordinate for a measure of these curves, if a selection has shortened any."""
+    if "last_generation" not in log.coords or "generation" not in curve.dims:
+        return {}
+    if log["generation"].dtype.kind not in "iuf":
+        return {}
+    inputs = [(curve, ("generation",)), (log.variables["last_generation"], ())]
+    marks = over_rows(functools.partial(_go_on, log["generation"].values), inputs)[0].compute() == 1
+    return {GOES_ON: marks} if marks.any() else {}
+
+
+def _go_on(labels: Array, values: Array, last_generation: Array) -> Array:
+    return goes_beyond(labels, last_generation, kernels.curves.last_known(floats(values)))
+
+
+def without_unmet_budgets(
+    log: xr.Dataset, going_on: dict[str, xr.Variable], spent: xr.Variable
+) -> xr.Dataset:
+    """Take the ``max_evaluations`` from the groups whose runs a selection stops well before it."""
+    if not going_on or "max_evaluations" not in {*log.coords} - {*log.dims}:
+        return log
+    stated = stated_budgets(log)
+    short = going_on[GOES_ON] & (spent * COST_TOLERANCE < stated)
+    return log.assign_coords(max_evaluations=stated.where(~spanning(short, {"run": 1}).any("run")))
 
 
 def within(

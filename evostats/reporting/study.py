@@ -230,7 +230,7 @@ def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:
     try:
         samples = resolve(log, var, MANNWHITNEY, single_values=True, **options)
         causes = {doubt.cause: doubt for doubt in samples.doubts}
-        if doubt := causes.get("cheaper"):
+        if doubt := causes.get("cheaper") or causes.get("outspent"):
             raise doubt.refusal(doubt.groups()[0])
         ends = {}  # of runs that were cut short, the ends say nothing
         if "cut" in causes and samples.n.max() > 1:

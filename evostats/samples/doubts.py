@@ -23,11 +23,12 @@ class Doubt:
     that ``dearer`` marks, ``"cut"`` ones a verdict against their group, and ``"lost"`` ones any
     verdict on it. ``best`` is the score that each would have had at best, where that is not the
     best seen. Runs that ``"skipped"`` records put in doubt any verdict on their group, and
-    ``best`` then holds what all runs would show had they skipped the same. ``refusal`` words
-    the error for a group.
+    ``best`` then holds what all runs would show had they skipped the same. Runs that
+    were ``"outspent"`` by rivals past the stated budget put in doubt whatever their group does not
+    win, and ``best`` holds what all show within it. ``refusal`` words the error for a group.
     """
 
-    cause: Literal["cheaper", "cut", "lost", "skipped"]
+    cause: Literal["cheaper", "cut", "lost", "skipped", "outspent"]
     runs: Array
     refusal: Callable[[int], UnsafeVerdictError]
     dearer: Callable[[int], xr.Variable] | None = None
@@ -63,7 +64,7 @@ def overturned(
         for group in doubt.groups():
             for extreme, side in _suppositions(doubt, samples, "a" in before.dims):
                 claims = _of_group(before, side, group)
-                at_stake = claims < 1 if doubt.cause == "cheaper" else claims < 0
+                at_stake = claims < 1 if doubt.cause in ("cheaper", "outspent") else claims < 0
                 if doubt.dearer is not None and "b" in claims.dims:
                     dearer = doubt.dearer(group)
                     at_stake = at_stake & dearer.any(
@@ -94,7 +95,7 @@ def _of_group(claims: xr.Variable, side: str, group: int) -> xr.Variable:
 
 def _supposing(samples: Samples, doubt: Doubt, group: int, extreme: str) -> Samples:
     """Give one group's doubtful runs the best or the worst score that any run has, or none."""
-    if doubt.cause == "skipped" and doubt.best is not None:
+    if doubt.cause in ("skipped", "outspent") and doubt.best is not None:
         return replace(samples, values=doubt.best, doubts=())
     sign = (samples.sign or -1.0) * (1 if extreme == "best" else -1)
     score = sign * np.fmin.reduce(sign * samples.values, axis=(-2, -1), keepdims=True)

@@ -8,7 +8,8 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of, logs_improvements
+from evostats.log.alive import goes_beyond
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, GOES_ON, clock_of, logs_improvements
 from evostats.log.finished import tells_finished
 from evostats.log.names import counts_records
 from evostats.measures.rows import floats, over_rows
@@ -144,13 +145,12 @@ def _lengths(samples: Samples, course: Course) -> tuple[Array, Array]:
     if position is not None:
         read = once_per_group(samples.like_values(position))
         if "last_generation" in log.coords and log["generation"].dtype.kind in "iuf":
-            # A run that ends between two generations of a thinned log does not go on.
-            labels = log["generation"].values.astype(float)
-            following = np.append(labels[1:], [np.nextafter(labels[-1], np.inf), np.nan])
-            goes_on = length >= following[np.nan_to_num(read, nan=-1).astype(int)]
+            goes_on = goes_beyond(log["generation"].values, length, read)
         else:
             length = read
             goes_on = (read == log.sizes["generation"] - 1) & log.attrs.get("goes_on", False)
+    elif GOES_ON in log.coords:
+        goes_on = once_per_group(laid_out(samples, log, GOES_ON) == 1)
     elif "generation" in log.coords and log["generation"].dtype.kind in "iuf":  # one was selected
         goes_on = ~(length <= once_per_group(samples.like_values(log.variables["generation"])))
     return np.full(length.shape, np.nan) if counts_records(log) else length, goes_on

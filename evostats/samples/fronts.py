@@ -98,7 +98,9 @@ def front_samples(
         samples = _at_equal_cost(samples, bookmarks, options)
     # A bookmark says nothing of quality, so the best that a run could have done is beyond them all.
     doubts = [
-        doubt if doubt.cause in ("lost", "skipped") else replace(doubt, best=np.array(np.inf))
+        doubt
+        if doubt.cause in ("lost", "skipped", "outspent")
+        else replace(doubt, best=np.array(np.inf))
         for doubt in samples.doubts
     ]
     samples = replace(samples, doubts=tuple(doubts))

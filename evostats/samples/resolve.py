@@ -58,6 +58,7 @@ from evostats.samples.groups import Regrouping, choose_groups, has_one_run, regr
 from evostats.samples.layout import Samples, arrange
 from evostats.samples.moments import Course, Moment, read_runs, waives_costs
 from evostats.samples.options import DEFAULT_ALPHA, Unit
+from evostats.samples.overshooting import with_doubts_of_overshooting
 from evostats.samples.preconditions import with_doubts_of_cost, with_lost_runs, with_single_values
 from evostats.samples.reductions import has_lost_costs, with_doubts_of_reduction
 from evostats.samples.references import with_empty_fronts, with_references
@@ -292,7 +293,10 @@ def _at_equal_cost(
             common_budget=xr.Variable(samples.slices, common),
             at_evaluations=per_slice(samples, np.where(np.isnan(common), dearest, common)),
         )
-    return with_doubts_of_cost(samples, moment, costs) if use == "verdict" else samples
+    if use != "verdict":
+        return samples
+    samples = with_doubts_of_cost(samples, moment, costs)
+    return samples if by_design else with_doubts_of_overshooting(samples, moment, costs, as_tested)
 
 
 def _read_alike(
