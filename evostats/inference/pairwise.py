@@ -1,5 +1,6 @@
 """What all pairwise tests share: which pairs, their family, and the square form of the result."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +28,7 @@ class Pairs:
         """Spread ``(row, pair, ...)`` over ``(row, a, b, ...)``; ``backward`` is b against a."""
         # With the rows after a and b, each pair is filled by one copy.
         square = np.empty((self.groups, self.groups, len(forward), *forward.shape[2:]))
-        if self.controls:
+        if self.controls or len(self.a) < math.comb(self.groups, 2):
             square.fill(np.nan)
         else:
             own = np.arange(self.groups)

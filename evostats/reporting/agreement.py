@@ -5,6 +5,7 @@ has tastes of its own. So the verdict on a pair takes its scale from that pair's
 needs both the hypervolume and IGD+.
 """
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,6 @@ import xarray as xr
 from evostats.inference.mannwhitney import mannwhitney, mannwhitney_of
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.kernels.blocks import Array
-from evostats.log.refusals import UnsafeVerdictError
 from evostats.measures.fronts.indicators import shortfalls, volumes
 from evostats.measures.fronts.points import non_dominated, stacked
 from evostats.measures.fronts.references import reference_points
@@ -31,8 +31,10 @@ from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome, Study
 from evostats.results.findings import lead
 from evostats.results.kinds import Kind, built_in
-from evostats.results.records import record
+from evostats.results.records import has_record, record
+from evostats.samples.doubts import overturned
 from evostats.samples.fronts import FrontSamples, front_samples
+from evostats.samples.layout import Samples
 
 AGREEMENT = built_in(Kind("agreement", "Two Mann-Whitney tests that must agree", "pairwise"))
 _MOST_ROWS, _MOST_PANELS, _MOST_LISTED = 400, 12, 6
@@ -80,19 +82,23 @@ def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[s
     a12, pvalues = np.full((2, 2, fronts.problem.size, len(pairs.a)), np.nan)
     n = samples.n.reshape(-1, pairs.groups)
     smallest = np.vectorize(_smallest_pvalue, [float])(n[:, pairs.a], n[:, pairs.b])
+    withheld = np.zeros(smallest.shape, bool)
     for pair, (a, b) in enumerate(zip(pairs.a, pairs.b, strict=True)):
         alone = Pairs(pairs.groups, np.array([a]), np.array([b]), "none", pairs.alpha, ())
+        test = functools.partial(_whatever_the_doubts, alone)
         within = np.isin(np.arange(pairs.groups), [a, b])[:, None]
         doubts = tuple(replace(x, runs=x.runs & within, best=None) for x in samples.doubts)
-        try:
-            for i, values in enumerate(_indicators(fronts, a, b, stated)):
-                test = mannwhitney_of(replace(samples, values=values, doubts=doubts), alone)
-                own = test.isel(a=a, b=b)
-                a12[i, :, pair] = own["a12"].values.ravel()
-                pvalues[i, :, pair] = own["verdict_pvalue"].values.ravel()
-                smallest[own["too_small"].values.ravel(), pair] = 1
-        except UnsafeVerdictError as error:
-            refusals.append(f"Some pairs have no verdict. {error.finding}")
+        for i, values in enumerate(_indicators(fronts, a, b, stated)):
+            measured = replace(samples, values=values, doubts=doubts)
+            tested = test(measured)
+            own = tested.isel(a=a, b=b)
+            a12[i, :, pair] = own["a12"].values.ravel()
+            pvalues[i, :, pair] = own["verdict_pvalue"].values.ravel()
+            smallest[own["too_small"].values.ravel(), pair] = 1
+            for doubt, group, doubtful in overturned(measured, test, tested):
+                withheld[doubtful.transpose(*samples.slices).values.ravel(), pair] = True
+                refusals.append(f"Some pairs have no verdict. {doubt.refusal(group).finding}")
+    a12[:, withheld] = pvalues[:, withheld] = np.nan
     gains = a12 - 0.5
     agree = (gains[0] * gains[1] > 0) | np.isnan(gains).any(axis=0)
     weaker = 0.5 + np.where(agree, np.sign(gains[0]) * abs(gains).min(axis=0), 0)
@@ -102,7 +108,10 @@ def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[s
         columns[f"{name}_a12"] = (("a", "b"), pairs.square(effect, 1 - effect))
         columns[f"{name}_pvalue"] = (("a", "b"), pairs.square(pvalue, pvalue))
     columns |= {"a12": (("a", "b"), pairs.square(weaker, 1 - weaker, 0.5))}
-    columns |= pairs.verdicts(both, smallest, n)  # type: ignore[arg-type]
+    # A pair without a verdict stays in the family, or a crash would lower the bar for the others.
+    columns |= pairs.verdicts(np.where(withheld, 1, both), smallest, n)  # type: ignore[arg-type]
+    for name in ("pvalue", "pvalue_adjusted"):
+        columns[name][1][pairs.square(withheld, withheld) == 1] = np.nan
     columns |= {"n": ((samples.group,), n)}  # type: ignore[dict-item]
     shape = fronts.problem.shape
     variables = {
@@ -118,6 +127,10 @@ def _agreement(fronts: FrontSamples, reference: Any) -> tuple[xr.Dataset, list[s
     }
     result = samples.result(variables, **records, **pairs.records())
     return result, list(dict.fromkeys(refusals))
+
+
+def _whatever_the_doubts(pairs: Pairs, samples: Samples) -> xr.Dataset:
+    return mannwhitney_of(replace(samples, doubts=()), pairs)
 
 
 def _smallest_pvalue(n: int, m: int) -> float:
@@ -164,6 +177,22 @@ def _names(result: xr.Dataset) -> list[str]:
 
 
 def _headline(result: xr.Dataset) -> str:
+    """Word the finding, and how many pairs it could not take into account."""
+    size, case = result.sizes["a"], _cases(result)[1]
+    tested = result["pvalue"].notnull().transpose(..., "a", "b").values.reshape(-1, size, size)
+    tested = tested[tested.any(axis=(1, 2))][:, *np.triu_indices(size, 1)]
+    if tested.all() or has_record(result, "copies"):
+        return _finding(result)
+    if not tested.any():
+        return "No pair has a verdict."
+    where = f", on {count(int((~tested).any(axis=1).sum()), case)}" if case else ""
+    return (
+        f"{_finding(result)} That leaves out {(~tested).sum()} of the {tested.size} comparisons"
+        f"{where}, for runs that are missing or in doubt."
+    )
+
+
+def _finding(result: xr.Dataset) -> str:
     dims, case = _cases(result)
     if not case:
         only = result.squeeze(dims)
@@ -256,4 +285,5 @@ def _moved_by_others(result: xr.Dataset, outcome: Outcome, budget: Any) -> list[
         "The hypervolume favours {a} over {b}{where} only because other groups have moved its "
         "reference point."
     )
+    moved &= result["hypervolume_pvalue"].notnull()
     return _listed(result, moved & ~_favours(result, "hypervolume"), sentence)

@@ -1,11 +1,14 @@
 """The report's verdicts on several objectives."""
 
+import math
 import re
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import evostats
+from evostats.inference.pairwise import Pairs
 from evostats.reporting.agreement import with_agreement
 from evostats.reporting.comparison import comparison
 from evostats.reporting.methods import methods
@@ -126,3 +129,43 @@ def test_the_methods_give_each_sense_and_each_correction():
         assert "hypervolume (higher is better)" in words
         assert "(Bonferroni)" in words
     assert "is 0 in all runs, for lack of a feasible point" in " ".join(found.remarks)
+
+
+def with_a_crash(log, **run):
+    """Cut one run short, after a tenth of the evaluations."""
+    finished = xr.ones_like(log.fitness.isel(generation=0, individual=0, objective=0), bool)
+    finished = finished.reset_coords(drop=True).drop_attrs()
+    finished.loc[run] = False
+    return log.assign_coords(finished=finished, evaluations=xr.where(finished, 100, 10))
+
+
+def at_the_ends(log):
+    study = study_of(log, None, None, None, None, None)
+    (outcome,) = study.outcomes
+    return with_agreement(comparison(outcome, math.inf, None, ""), study, outcome, None, "")
+
+
+def test_a_crash_takes_the_verdicts_of_its_pairs_on_its_problem_and_changes_no_other():
+    log = study_with([[0, 1, 2], [2, 1, 0]], runs=7)
+    whole = at_the_ends(log).parts[0].result
+    found = at_the_ends(with_a_crash(log, problem="p1", algorithm="A", run=0))
+    table = found.parts[0].result
+    assert whole.significant.sum() == 12
+    assert table.pvalue_adjusted.sel(problem="p1", a="A", b=["B", "C"]).isnull().all()
+    for others in ({"problem": "p0"}, {"a": "B", "b": "C"}):
+        np.testing.assert_allclose(*(x.pvalue_adjusted.sel(others) for x in (table, whole)))
+    assert "leaves out 2 of the 6 comparisons, on 1 problem," in found.headline
+    assert "other groups have moved" not in " ".join(found.remarks)
+
+
+def test_the_headline_says_what_a_late_algorithm_was_not_run_on():
+    log = study_with([[0, 1, 2], [0, 1, 2]])
+    late = log.where((log.algorithm != "A") | (log.problem == "p0"))
+    assert "leaves out 2 of the 6 comparisons, on 1 problem," in verdicts(late).headline
+
+
+def test_pairs_that_are_not_tested_hold_no_number():
+    alone = Pairs(3, np.array([0]), np.array([1]), "none", 0.05, ())
+    square = alone.square(np.array([[0.25]]), np.array([[0.75]]))[0]
+    assert (square[0, 1], square[1, 0]) == (0.25, 0.75)
+    assert np.isnan(square).sum() == 7
