@@ -34,14 +34,17 @@ def overshot_budgets(log: xr.Dataset) -> xr.Variable | None:
 
 
 def runs_going_on(log: xr.Dataset, curve: xr.Variable) -> dict[str, xr.Variable]:
-    """Return the coordinate for a measure of these curves, if a selection has shortened any."""
+    """Return the coordinate for a measure of these curves, if a selection has shortened any.
+
+    A log on disk always gets it, so that nothing is read yet.
+    """
     if "last_generation" not in log.coords or "generation" not in curve.dims:
         return {}
     if log["generation"].dtype.kind not in "iuf":
         return {}
     inputs = [(curve, ("generation",)), (log.variables["last_generation"], ())]
-    marks = over_rows(functools.partial(_go_on, log["generation"].values), inputs)[0].compute() == 1
-    return {GOES_ON: marks} if marks.any() else {}
+    marks = over_rows(functools.partial(_go_on, log["generation"].values), inputs)[0] == 1
+    return {GOES_ON: marks} if marks.chunks or marks.any() else {}
 
 
 def _go_on(labels: Array, values: Array, last_generation: Array) -> Array:

@@ -8,6 +8,7 @@ from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, logs_improvements
 from evostats.measures.budgets import at_budgets
 from evostats.measures.rows import spanning
 from evostats.samples.costs import Costs
+from evostats.samples.endings import laid_out, once_per_group
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course
 
@@ -20,11 +21,13 @@ def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | No
     if course.clock is None or costs.unit != EVALUATIONS or "individual" in samples.members:
         return None
     dearest = np.fmax.reduce(costs.most, axis=-1)
-    close = costs.limited & (costs.reach * COST_TOLERANCE >= _per_run(dearest)) & ~costs.solved
-    differ = np.fmin.reduce(costs.furthest_reach(close), axis=-1) < dearest
+    if (costs.spent == _per_run(dearest)).all():
+        return None
+    had = _budgets_had(samples, course, costs)
+    limits = np.where(had * COST_TOLERANCE >= _per_run(dearest), had, np.nan)
+    differ = np.fmin.reduce(np.fmax.reduce(limits, axis=-1), axis=-1) < dearest
     if not differ.any():
         return None
-    limits = np.where(close, costs.reach, np.nan)
     budgets = np.where(differ, np.fmin.reduce(limits, axis=(-2, -1)), np.nan)
     if not logs_improvements(course.log):
         # A budget buys whole generations. What the least of the runs bought may suit all better.
@@ -35,6 +38,15 @@ def common_budgets(samples: Samples, course: Course, costs: Costs) -> Array | No
         fairer = np.where(suits, lower_gap, gap) <= dearest - budgets
         budgets = np.where(fairer, np.where(suits, lower, budgets), np.nan)
     return None if np.isnan(budgets).all() else budgets
+
+
+def _budgets_had(samples: Samples, course: Course, costs: Costs) -> Array:
+    """Return each run's budget, where one is stated or shows. Meeting a target shows none."""
+    stated = once_per_group(laid_out(samples, course.log, "max_evaluations"))
+    end_alike = (np.fmin.reduce(costs.spent, axis=-1) == costs.most)[..., None]
+    shown = np.where(costs.limited & (~costs.solved | end_alike), costs.reach, np.nan)
+    had_stated = costs.solved | (~costs.cut & (costs.reach >= stated))
+    return np.where(had_stated & (stated > 0), np.maximum(stated, costs.spent), shown)
 
 
 def _least_bought(samples: Samples, course: Course, costs: Costs, budgets: Array) -> Array:

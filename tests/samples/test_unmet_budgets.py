@@ -79,3 +79,15 @@ def test_a_rival_that_catches_up_past_the_budget_gains_no_tie(name):
 
 def test_a_tie_within_the_budget_stands():
     assert not overshooting(pace=55).evo.mannwhitney(precision=1e-8).significant.any()
+
+
+@pytest.mark.parametrize(("end", "stated"), [(600, True), (600, False), (560, True), (300, True)])
+def test_a_small_overshoot_is_not_read_because_the_rival_has_solved_the_problem(end, stated):
+    # The late group has an error of about 1e-8 at 600 evaluations, and of 3e-9 at 630.
+    log = evostats.combine({"kept": falling(10, end, end / 10.3), "late": falling(10, 630, 61.5)})
+    log = log.assign_coords(max_evaluations=600) if stated else log
+    at_budget = log.fitness.where(log.evaluations <= 600).min("generation")
+    successes = (at_budget <= 1e-8).sum("run").values.tolist()
+    assert successes == [10, 0]
+    assert log.evo.success().successes.values.tolist() == successes
+    assert log.evo.mannwhitney().a12.sel(a="kept", b="late") == 1
