@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -22,6 +23,8 @@ from evostats.samples.common_budget import scores_at
 from evostats.samples.doubts import Doubt
 from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
+
+_Index: TypeAlias = tuple[int, ...]
 
 
 def with_doubts_of_skipping(
@@ -67,19 +70,31 @@ def with_doubts_of_lag(
     if not has_long_steps or logs_improvements(course.log):
         return samples
     asked = samples.like_values(budget)[..., 0, 0]
-    goes_on = samples.like_values(course.clock.max("generation")) >= asked[..., None, None]
-    bought = np.where(goes_on, scores_at(samples, course, course.clock, asked), np.nan)
-    lags = _lags(samples, bought)
+    lags = _lags_at(samples, course, asked)
     if np.isnan(lags).all():
         return samples
     earlier = np.fmin.reduce(lags, axis=-1)
     rewound = scores_at(samples, course, as_tested(course.scores), earlier)
     unchanged = np.isnan(earlier)[..., None, None] | np.isnan(rewound) | np.isnan(samples.values)
     runs = ~np.isnan(lags[..., None] + samples.values)
-    remedy = "Pass a budget that all recorded, such as {}."
+    remedy = functools.partial(_recorded_by_all, samples, course, earlier)
     refusal = functools.partial(_lag_refusal, samples, course, lags, remedy)
     doubt = Doubt("skipped", runs, refusal, best=np.where(unchanged, samples.values, rewound))
     return replace(samples, doubts=(*samples.doubts, doubt))
+
+
+def _lags_at(samples: Samples, course: Course, budgets: Array) -> Array:
+    assert course.clock is not None
+    goes_on = samples.like_values(course.clock.max("generation")) >= budgets[..., None, None]
+    bought = np.where(goes_on, scores_at(samples, course, course.clock, budgets), np.nan)
+    return _lags(samples, bought)
+
+
+def _recorded_by_all(samples: Samples, course: Course, budgets: Array, index: _Index) -> str:
+    """Word the remedy, going back from a slice's budget until no group lags."""
+    while not np.isnan(earlier := np.fmin.reduce(_lags_at(samples, course, budgets), -1))[index]:
+        budgets = earlier
+    return f"Pass a budget that all recorded, such as {budget_keyword(budgets[index])}."
 
 
 def _with_doubts_of_early_records(samples: Samples, course: Course) -> Samples:
@@ -88,10 +103,10 @@ def _with_doubts_of_early_records(samples: Samples, course: Course) -> Samples:
     if np.isnan(lags).all():
         return samples
     remedy = (
-        "Test the log itself with budget=, or at a budget that all recorded, such as {}; or pass "
+        "Test the log itself with budget=, or at a budget that all recorded; or pass "
         "budget=math.inf to compare the records as they are."
     )
-    refusal = functools.partial(_lag_refusal, samples, course, lags, remedy)
+    refusal = functools.partial(_lag_refusal, samples, course, lags, lambda _: remedy)
     doubt = Doubt("cut", ~np.isnan(lags[..., None] + samples.values), refusal)
     return replace(samples, doubts=(*samples.doubts, doubt))
 
@@ -104,7 +119,7 @@ def _lags(samples: Samples, bought: Array) -> Array:
 
 
 def _lag_refusal(
-    samples: Samples, course: Course, bought: Array, remedy: str, group: int
+    samples: Samples, course: Course, bought: Array, remedy: Callable[[_Index], str], group: int
 ) -> UnsafeVerdictError:
     index = tuple(np.argwhere(~np.isnan(bought[..., group]))[0])
     cost = bought[index][group]
@@ -112,7 +127,7 @@ def _lag_refusal(
         f"The last record of {samples.group_names()[group]} within the budget"
         f"{samples.slice_name(index)} is at {format_cost(cost)} {clock_of(course.log)}, well "
         "before those of other groups, and the verdict could rest on that.",
-        remedy.format(budget_keyword(cost)),
+        remedy(index),
     )
 
 

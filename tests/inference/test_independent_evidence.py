@@ -139,7 +139,7 @@ def test_logging_more_often_gains_no_lead():
     assert log.evo.fixed_budget(190).evo.mannwhitney(budget=np.inf).significant.any()
     with pytest.raises(evostats.UnsafeVerdictError, match="such as budget=100"):
         log.evo.mannwhitney(budget=190)
-    with pytest.raises(evostats.UnsafeVerdictError, match="such as budget=100"):
+    with pytest.raises(evostats.UnsafeVerdictError, match="is at 100 evaluations"):
         log.evo.fixed_budget(190).evo.mannwhitney()
     assert log.evo.anytime(permutations=199).budget.values.tolist() == [*range(100, 1001, 100)]
     assert not log.evo.anytime(permutations=199, budget=[150, 190, 290]).significant.any()

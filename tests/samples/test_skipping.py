@@ -159,3 +159,10 @@ def test_read_at_is_the_cost_of_the_last_score_within_each_budget(seed):
             known[known <= x][-1] if known[0] <= x <= known[-1] else np.nan for x in budgets
         ]
         np.testing.assert_array_equal(own, expected)
+
+
+def test_the_budget_that_is_offered_is_one_that_all_recorded():
+    log = at_checkpoints(**{f"every {n}": range(n, 2401, n) for n in (200, 400, 600)})
+    with pytest.raises(UnsafeVerdictError, match=r"such as budget=1200\."):
+        log.evo.mannwhitney(budget=1800)
+    assert not log.evo.mannwhitney(budget=1200).significant.any()
