@@ -133,11 +133,12 @@ def _short_runs(result: xr.Dataset) -> list[str]:
     lacking = (record_array(result, name) for name in ("absent_runs", "dropped_runs"))
     if any(counts is not None and counts.any() for counts in lacking):
         fates["short_runs"] = "counted where it has a value"
-    runs = {fate: _runs_by_group(result, name) for name, fate in fates.items()}
+    runs = {fate: runs_by_group(result, name) for name, fate in fates.items()}
     return [f"Stopped short, and {fate}: {words}." for fate, words in runs.items() if words]
 
 
-def _runs_by_group(result: xr.Dataset, name: str) -> str:
+def runs_by_group(result: xr.Dataset, name: str) -> str:
+    """Word a record that counts runs, as in "4 runs of B"."""
     short = record_array(result, name)
     if short is None or not short.any():
         return ""

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.measures.limits import overshot_budgets
+from evostats.present.caveats import runs_by_group
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.ragged.array import is_ragged
@@ -68,7 +70,19 @@ def _comparisons(study: Study) -> Iterator[tuple[str, Comparison]]:
             suffix = f"{stem}-equal-cost" if reading == EQUAL_COST else stem
             heading = ": ".join(filter(None, [f"By {name}" if several else "", reading]))
             found = comparison(outcome, budget, study.control, suffix)
-            yield heading, with_agreement(found, study, outcome, budget, suffix)
+            found = with_agreement(found, study, outcome, budget, suffix)
+            yield heading, _before_the_end(found, outcome)
+
+
+def _before_the_end(found: Comparison, outcome: Outcome) -> Comparison:
+    """Say so where runs that were cut short have set the budget for all, and count them."""
+    samples = outcome.samples
+    if list(outcome.readings) != [EQUAL_COST] or "short_runs" not in samples.records:
+        return found
+    runs = runs_by_group(samples.result({"n": ((samples.group,), samples.n)}), "short_runs")
+    headline = f"{found.headline} Runs that were cut short set the budget, so the end may differ."
+    remark = f"Stopped short in all: {runs}. Every group is read at the cost that those reached."
+    return replace(found, headline=headline, remarks=[*found.remarks, remark])
 
 
 def _verdicts(study: Study, readings: dict[str, Comparison]) -> tuple[Section, Section]:
@@ -142,7 +156,9 @@ def _convergence(study: Study) -> list[Part]:
                 parts.append(figure_of("ecdf", log, draw, remark))
     if "objective" in study.log.dims:
         outcome = study.outcomes[0]
-        parts += paged("fronts", outcome, study.log, _call("front", by=_colours(outcome)))
+        asked = outcome.readings[""] if outcome.as_asked else None
+        draw = _call("front", by=_colours(outcome), budget=asked)
+        parts += paged("fronts", outcome, study.log, draw)
     return parts
 
 

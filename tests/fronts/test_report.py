@@ -1,5 +1,7 @@
 """The report's verdicts on several objectives."""
 
+import contextlib
+import itertools
 import math
 import re
 
@@ -12,6 +14,8 @@ from evostats.inference.pairwise import Pairs
 from evostats.reporting.agreement import with_agreement
 from evostats.reporting.comparison import comparison
 from evostats.reporting.methods import methods
+from evostats.reporting.parts import Text
+from evostats.reporting.sections import sections_of
 from evostats.reporting.study import study_of
 from tests.fronts.studies import mixed_study, on_sphere, rivals
 
@@ -169,3 +173,29 @@ def test_pairs_that_are_not_tested_hold_no_number():
     square = alone.square(np.array([[0.25]]), np.array([[0.75]]))[0]
     assert (square[0, 1], square[1, 0]) == (0.25, 0.75)
     assert np.isnan(square).sum() == 7
+
+
+def crashing():
+    """B is behind A, and loses four runs at 20 evaluations on p1. A loses three on p2."""
+    rec = evostats.Recorder(["min", "min"])
+    crashed = {("B", "p1"): 4, ("A", "p2"): 3}
+    for name, problem, seed in itertools.product("AB", ("p1", "p2"), range(10)):
+        points = np.random.default_rng(seed).dirichlet([1, 1], 8) + (name == "B")
+        with contextlib.suppress(RuntimeError), rec.run(algorithm=name, problem=problem) as run:
+            for spent in (10, 20, 30, 40):
+                run.record(points + 10 / spent, evaluations=spent)
+                if spent == 20 and seed < crashed.get((name, problem), 0):
+                    raise RuntimeError
+    return rec.to_dataset()
+
+
+def test_a_budget_that_crashes_set_is_in_the_headline_and_every_crash_is_counted():
+    finding = sections_of(study_of(crashing(), None, None, None, None, None))[0]
+    texts = [part for part in finding.parts if isinstance(part, Text)]
+    assert texts[1].text.endswith("cut short set the budget, so the end may differ.")
+    assert any("in all: 3 runs of A and 4 runs of B." in part.text for part in texts)
+
+
+def test_the_fronts_are_drawn_at_the_budget_that_was_asked_for(tmp_path):
+    crashing().sel(problem="p1").evo.report(tmp_path / "page.html", budget=10)
+    assert "At the end of each run" not in (tmp_path / "page.html").read_text("utf-8")
