@@ -137,8 +137,14 @@ def _over_all_slices(values: Array) -> Iterator[_Rounding]:
 
 def _within_slices(values: Array) -> Iterator[_Rounding]:
     """Find the groups that have few digits on some problems, as MATLAB prints them."""
-    if len(values) == 1 or Format(_DIGITS_OF_ROUNDING[-1]).changes(values[..., 0]).all():
+    if len(values) == 1:
         return
+    # One long value clears a group, and by chance a few of many first values look short.
+    starts_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[..., 0])
+    examined = np.flatnonzero(~starts_long.all(axis=1))
+    has_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[examined, :, :4]).any(axis=2)
+    examined = examined[~has_long.all(axis=1)]
+    values = values[examined]
     has_fractions = np.asarray(values > np.floor(values)).any(axis=2)
     if not has_fractions.any():
         return
@@ -156,12 +162,12 @@ def _within_slices(values: Array) -> Iterator[_Rounding]:
     for group in np.flatnonzero(is_rounded.any(axis=0)).tolist():
         slices = is_rounded[:, group]
         own = digits[slices, group, None, None]
-        yield _Rounding(group, slices, Format(own), digits[slices, :, None] > own + 1)
+        yield _Rounding(group, examined[slices], Format(own), digits[slices, :, None] > own + 1)
 
 
 def _to_zero(samples: Samples, course: Course) -> Iterator[_Rounding]:
     """Find the groups that end at 0 by their fixed decimals, which only their curves show."""
-    if "generation" in samples.sizes:
+    if "generation" in samples.sizes or course.log.sizes.get("generation", 1) == 1:
         return
     values = samples.values.reshape(-1, *samples.values.shape[-2:])
     is_tiny = (values != 0) & (abs(values) < 10.0**-_DIGITS_OF_ROUNDING.start)

@@ -121,3 +121,11 @@ def test_a_score_of_a_suite_reads_the_individuals_once(name, options, monkeypatc
     monkeypatch.setattr(Values, "reduce", counted)
     getattr(log.evo, name)(**options)
     assert sum(read) == values.size
+
+
+def test_one_short_value_has_no_digits_counted(monkeypatch):
+    values = np.random.default_rng(0).normal(size=(3, 50, 10))
+    values[0, 7, 0] = 0.25
+    log = xr.DataArray(values, dims=("algorithm", "problem", "run")).evo.with_sense("min")
+    monkeypatch.setattr("evostats.samples.digits.most_digits", pytest.fail)
+    assert "few_digits" not in log.rename("error").evo.kruskal().coords
