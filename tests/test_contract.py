@@ -10,6 +10,8 @@ import xarray as xr
 import evostats
 from tests.logs import study
 
+pytestmark = pytest.mark.slow
+
 TARGET = [0, 1, 0, 1]
 
 

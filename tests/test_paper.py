@@ -11,6 +11,8 @@ import pytest
 from tests.present.test_latex_fit import compiled, needs_latex
 from tests.test_docs import BLOCK, PAPER, run_page
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def paper(tmp_path_factory):

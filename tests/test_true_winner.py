@@ -11,6 +11,8 @@ from matplotlib.text import Text
 
 import evostats
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS, RUNS = 7, 10
 
 

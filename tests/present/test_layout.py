@@ -11,6 +11,8 @@ from evostats.present.plots import Plots
 from evostats.simulators import sga, tune
 from tests.present.overlaps import faults
 
+pytestmark = pytest.mark.slow
+
 DIMS = ("algorithm", "problem", "run", "generation")
 
 

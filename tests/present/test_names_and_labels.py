@@ -11,6 +11,8 @@ import evostats
 from tests.logs import study
 from tests.test_contract import TESTS
 
+pytestmark = pytest.mark.slow
+
 RESERVED = "test unit variable score sense adjust significance_level at_evaluations at_generation"
 HOSTILE = "scale control measure threshold cost precision by when over seed group value error"
 
