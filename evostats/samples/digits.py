@@ -142,8 +142,8 @@ def _within_slices(values: Array) -> Iterator[_Rounding]:
     # One long value clears a group, and by chance a few of many first values look short.
     starts_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[..., 0])
     examined = np.flatnonzero(~starts_long.all(axis=1))
-    has_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[examined, :, :4]).any(axis=2)
-    examined = examined[~has_long.all(axis=1)]
+    among_first = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[examined, :, :4])
+    examined = examined[~np.all(among_first.any(axis=2), axis=1)]
     values = values[examined]
     has_fractions = np.asarray(values > np.floor(values)).any(axis=2)
     if not has_fractions.any():
