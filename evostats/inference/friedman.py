@@ -34,6 +34,7 @@ from evostats.inference.wilcoxon import signed_ranks
 from evostats.kernels.blocks import Array
 from evostats.log.names import Log, listing, require_choice
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.layout import Samples
 from evostats.samples.options import SampleOptions, takes_sample_options
 
 FRIEDMAN = built_in(
@@ -163,13 +164,24 @@ def friedman_of(
         samples, test, on_ranks=suite.on_ranks, consumed=1, procedure=method, **records
     )
     if result["n"].max() < 2:
-        lacking = (samples.n == 0).reshape(-1, samples.n.shape[-1]).any(axis=0)
-        remedy = f"Leave out {listing(samples.labels(samples.group)[lacking])}, or use"
-        raise ValueError(
-            f"Fewer than two of the {samples.records['unit']}s have every {samples.group}. "
-            f"{'Use' if lacking.all() else remedy} wilcoxon(), which goes pair by pair."
-        )
+        raise _too_few_complete(samples)
     return result
+
+
+def _too_few_complete(samples: Samples) -> ValueError:
+    lacking = (samples.n == 0).any(axis=-2).reshape(-1, samples.n.shape[-1])
+    anywhere, remedy = lacking.any(axis=0), "Use"
+    if (~anywhere).sum() > 1:
+        remedy = f"Leave out {listing(samples.labels(samples.group)[anywhere])}, or use"
+    elif (~lacking).sum(axis=1).max() > 1:
+        remedy = (
+            f"Select one level of {listing(samples.slices[:-1])} and the {samples.group}s that it "
+            "has, or use"
+        )
+    return ValueError(
+        f"Fewer than two of the {samples.records['unit']}s have every {samples.group}. "
+        f"{remedy} wilcoxon(), which goes pair by pair."
+    )
 
 
 def without_problems(suite: Suite, left_out: Array) -> tuple[Array, Array, Array]:

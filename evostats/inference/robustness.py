@@ -178,9 +178,12 @@ def _without_each(
     suite = suite_of(log, var, FRIEDMAN, None, None, options)
     problems = suite.samples.labels(suite.over)
     blocks = np.arange(len(problems)) if suite.blocks is None else suite.blocks
-    if blocks.max() < 2:
+    # A problem that lacks a group is left out of the ranks already, so it is no variation.
+    compared = (suite.samples.n > 0).all(axis=-1)
+    used = np.unique(blocks[compared.reshape(-1, len(blocks)).any(axis=0)])
+    if len(used) < 3:
         return
-    left_out = blocks == np.unique(blocks)[:, None]
+    left_out = blocks == used[:, None]
     # Only the whole test knows whether it would refuse a verdict.
     if suite.samples.doubts or "single_values" in suite.samples.records:
         parts = (log.isel({suite.over: ~marks}) for marks in left_out)
@@ -191,4 +194,6 @@ def _without_each(
             for n, ranks, ahead in zip(*without_problems(suite, left_out), strict=True)
         ]
     for marks, standing in zip(left_out, standings, strict=True):
-        yield f"without {', '.join(map(str, problems[marks]))}", standing
+        differs = compared[..., marks].any(axis=-1, keepdims=True)
+        name = f"without {', '.join(map(str, problems[marks]))}"
+        yield name, np.where(differs, standing, untested)

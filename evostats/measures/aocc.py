@@ -16,7 +16,7 @@ from evostats.measures.clocks import timed_by
 from evostats.measures.copies import curve_labels
 from evostats.measures.improvement import require_improving_curves
 from evostats.measures.intervals import intervals_of_clock
-from evostats.measures.limits import runs_going_on
+from evostats.measures.limits import finished_within, runs_going_on
 from evostats.measures.rows import floats, labelled, over_rows
 from evostats.measures.scores import chosen_values, score_curve
 from evostats.measures.values import missing_optimum
@@ -85,6 +85,9 @@ def aocc(
     # A run that has reached the lower bound could gain nothing from the rest of the budget.
     had = spent.where(spent.isnull() | ((solved.compute() != 1) & (spent < horizon)), horizon)
     coords = {"evaluations": had, **curve_labels(dataset, curve), **runs_going_on(dataset, curve)}
+    coords |= finished_within(dataset, horizon, spent)
+    if (had > spent).any():
+        coords["final_evaluations"] = spent
     if "max_evaluations" in dataset.variables:
         stated = dataset.variables["max_evaluations"].astype(float)
         coords["max_evaluations"] = stated.where(~(stated > horizon), horizon)

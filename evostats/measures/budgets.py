@@ -26,6 +26,7 @@ from evostats.measures.limits import (
     budget_records,
     capped,
     failure_costs,
+    finished_within,
     overshot_budgets,
     runs_going_on,
     stated_budgets,
@@ -165,6 +166,7 @@ def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any, budget: A
     times, spent, going_on = hitting_times(dataset, values, goals, "fixed_target")
     times, spent = within(limits, times, spent)
     coords = {"target": labels, "evaluations": spent, **going_on, **intervals_of_clock(dataset)}
+    coords |= finished_within(dataset, limits, spent)
     if limits is not None and "max_evaluations" in {*dataset.coords} - {*dataset.dims}:
         coords["max_evaluations"] = capped(stated_budgets(dataset), limits)
     attrs = {"sense": "min"}
@@ -359,6 +361,9 @@ def _comes_from_optimum(log: xr.Dataset, target: Any) -> bool:
 
 def points_along(log: xr.Dataset, dim: str, points: Any) -> tuple[xr.Variable, Array, bool]:
     """Lay budgets or targets along their dimension. Also returns labels, and whether it was one."""
+    if isinstance(points, list | tuple) and any(isinstance(x, xr.DataArray) for x in points):
+        each = [xr.DataArray(x).reset_coords(drop=True) for x in points]
+        points = xr.concat(xr.broadcast(*each), dim)
     if not isinstance(points, xr.DataArray):
         grid = np.atleast_1d(np.asarray(points))
         if grid.dtype.kind not in "iuf" or grid.ndim > 1 or not grid.size or np.isnan(grid).any():

@@ -71,6 +71,16 @@ def within(
     return times.where(~(times > limits), np.inf), capped(spent, limits)
 
 
+def finished_within(
+    log: xr.Dataset, limits: xr.Variable | None, spent: xr.Variable
+) -> dict[str, xr.Variable]:
+    """Return ``finished`` for a measure that ends at these limits, and so misses a later crash."""
+    if limits is None or "finished" not in log.coords or unfinished_runs(log) is None:
+        return {}
+    flags = log.variables["finished"]
+    return {"finished": flags.where(~((flags == 0) & (spent >= limits)), True)}
+
+
 def capped(costs: xr.Variable, limits: xr.Variable | None) -> xr.Variable:
     """Lower the costs that exceed their limit."""
     return costs if limits is None else costs.where(~(costs > limits), limits)

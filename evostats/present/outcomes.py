@@ -12,6 +12,7 @@ from evostats.present.slices import require_log
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import taken_name, without_records
 from evostats.samples import Samples, resolve
+from evostats.samples.published import are_single_means, stated_statistics
 
 OUTCOMES = built_in(Kind("outcomes", "Summary", "medians"))
 
@@ -59,8 +60,12 @@ def outcomes(
 ) -> xr.Dataset:
     """Summarise what a test would compare, as a result that says how it was read."""
     samples = samples_of(log, var, by, "description", **options)
-    table = described(labelled_samples(samples))
-    names = ["n", "median", "q1", "q3", "mean", "min", "max"]
-    names += ["std", "iqr"] if with_spread else []
-    result = samples.result({name: ((samples.group,), table[name].values) for name in names})
+    if are_single_means(samples):
+        columns = stated_statistics(samples, as_dataset(log))
+    else:
+        table = described(labelled_samples(samples))
+        names = ["n", "median", "q1", "q3", "mean", "min", "max"]
+        names += ["std", "iqr"] if with_spread else []
+        columns = {name: table[name].values for name in names}
+    result = samples.result({name: ((samples.group,), x) for name, x in columns.items()})
     return without_records(result, "significance_level")

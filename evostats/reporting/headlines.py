@@ -9,6 +9,8 @@ from evostats.present.wording import count, level_name, plural, series
 from evostats.results.findings import lead, unconfirmed
 from evostats.results.records import has_record, record
 
+_LEAD = "Who leads, and whether it beats every rival,"
+
 
 def ranking(omnibus: xr.Dataset, too_few: bool) -> str:
     """Word who ranks first over the problems, and whether that is shown."""
@@ -70,12 +72,12 @@ def how_robust(result: xr.Dataset, over_problems: bool) -> str:
     if not changes:
         share = f"all {len(variations)} variations" if variations[1:] else "a variation"
         kinds = series(dict.fromkeys(map(_kind_of, variations)))
-        return f"The overall verdict is the same in {share}: {kinds}."
+        return f"{_LEAD} is the same in {share}: {kinds}."
     share = f"{others.count(stated)} of {len(variations)} variations"
     exceptions = (
         f"{opening(text, result)}: {series(cases, 4)}." for text, cases in changes.items()
     )
-    return " ".join([f"The overall verdict is the same in {share}.", *exceptions])
+    return " ".join([f"{_LEAD} is the same in {share}.", *exceptions])
 
 
 def _kind_of(variation: str) -> str:

@@ -16,6 +16,7 @@ from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import as_result
+from evostats.samples.published import are_single_means, stated_statistics
 
 _KIND = built_in(Kind("inventory", "The runs that have data, their lengths, and what they spent"))
 
@@ -50,6 +51,9 @@ def _gaps(outcome: Outcome) -> str:
         return series([*names, f"{len(found) - 6:,} more"] if len(found) > 6 else names)
 
     most, words = int(n.max()), []
+    if are_single_means(outcome.samples):
+        lacking = f" There is none for {cells(n == 0)}." if (n == 0).any() else ""
+        return f"The log holds means of runs, and not the runs.{lacking}"
     if (n == 0).any():
         words.append(f"No run has data for {cells(n == 0)}.")
     if ((n > 0) & (n < most)).any():
@@ -70,6 +74,9 @@ def _runs(outcome: Outcome) -> xr.Dataset:
     ran = ~np.isnan(samples.values)
     others = (*range(len(samples.slices)), -1)
     columns = {"runs": ran.sum(axis=others)}
+    if are_single_means(samples):
+        columns, n = {"means": columns["runs"]}, stated_statistics(samples, log).get("n")
+        columns |= {} if n is None else {"runs": n.sum(axis=others[:-1])}
     extents = {}
     if "generation" in known.dims and "last_generation" in log.coords:  # a score may be carried
         known = known & within_runs(

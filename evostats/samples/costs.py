@@ -166,7 +166,9 @@ def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples
     least = np.fmin.reduce(unexplained, axis=(-2, -1))
     cheapest = np.fmin.reduce(had, axis=-1)
     if (least * COST_TOLERANCE < cheapest).any():
-        first = np.fmin.reduce(costs.spent, axis=(-2, -1))
+        # A measure may credit a solved run with the whole budget.
+        ends = np.fmin(costs.spent, laid_out(samples, moment.course.log, "final_evaluations"))
+        first = np.fmin.reduce(np.where(np.isnan(costs.spent), np.nan, ends), axis=(-2, -1))
         shortest = xr.Variable(
             samples.slices, np.where(first * COST_TOLERANCE < cheapest, first, np.nan)
         )

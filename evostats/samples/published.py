@@ -46,6 +46,27 @@ def of_summary_table(samples: Samples, log: xr.Dataset) -> Published:
     return Published(*(np.fmax.reduce(array, axis=-1) for array in laid_out))
 
 
+def are_single_means(samples: Samples) -> bool:
+    """Tell whether each group has one value, which is the mean of runs that are not in the log."""
+    return samples.records.get("score") == MEANS and samples.n.max() == 1
+
+
+def stated_statistics(samples: Samples, log: xr.Dataset) -> dict[str, Array]:
+    """Return each group's mean, and its ``n`` and ``std`` where a summary table states them."""
+    name, ran = samples.role.name, ~np.isnan(samples.values)
+    laid_out = {"mean": samples.values}
+    if "n_runs" in log.variables:
+        laid_out = {"n": samples.like_values(log.variables["n_runs"]), **laid_out}
+    if f"std_{name}" in log.variables and not _is_transformed(log, name):
+        laid_out["std"] = samples.like_values(log.variables[f"std_{name}"])
+    found = {key: np.fmax.reduce(np.where(ran, x, np.nan), axis=-1) for key, x in laid_out.items()}
+    return found | ({"n": np.nan_to_num(found["n"]).astype(int)} if "n" in found else {})
+
+
+def _is_transformed(table: xr.Dataset, name: str) -> bool:
+    return any(role_of(table, own).lost_optimum for own in (name, f"std_{name}"))
+
+
 def with_published(
     samples: Samples, table: Log, budget: Any, *, with_spread: bool = True
 ) -> tuple[Samples, Published]:
@@ -116,7 +137,7 @@ def _spread(table: xr.Dataset, name: str) -> tuple[xr.Variable, xr.Variable]:
             "The table does not say of how many runs its means are. State it, as in "
             "table.assign(n_runs=30)."
         )
-    if any(role_of(table, own).lost_optimum for own in (name, f"std_{name}")):
+    if _is_transformed(table, name):
         raise ValueError(
             f"The means in {name!r} were transformed, so 'std_{name}' may no longer be theirs. "
             "Test them as published; or call with_sense, and then state the deviations anew: "

@@ -25,6 +25,8 @@ from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
 
 _Index: TypeAlias = tuple[int, ...]
+# The multiples of a refused budget near which a fair one is sought.
+_NEARBY = (1, 0.75, 1.25, 0.5, 1.5, 2, 3, 4, 6, 10)
 
 
 def with_doubts_of_skipping(
@@ -77,7 +79,7 @@ def with_doubts_of_lag(
     rewound = scores_at(samples, course, as_tested(course.scores), earlier)
     unchanged = np.isnan(earlier)[..., None, None] | np.isnan(rewound) | np.isnan(samples.values)
     runs = ~np.isnan(lags[..., None] + samples.values)
-    remedy = functools.partial(_recorded_by_all, samples, course, earlier)
+    remedy = functools.partial(_recorded_by_all, samples, course, asked)
     refusal = functools.partial(_lag_refusal, samples, course, lags, remedy)
     doubt = Doubt("skipped", runs, refusal, best=np.where(unchanged, samples.values, rewound))
     return replace(samples, doubts=(*samples.doubts, doubt))
@@ -90,11 +92,21 @@ def _lags_at(samples: Samples, course: Course, budgets: Array) -> Array:
     return _lags(samples, bought)
 
 
-def _recorded_by_all(samples: Samples, course: Course, budgets: Array, index: _Index) -> str:
-    """Word the remedy, going back from a slice's budget until no group lags."""
-    while not np.isnan(earlier := np.fmin.reduce(_lags_at(samples, course, budgets), -1))[index]:
-        budgets = earlier
-    return f"Pass a budget that all recorded, such as {budget_keyword(budgets[index])}."
+def _recorded_by_all(samples: Samples, course: Course, asked: Array, index: _Index) -> str:
+    """Word the remedy: a record of the slowest group that suits all groups in all slices."""
+
+    def bought(budget: float) -> Array:
+        assert course.clock is not None
+        costs = scores_at(samples, course, course.clock, np.full(asked.shape, budget))
+        return np.where(np.isnan(samples.values), np.nan, costs)
+
+    for factor in _NEARBY:
+        budget = np.fmin.reduce(np.fmax.reduce(bought(factor * asked[index])[index], axis=-1))
+        if np.isnan(budget) or (np.isnan(bought(budget)) > np.isnan(samples.values)).any():
+            continue
+        if np.isnan(_lags_at(samples, course, np.full(asked.shape, budget))).all():
+            return f"Pass a budget that all recorded, such as {budget_keyword(budget)}."
+    return "Pass a budget that all recorded, or leave it out to compare the ends of the runs."
 
 
 def _with_doubts_of_early_records(samples: Samples, course: Course) -> Samples:

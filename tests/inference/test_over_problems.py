@@ -164,3 +164,13 @@ def test_bayes_on_runs_is_baycomps_sign_test_on_a12(seed):
     result = suite(values).evo.bayes(0.06).sel(a=0, b=1)
     found = [result.p_better, result.p_equivalent, result.p_worse]
     np.testing.assert_allclose(found, expected, atol=0.015)
+
+
+def test_friedman_offers_no_selection_that_leaves_one_group():
+    values = np.random.default_rng(0).normal(size=(2, 5, 6, 4))
+    values[0, 3:], values[1, 1:3] = np.nan, np.nan
+    log = suite(values, dims=("stage", "algorithm", "problem", "run"))
+    with pytest.raises(ValueError, match="Select one level of 'stage'"):
+        log.evo.friedman()
+    with pytest.raises(ValueError, match="Leave out 3, 4"):
+        log.sel(stage=0).evo.friedman()

@@ -195,3 +195,19 @@ def test_infinite_runs_have_no_mean_to_test(log):
     failed = log.assign(fitness=log.fitness.where(log.run > 0, np.inf)).evo.with_sense("min")
     with pytest.raises(ValueError, match="no mean to test"):
         failed.evo.compare(published=table_of())
+
+
+def test_a_summary_table_shows_what_it_states_and_no_statistics_of_one_run(tmp_path):
+    table = evostats.combine([table_of(), table_of(algorithm="DE")], "algorithm")
+    frame = table.evo.table().xs("DE", level="algorithm")
+    assert frame.to_dict("list") == {"n": [51] * 3, "mean": MEANS, "std": STDS}
+    assert "± 1.5" in table.evo.table("markdown", cells="mean_std")
+    with pytest.raises(ValueError, match="needs each group's median"):
+        table.evo.table(cells="median_iqr")
+    assert list(table.drop_vars(["n_runs", "std_fitness"]).evo.table()) == ["mean"]
+    text = table.evo.describe()
+    assert "The mean is 10.23 for SHADE" in text
+    assert "1 run" not in text
+    table.evo.report(tmp_path / "report.html", export=tmp_path / "parts")
+    assert "1 run" not in (tmp_path / "report.html").read_text()
+    assert pd.read_csv(tmp_path / "parts" / "data.csv")["runs"].tolist() == [153, 153]

@@ -18,5 +18,16 @@ def test_leaving_a_problem_out_is_the_test_on_the_others(seed):
         own = [name for name in names if name.startswith(f"F{f}_")]
         found = result.sel(variation=f"without {', '.join(own)}")
         expected = log.drop_sel(problem=own).evo.friedman()
-        np.testing.assert_allclose(found.mean_rank, expected.mean_rank)
-        np.testing.assert_array_equal(found.beats_all, (expected.pair_verdict > 0).sum("b") == 2)
+        was_ranked = ~log.evo.friedman().left_out.sel(problem=own).all("problem")
+        np.testing.assert_allclose(found.mean_rank, expected.mean_rank.where(was_ranked))
+        beats_all = ((expected.pair_verdict > 0).sum("b") == 2) & was_ranked
+        np.testing.assert_array_equal(found.beats_all, beats_all)
+
+
+@pytest.mark.parametrize("lacking", [0, slice(None)])
+def test_a_problem_that_was_not_ranked_is_no_variation(lacking):
+    values = np.random.default_rng(0).normal(size=(3, 6, 5))
+    values[lacking, 4:] = np.nan
+    found, expected = suite(values).evo.robustness(), suite(values[:, :4]).evo.robustness()
+    assert found.variation.values.tolist() == expected.variation.values.tolist()
+    np.testing.assert_allclose(found.mean_rank, expected.mean_rank)

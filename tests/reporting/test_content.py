@@ -77,7 +77,7 @@ def test_the_headline_says_where_it_would_change():
     assert "all 4 variations: smaller budgets and other scores." in texts(steady, "robustness")[0]
     late = parts_of(curves(A=[20, 3, 1], B=[9, 8, 7]))["Finding"]
     assert texts(late, "robustness") == [
-        "The overall verdict is the same in 2 of 4 variations. "
+        "Who leads, and whether it beats every rival, is the same in 2 of 4 variations. "
         "B is better than every rival: 25% of the budget and 10% of the budget."
     ]
 

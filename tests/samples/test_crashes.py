@@ -140,3 +140,22 @@ def test_each_unsolved_problem_is_named_with_its_own_budget(tmp_path):
     log.evo.report(tmp_path / "report.html")
     text = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "No run has succeeded on p1 at 200 evaluations, nor on p3 at 1,000 evaluations." in text
+
+
+def test_a_crash_after_the_budget_stops_no_run_short():
+    def record(run, seed, step):
+        run.record([1.0 + seed - step / 20], evaluations=10 * step + 10)
+
+    log = with_crashes([0], record, optimum=0)
+    for budget, is_short in ((10, False), (20, True)):
+        for measure in (log.evo.aocc(budget=budget), log.evo.fixed_target(5, budget=budget)):
+            assert ("Stopped short" in measure.evo.describe()) == is_short
+
+
+def test_an_area_remembers_when_a_solved_run_ended():
+    rec = evostats.Recorder("min")
+    for algorithm, seed in np.ndindex(2, 6):
+        with rec.run(algorithm=algorithm, seed=seed, optimum=0, max_evaluations=1000) as run:
+            for step in range(3 + seed if algorithm else 1):
+                run.record([algorithm * (1.0 + seed)], evaluations=100 * step + 100)
+    assert "runs ended from 100 on" in rec.to_dataset().evo.aocc().evo.describe()

@@ -166,3 +166,17 @@ def test_the_budget_that_is_offered_is_one_that_all_recorded():
     with pytest.raises(UnsafeVerdictError, match=r"such as budget=1200\."):
         log.evo.mannwhitney(budget=1800)
     assert not log.evo.mannwhitney(budget=1200).significant.any()
+
+
+@pytest.mark.parametrize("budget", [100, 250])
+def test_the_budget_that_is_offered_suits_every_problem(budget):
+    sizes = {"small": (6, 20, 40, 12, 100), "large": (8, 20, 40, 30, 100)}
+    parts = {
+        problem: at_checkpoints(**{f"A{i}": range(n, 1001, n) for i, n in enumerate(own)})
+        for problem, own in sizes.items()
+    }
+    log = evostats.combine(parts, "problem")
+    with pytest.raises(UnsafeVerdictError, match="such as budget=") as refusal:
+        log.evo.mannwhitney(budget=budget)
+    offered = int(str(refusal.value).rpartition("budget=")[2].rstrip("."))
+    assert (log.evo.mannwhitney(budget=offered).n == 20).all()

@@ -91,3 +91,16 @@ def test_a_small_overshoot_is_not_read_because_the_rival_has_solved_the_problem(
     assert successes == [10, 0]
     assert log.evo.success().successes.values.tolist() == successes
     assert log.evo.mannwhitney().a12.sel(a="kept", b="late") == 1
+
+
+def test_a_list_of_targets_may_vary_with_the_problem():
+    parts = {
+        f"f{optimum}": evostats.from_arrays(
+            [[optimum + 9, optimum + 2, optimum + 0.5]], sense="min", evaluations=[10, 20, 30]
+        ).assign_coords(optimum=optimum)
+        for optimum in (0.0, 100.0)
+    }
+    log = evostats.combine(parts, "problem")
+    result = log.evo.ert([log.optimum + 5, log.optimum + 1]).ert.transpose("problem", "target")
+    assert result.values.tolist() == [[20, 30], [20, 30]]
+    assert result.target.values.tolist() == ["optimum + 5", "optimum + 1"]

@@ -111,7 +111,7 @@ def read(path: Path, *, sense: Sense | None = None) -> xr.Dataset:
         if seen.setdefault(key, file) != file:
             raise ValueError(
                 f"{seen[key]} and {file} are the same algorithm on the same problem. "
-                "Read each folder alone."
+                f"Read one set of files, as with {str(file.with_name('*' + file.suffix))!r}."
             )
         runs += _runs(file, *key)
         by_clock.setdefault("evaluations" in runs[-1].values, file)

@@ -15,6 +15,8 @@ from evostats.log.labels import label_array
 from evostats.log.names import AXES, listing
 
 _MARGINS = ("all", "overall", "mean", "average", "avg")
+# Benchmarks have these names too, so they pass for problems unless they end the table.
+_ALSO_PROBLEMS = ("sum", "max", "min", "median", "friedman")
 
 
 def label_key(table: Table, role: str, columns: list[str], *, stated: bool = False) -> Key:
@@ -96,9 +98,7 @@ def _refuse_summary_rows(table: Table, key: Key, role: str, column: str) -> None
     if not summaries:
         return
     if role not in AXES:
-        # "Sum" can be a problem's name, but then it does not end the table.
-        last = key.codes[-1]
-        if last not in summaries or len(summaries) == len(key):
+        if len(summaries) == len(key):
             return
         # "Best" or "Mean" can name a strategy, but then it has as many rows as the others.
         rows = np.bincount(key.codes)
@@ -111,7 +111,10 @@ def _refuse_summary_rows(table: Table, key: Key, role: str, column: str) -> None
             or "total" in words(key.labels[k])
             or (is_wide and words(key.labels[k]) in _MARGINS)
         ]
-        if last not in summaries:
+        suspects = {key.codes[0], key.codes[-1]}
+        if role == "problem":
+            suspects = {k for k in summaries if words(key.labels[k]) not in _ALSO_PROBLEMS}
+        if key.codes[-1] not in summaries and suspects.isdisjoint(summaries):
             return
     labels = key.labels[summaries].tolist()
     table.refuse(

@@ -43,6 +43,7 @@ from evostats.present.wording import series
 from evostats.results.findings import lead
 from evostats.samples.generations import evenly_spaced
 from evostats.samples.layout import Samples
+from evostats.samples.published import MEANS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -139,9 +140,11 @@ def box(
         unnamed = keyed or by == "algorithm" or is_all_runs(by, labels)
         panel.set(xlabel="" if unnamed else by, ylabel=sample_label(samples, errors))
     what = series(sample_words(each.samples, bool(each.data[ERRORS].all())) for each in drawn)
-    captions = [f"Box plots of the {what}, with the median and the quartiles."]
+    captions = [f"Box plots of the {what.removeprefix('the ')}, with the median and the quartiles."]
     if points:
-        captions.append(f"Points: {drawn[0].samples.records['unit']}s.")
+        records = drawn[0].samples.records
+        unit = "mean" if records.get("score") == MEANS else records["unit"]
+        captions.append(f"Points: {unit}s.")
     if any(each.data["median_low"].notnull().any() for each in drawn):
         captions.append("Notches: 95% interval of the median.")
     if any(lettered):

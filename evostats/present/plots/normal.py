@@ -90,7 +90,8 @@ def normal(
             )
         panel.set(xlabel="normal quantile", ylabel=what)
     line = key("normal, through the quartiles", color=GREY, linewidth=thick(0.8))
-    return canvas.finish([line], caption=f"Normal probability plots of the {what}.", result=result)
+    caption = f"Normal probability plots of the {what.removeprefix('the ')}."
+    return canvas.finish([line], caption=caption, result=result)
 
 
 def _transformed(data: xr.Dataset, transform: Any) -> xr.Dataset:

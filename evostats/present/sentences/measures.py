@@ -26,6 +26,7 @@ from evostats.present.wording import (
     series,
 )
 from evostats.results.records import record, record_array, without_records
+from evostats.samples.published import MEANS
 
 _NO_DATA = "No run has data."
 Lines = Callable[[xr.Dataset, Sequence[Hashable], Callable[[xr.Dataset], str]], str]
@@ -34,14 +35,19 @@ Lines = Callable[[xr.Dataset, Sequence[Hashable], Callable[[xr.Dataset], str]], 
 def contents(log: xr.Dataset) -> str:
     """Say what a log holds."""
     dims = [dim for dim in (*factors(log), *AXES, "gene", "objective") if dim in log.dims]
+    if any(values.attrs.get("score") == MEANS for values in log.data_vars.values()):
+        dims = [dim for dim in dims if dim != "run"] or dims
     text = f"The log spans {series(count(log.sizes[dim], dim) for dim in dims)}"
     text = text.replace(" generation", " record") if counts_records(log) else text
     return f"{text}, with {series((name for name in log.data_vars if name != 'alive'), 12)}."
 
 
 def medians(part: xr.Dataset) -> str:
-    """Word each group's median and quartiles."""
+    """Word each group's median and quartiles, or the mean where no more is known."""
     by = record(part, "by")
+    if "median" not in part:
+        means = [format_number(x) + _for(part, label) for label, x in rows_of(part, by, "mean")]
+        return f"The mean is {series(means, 20)}."
     words = []
     rows = rows_of(part, by, "n", "median", "q1", "q3")
     for (label, n, median, q1, q3), (infeasible, violation) in zip(
@@ -53,9 +59,13 @@ def medians(part: xr.Dataset) -> str:
             detail = f"{n - infeasible:.0f} of {n} feasible"
             detail += f", median violation {format_number(violation)}" if violation > 0 else ""
             text = "infeasible" if np.isinf(median) else text
-        group = "" if is_all_runs(by, part[by]) else f" for {level_name(by, label)}"
-        words.append(text + (f" ({detail})" if detail else "") + group)
+        words.append(text + (f" ({detail})" if detail else "") + _for(part, label))
     return f"The {'median' if part['n'].max() > 1 else 'value'} is {series(words, 20)}."
+
+
+def _for(part: xr.Dataset, label: Any) -> str:
+    by = record(part, "by")
+    return "" if is_all_runs(by, part[by]) else f" for {level_name(by, label)}"
 
 
 def _infeasible_runs(part: xr.Dataset) -> Any:

@@ -79,3 +79,17 @@ def test_problems_beside_a_margin_are_no_objectives(follow_text):
     log = next(iter(follow_text(text, "'All'").values()))
     assert log.sizes == {"algorithm": 2, "problem": 2, "run": 3}
     np.testing.assert_allclose(log.fitness.values.ravel(), frame.error)
+
+
+@pytest.mark.parametrize("name", ["Best", "Wins", "Average", "Total"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_summary_row_is_no_problem_wherever_it_stands(follow_text, name, place):
+    rows = ["F1,1,3", "F2,2,5"]
+    rows.insert(place, f"{name},2,0")
+    (log,) = follow_text("\n".join(["problem,DE,CMA", *rows, ""]), "summary").values()
+    assert log.problem.values.tolist() == ["F1", "F2"]
+
+
+def test_an_average_above_the_algorithms_is_none_of_them(follow_text):
+    (log,) = follow_text("algorithm,F1,F2\nAverage,2,4\nDE,1,3\nCMA,3,5\n", "summary").values()
+    assert log.algorithm.values.tolist() == ["DE", "CMA"]
