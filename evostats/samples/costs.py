@@ -29,7 +29,8 @@ class Costs:
 
     All but ``solved`` may hold a value `once_per_group`. ``spent`` is in ``unit``, and NaN for a
     run without a score. Costs in generations tell how runs ended, but ``measures_effort`` is False
-    for them. The rest is as in `Endings`.
+    for them. ``short`` marks the ``cut`` runs, and along a curve those too that no longer have a
+    value. The rest is as in `Endings`.
     """
 
     unit: str
@@ -37,6 +38,7 @@ class Costs:
     spent: Array
     limited: Array
     cut: Array
+    short: Array
     reach: Array
     solved: Array
 
@@ -89,6 +91,7 @@ def costs_of(samples: Samples, moment: Moment, values: Values, final_scores: Arr
         spent=spent,
         limited=(ended.limited | running) & present,
         cut=ended.cut & ~running & present,
+        short=ended.cut & ~running & (present | (moment.records["when"] == "each")),
         reach=np.where(running | ~present, spent, ended.reach),
         solved=ended.solved
         if final_scores is samples.values
@@ -137,9 +140,9 @@ def _population_size(values: Values) -> xr.Variable:
 
 def with_cost_records(samples: Samples, moment: Moment, costs: Costs) -> Samples:
     """Record what each group had, and how many of its runs were cut short."""
-    if costs.cut.any():
-        cut = np.broadcast_to(costs.cut, samples.values.shape)
-        samples = samples.recording(short_runs=samples.per_group(cut.sum(axis=-1)))
+    if costs.short.any():
+        short = np.broadcast_to(costs.short, samples.values.shape)
+        samples = samples.recording(short_runs=samples.per_group(short.sum(axis=-1)))
     samples = replace(samples, spent=costs.most, reach=_reach(costs))
     if (dropped := _dropped_runs(samples, moment)).any():
         samples = samples.recording(dropped_runs=samples.per_group(dropped))

@@ -1,7 +1,9 @@
 """A run that crashed favours nobody, and is told of where it happened."""
 
+import contextlib
 import itertools
 
+import matplotlib.figure
 import numpy as np
 import pytest
 
@@ -159,3 +161,19 @@ def test_an_area_remembers_when_a_solved_run_ended():
             for step in range(3 + seed if algorithm else 1):
                 run.record([algorithm * (1.0 + seed)], evaluations=100 * step + 100)
     assert "runs ended from 100 on" in rec.to_dataset().evo.aocc().evo.describe()
+
+
+@pytest.mark.parametrize("x", ["generation", "evaluations"])
+def test_a_curve_counts_every_crash_whenever_it_came(x):
+    rec, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for algorithm, seed in np.ndindex(2, 10):
+        with contextlib.suppress(RuntimeError), rec.run(algorithm=algorithm, seed=seed) as run:
+            for step in range(12):
+                genome = rng.normal(size=(5, 2)) / (1 + step)
+                run.record((genome**2).sum(axis=1), genome, evaluations=5 * step + 5)
+                if seed < 3 and step == 2 + 3 * seed:
+                    raise RuntimeError
+    log = rec.to_dataset()
+    for draw in (log.evo.plot.convergence, log.evo.plot.diversity, log.evo.plot.drift):
+        ax = draw(x=x, anytime=False, ax=matplotlib.figure.Figure())
+        assert "6 runs stopped short" in evostats.caption(ax)
