@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.kernels.threads import thread_map
 from evostats.log.names import Log
 from evostats.measures.fronts.points import stacked
 from evostats.results.kinds import Kind, built_in
@@ -81,19 +82,22 @@ def surfaces_of(found: FrontSamples, levels: Any) -> xr.Dataset:
     surfaces = np.empty(needed.shape, object)
     surfaces.fill(np.empty((0, len(points.signs))))
     for index in found.slices():
-        had = found.had[index]
-        if had.sum() not in (2, 3):
+        if (objectives := found.had[index].sum()) not in (2, 3):
             raise ValueError(
-                f"attainment takes two or three objectives, but there are {had.sum()}"
+                f"attainment takes two or three objectives, but there are {objectives}"
                 f"{samples.slice_name(index)}. Select other problems, or some objectives: "
                 "log.isel(objective=[0, 1])."
             )
-        for group, runs in enumerate(found.fronts[index]):
-            fronts = [front for front in runs if front is not None and len(front)]
-            for level, count in enumerate(needed[index][group]):
-                if count <= len(fronts):
-                    corners = surface(fronts, count)
-                    surfaces[index][group, level] = points.in_own_units(corners, had)
+
+    def fill(group: tuple[int, ...]) -> None:
+        fronts = [front for front in found.fronts[group] if front is not None and len(front)]
+        counts = np.unique(needed[group][needed[group] <= len(fronts)])
+        by_count = corners_by_count(fronts, counts) if len(counts) else {}
+        for level, count in enumerate(needed[group]):
+            if count in by_count:
+                surfaces[group][level] = points.in_own_units(by_count[count], found.had[group[:-1]])
+
+    thread_map(fill, list(np.ndindex(samples.n.shape)))
     by = samples.group
     variables = {
         "surface": ((by, *ATTAINMENT.dims), stacked(list(surfaces.flat), surfaces.shape)),
@@ -104,12 +108,16 @@ def surfaces_of(found: FrontSamples, levels: Any) -> xr.Dataset:
     return result.drop_vars("significance_level")
 
 
-def surface(fronts: list[Array], count: int | None = None) -> Array:
-    """Return the corners of what so many of these fronts attain, or those of every count."""
+def corners_by_count(fronts: list[Array], counts: Array) -> dict[int, Array]:
+    """Return the corners of what so many of these fronts attain, for each ascending count."""
     import moocore
 
     sets = np.repeat(np.arange(len(fronts)), [len(front) for front in fronts])
     # moocore rounds a percentile up to a count of runs.
-    levels = [] if count is None else [100 * (count - 0.5) / len(fronts)]
-    corners = moocore.eaf(np.concatenate(fronts), sets, percentiles=levels)[:, :-1]
-    return np.asarray(corners[np.lexsort(corners.T[::-1])])
+    levels = 100 * (counts - 0.5) / len(fronts)
+    rows = moocore.eaf(np.concatenate(fronts), sets, percentiles=levels)
+    parts = np.split(rows[:, :-1], np.searchsorted(rows[:, -1], levels[1:]))
+    return {
+        int(count): corners[np.lexsort(corners.T[::-1])]
+        for count, corners in zip(counts, parts, strict=True)
+    }

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from evostats import kernels
-from evostats.inference.attainment import surface
+from evostats.inference.attainment import corners_by_count
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.kernels.blocks import Array
 from evostats.kernels.threads import thread_map
@@ -231,7 +231,8 @@ def _goals(fronts: list[Array]) -> tuple[Array, Array]:
         raise ValueError("attainment_difference got a point that is infinitely good.")
     if pooled.shape[1] != 2:
         return _goals_on_rays(fronts, pooled)
-    goals = surface([front for front in fronts if len(front)])
+    known = [front for front in fronts if len(front)]
+    goals = np.concatenate([*corners_by_count(known, np.arange(1, len(known) + 1)).values()])
     attained = np.empty((len(fronts), len(goals)), bool)
     for marks, front in zip(attained, fronts, strict=True):
         xs, ys = front[np.argsort(front[:, 0])].T

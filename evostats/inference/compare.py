@@ -12,7 +12,7 @@ from evostats.inference.adjust import Adjustment, adjusted
 from evostats.inference.arithmetic import nan_where
 from evostats.inference.mannwhitney import MANNWHITNEY
 from evostats.inference.pairwise import Pairs, pairs_against
-from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks
+from evostats.inference.running import Columns, in_blocks
 from evostats.inference.two_groups import (
     TwoGroupTest,
     noting_few_runs,
@@ -174,9 +174,9 @@ def _table(pairs: Pairs, family: str, with_c_squared: bool, samples: Samples) ->
     tests = pairs.family_size * (size if family == "table" and pairs.adjust != "none" else 1)
     two_groups = two_group_test(samples, pairs, tests)
     test = functools.partial(_tests, by, two_groups, samples.require_sign())
-    cells = in_blocks(samples.values, functools.partial(_centres, by), 2, LARGE_BLOCKS)
+    cells = in_blocks(samples.values, functools.partial(_centres, by), 2)
     design = samples.strata, samples.copies, strata_matter_in_table(samples, pairs, axes)
-    cells |= in_blocks(samples.ranked(), test, 2, LARGE_BLOCKS, *design)
+    cells |= in_blocks(samples.ranked(), test, 2, *design)
     samples = noting_too_few_strata(samples, two_groups)
     smallest = _adjusted_over(cells.pop("smallest")[1], axes, pairs.adjust)
     of_verdicts, ahead = cells.pop("verdict_pvalue"), cells["a12"][1] > 0.5

@@ -28,7 +28,7 @@ from evostats.inference.problems import (
     complete_ranks,
     suite_of,
 )
-from evostats.inference.running import LARGE_BLOCKS, Columns, in_blocks, run_test
+from evostats.inference.running import Columns, in_blocks, run_test
 from evostats.inference.small_samples import exact_friedman
 from evostats.inference.wilcoxon import signed_ranks
 from evostats.kernels.blocks import Array
@@ -197,7 +197,7 @@ def without_problems(suite: Suite, left_out: Array) -> tuple[Array, Array, Array
 
     values = samples.ranked() if suite.on_ranks else samples.values
     marks = np.expand_dims(left_out, tuple(range(1, len(samples.slices))))
-    columns = in_blocks(values[None], test, 3, LARGE_BLOCKS, marks)
+    columns = in_blocks(values[None], test, 3, marks)
     return columns["n"][1], columns["mean_rank"][1], columns["pair_verdict"][1]
 
 

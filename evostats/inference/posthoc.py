@@ -12,7 +12,7 @@ from evostats.inference.arithmetic import arrangements
 from evostats.inference.kruskal import joint_ranks
 from evostats.inference.pairwise import Pairs, pairs_of
 from evostats.inference.rank_procedures import conover, dscf, nemenyi, vanwaerden
-from evostats.inference.running import LARGE_BLOCKS, Columns, run_test
+from evostats.inference.running import Columns, run_test
 from evostats.kernels.blocks import ONE_BLOCK, Array
 from evostats.log.names import Log, require_choice
 from evostats.results.kinds import Kind, built_in
@@ -107,7 +107,7 @@ def posthoc(
     )
     test = functools.partial(_posthoc, samples.group, method, pairs)
     on_ranks = method in _ON_RANKS
-    effort = LARGE_BLOCKS if on_ranks else ONE_BLOCK
+    effort = 1 if on_ranks else ONE_BLOCK
     return run_test(samples, test, on_ranks=on_ranks, effort=effort, procedure=method, **records)
 
 

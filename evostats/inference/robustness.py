@@ -179,7 +179,7 @@ def _without_each(
     problems = suite.samples.labels(suite.over)
     blocks = np.arange(len(problems)) if suite.blocks is None else suite.blocks
     # A problem that lacks a group is left out of the ranks already, so it is no variation.
-    compared = (suite.samples.n > 0).all(axis=-1)
+    compared = np.asarray((suite.samples.n > 0).all(axis=-1))
     used = np.unique(blocks[compared.reshape(-1, len(blocks)).any(axis=0)])
     if len(used) < 3:
         return

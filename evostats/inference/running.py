@@ -14,9 +14,6 @@ from evostats.samples.layout import Samples
 
 Columns: TypeAlias = dict[str, tuple[Dims, Array]]
 
-# A test makes many small NumPy calls a block. On small blocks, threads would queue for the GIL.
-LARGE_BLOCKS = 0.5
-
 
 def run_test(
     samples: Samples,
@@ -24,7 +21,7 @@ def run_test(
     *,
     on_ranks: bool = False,
     consumed: int = 0,
-    effort: float = LARGE_BLOCKS,
+    effort: float = 1,
     with_design: bool = False,
     **records: Any,
 ) -> xr.Dataset:
@@ -68,7 +65,7 @@ def run_test(
         samples = samples if copies is None else as_single_runs(samples)
         values = samples.ranked() if on_ranks else samples.values
         design = (samples.strata, samples.copies) if with_design else ()
-        columns = in_blocks(values, test, 2 + consumed, effort, *design)
+        columns = in_blocks(values, test, 2 + consumed, *design, effort=effort)
         if copies is not None:
             _withhold_verdicts(columns, copies, samples.n > 0)
         return samples.result(columns, consumed=consumed, **records)
@@ -91,7 +88,11 @@ def _withhold_verdicts(columns: Columns, copies: Array, present: Array) -> None:
 
 
 def in_blocks(
-    values: Array, test: Callable[..., Columns], ndim: int, effort: float, *others: Array | None
+    values: Array,
+    test: Callable[..., Columns],
+    ndim: int,
+    *others: Array | None,
+    effort: float = 1,
 ) -> Columns:
     """Gather a test's named arrays over all but the last ``ndim`` axes, which ``others`` share."""
     given = [array for array in others if array is not None]

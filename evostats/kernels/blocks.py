@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evostats import kernels
-from evostats.kernels.threads import thread_map
+from evostats.kernels import threads
 
 Array: TypeAlias = NDArray[Any]
 
-_SMALLEST, _LARGEST = 2**17, 2**22
+# Each block takes the GIL several times, so blocks are large. One that has to be copied is smaller,
+# so that the copy stays in the cache.
+_BLOCKS_PER_CORE, _SMALLEST, _LARGEST, _LARGEST_COPY = 8, 2**19, 2**24, 2**22
 # The effort of a function that holds the GIL, so that threads would only slow it.
 ONE_BLOCK = 1e-9
 
@@ -37,7 +39,9 @@ def map_blocks(
     lead = np.broadcast_shapes(*(a.shape[:split] for a, split in zip(arrays, splits, strict=True)))
     views = [np.broadcast_to(a, lead + core) for a, core in zip(arrays, cores, strict=True)]
     row_bytes = max(a.itemsize * math.prod(core) for a, core in zip(arrays, cores, strict=True))
-    block_bytes = min(max(row_bytes * math.prod(lead) / 48, _SMALLEST), _LARGEST)
+    share = row_bytes * math.prod(lead) / (_BLOCKS_PER_CORE * threads.cores())
+    largest = _LARGEST if views[0].flags.c_contiguous else _LARGEST_COPY
+    block_bytes = min(max(share, _SMALLEST), largest)
     indices = _partition(lead, views[0].strides, int(block_bytes / effort / max(row_bytes, 1)))
 
     def compute(index: tuple[Any, ...]) -> list[Array]:
@@ -60,14 +64,14 @@ def map_blocks(
                 outputs.setdefault(i, np.empty(lead + result.shape[len(lead) :], result.dtype))
             outputs[i][index] = result
 
-    thread_map(store, indices)
+    threads.thread_map(store, indices)
     return tuple(outputs[i] for i in sorted(outputs))
 
 
 def _frozen(block: Array, shape: tuple[int, ...]) -> Array:
     # Always read-only, so that Numba compiles each kernel for one array type.
     if block.ndim > 1 and block.strides[-1] > 4096:  # transposing is faster within the cache
-        many_bytes = block.itemsize == 1 and block.shape[-1] >= 8 and block.size >= _SMALLEST / 2
+        many_bytes = block.itemsize == 1 and block.shape[-1] >= 8 and block.size >= 2**16
         block = kernels.transposing.contiguous_bytes(block) if many_bytes else block.copy(order="K")
     rows = np.ascontiguousarray(block).reshape(shape)
     rows.flags.writeable = False

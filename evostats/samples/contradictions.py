@@ -27,7 +27,7 @@ def _require_within_optimum(samples: Samples, how: str) -> None:
     role = samples.role
     if role.optimum is None or samples.sign is None:
         return
-    optimum = samples.like_values(role.optimum.astype(float))
+    optimum = samples.like_values(role.optimum).astype(float, copy=False)
     errors = samples.values if samples.records.get("errors") else samples.values - optimum
     if not (samples.sign * errors < -_ABSOLUTE_MARGIN).any():
         return

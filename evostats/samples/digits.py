@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evostats.kernels.blocks import Array
+from evostats.kernels.blocks import Array, map_blocks
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.samples.doubts import Doubt
 from evostats.samples.formats import (
@@ -139,13 +139,16 @@ def _within_slices(values: Array) -> Iterator[_Rounding]:
     """Find the groups that have few digits on some problems, as MATLAB prints them."""
     if len(values) == 1:
         return
+    first = values[..., 0].copy()
+    if not _has_fractions(first).any() and not map_blocks(_has_fractions, [values], [1])[0].any():
+        return
     # One long value clears a group, and by chance a few of many first values look short.
-    starts_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[..., 0])
+    starts_long = Format(_DIGITS_OF_ROUNDING[-1]).changes(first)
     examined = np.flatnonzero(~starts_long.all(axis=1))
     among_first = Format(_DIGITS_OF_ROUNDING[-1]).changes(values[examined, :, :4])
     examined = examined[~np.all(among_first.any(axis=2), axis=1)]
     values = values[examined]
-    has_fractions = np.asarray(values > np.floor(values)).any(axis=2)
+    has_fractions = _has_fractions(values)
     if not has_fractions.any():
         return
     digits = most_digits(values)
@@ -163,6 +166,10 @@ def _within_slices(values: Array) -> Iterator[_Rounding]:
         slices = is_rounded[:, group]
         own = digits[slices, group, None, None]
         yield _Rounding(group, examined[slices], Format(own), digits[slices, :, None] > own + 1)
+
+
+def _has_fractions(values: Array) -> Array:
+    return np.asarray(np.any(values > np.floor(values), axis=-1))
 
 
 def _to_zero(samples: Samples, course: Course) -> Iterator[_Rounding]:

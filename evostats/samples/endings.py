@@ -92,7 +92,10 @@ def once_per_group(array: Array) -> Array:
 
 def laid_out(samples: Samples, log: xr.Dataset, name: str) -> Array:
     """Lay out a coordinate of the runs as the samples are; NaN where the log lacks it."""
-    variable = log.variables.get(name, xr.Variable((), np.nan)).astype(float)
+    if name not in log.variables:
+        return np.broadcast_to(np.nan, samples.values.shape)
+    variable = log.variables[name]
+    variable = xr.Variable(variable.dims, variable.data.astype(float, copy=False))
     if "generation" in variable.dims and "generation" not in samples.by:
         variable = variable.max("generation")
     return samples.like_values(variable)

@@ -5,6 +5,7 @@ generation that holds the front, and its fraction a fingerprint, by which copied
 """
 
 import functools
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -13,6 +14,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.kernels.blocks import Array
+from evostats.kernels.threads import thread_map
 from evostats.log.clock import are_unequal
 from evostats.log.labels import as_index
 from evostats.log.names import Log, as_dataset
@@ -24,6 +26,8 @@ from evostats.measures.rows import coordinates, over_rows
 from evostats.results.kinds import Kind
 from evostats.samples.layout import Samples
 from evostats.samples.resolve import resolve
+
+_POINTS_WORTH_A_THREAD = 1000
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ def front_samples(
     fronts = np.full(samples.values.shape, None, object)
     had = np.zeros((*samples.values.shape[:-2], len(points.signs)), bool)
     problem = np.full(had.shape[:-1], -1)
+    wanted = {}
     for index in map(tuple, np.argwhere(~np.isnan(samples.values))):
         cell = tuple(map(int, np.unravel_index(int(cells[index]), shape)))
         own = objectives[of_runs[cell]]
@@ -122,7 +127,12 @@ def front_samples(
                 f"The runs{samples.slice_name(index[:-2])} differ in their objectives."
             )
         problem[index[:-2]], had[index[:-2]] = of_runs[cell], own
-        fronts[index] = points.front(cell, own, int(samples.values[index]))
+        wanted[index] = functools.partial(points.front, cell, own, int(samples.values[index]))
+    # On small fronts, threads would only queue for the GIL.
+    is_large = points.most_per_front > _POINTS_WORTH_A_THREAD
+    found = (thread_map if is_large else map)(operator.call, list(wanted.values()))
+    for index, front in zip(wanted, found, strict=True):
+        fronts[index] = front
     return FrontSamples(samples, points, fronts, problem, had)
 
 

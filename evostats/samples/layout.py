@@ -84,7 +84,7 @@ class Samples:
     @functools.cached_property
     def n(self) -> Array:
         """The number of values in each group."""
-        return map_blocks(_counts, [self.values], [1], effort=0.25)[0]
+        return map_blocks(_counts, [self.values], [1])[0]
 
     @property
     def alpha(self) -> float:

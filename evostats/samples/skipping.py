@@ -1,6 +1,7 @@
 """Groups whose logs have fewer records than their rivals', and lose by that."""
 
 import functools
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
@@ -43,7 +44,7 @@ def with_doubts_of_skipping(
         return samples
     skipped = _skipped_generations(course)
     compared = [dim for dim in samples.by if dim in skipped.dims]
-    if not compared or not skipped.any():
+    if not compared or not skipped.values.any():
         return samples
     by_any = skipped.any(compared)
     lacking = (skipped & ~skipped.all(compared)).any("generation")
@@ -149,10 +150,12 @@ def _skipped_generations(course: Course) -> xr.Variable:
     A logger's schedule is the same in each run. Where it is not, as in a log of improvements,
     nothing is marked.
     """
-    first_two = {"run": slice(2)}
-    recorded = course.generation_scores.isel(first_two, missing_dims="ignore").notnull()
-    if course.clock is not None:  # a best so far has been carried over the gaps
-        recorded = recorded & course.clock.isel(first_two, missing_dims="ignore").notnull()
+    # The clock counts too, since a best so far has been carried over the gaps.
+    curves = [x for x in (course.generation_scores, course.clock) if x is not None]
+    curves = [x.isel(run=slice(2), missing_dims="ignore") for x in curves]
+    if not any(np.isnan(x.data).any() for x in curves):
+        return xr.Variable((), False)
+    recorded = functools.reduce(operator.and_, (x.notnull() for x in curves))
     recorded = recorded.set_dims({"run": 1, **recorded.sizes}).transpose(..., "run", "generation")
     known = recorded.values
     if not (known[..., 1:] > known[..., :-1]).any():  # no run resumes, as in nearly every log

@@ -54,7 +54,7 @@ def indicators(points, kind):
         )
 
 
-def surfaces(runs, size):
+def surfaces(runs, size, goal):
     points = on_sphere(0, 2, runs, size, 2, noise=0.02)
     evo, sets = rivals(A=points[0, :, None], B=points[1, :, None]).evo, np.arange(2 * runs)
     shape = f"2 x {runs} runs x {size} points"
@@ -83,7 +83,9 @@ def surfaces(runs, size):
         close(ours.statistic[0, 1], peer[0], 1e-6)
         assert abs(ours.pvalue[0, 1] - peer[1]) < 0.06
 
-    yield Case("attainment", shape, "moocore", evo.attainment, levels, same_median)
+    yield Case("attainment", shape, "moocore", evo.attainment, levels, same_median, goal)
+    if size > 1000:  # the peer of the test would need gigabytes
+        return
     baseline = "moocore and NumPy"
     yield Case(
         "attainment_difference", shape, baseline, evo.attainment_difference, difference, same_test
@@ -141,7 +143,8 @@ def cases():
     yield from indicators(rng.random((*SHAPE, 3)), "random")
     for objectives in (2, 3):
         yield from indicators(on_sphere(0, *SHAPE, objectives, noise=0), "all non-dominated")
-    yield from surfaces(30, 100)
+    yield from surfaces(30, 100, None)
+    yield from surfaces(51, 5000, 2)
     yield from references(*SHAPE)
     fitness, descriptors = rng.random(SHAPE), rng.random((*SHAPE, 2))
     log = evostats.from_arrays(fitness, sense="max")

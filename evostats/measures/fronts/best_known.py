@@ -1,10 +1,12 @@
 """The best front that a log's runs have found on each problem."""
 
+import functools
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from evostats.kernels.threads import thread_map
 from evostats.log.labels import as_index, label_array
 from evostats.log.names import Log, as_dataset
 from evostats.log.roles import EACH_OBJECTIVE
@@ -66,7 +68,8 @@ def reference_front(log: Log, *, archive: bool | None = None) -> xr.Dataset:
         cells = [tuple(cell) for cell in np.argwhere((numbers == number) & logged)]
         if not cells:
             continue
-        pooled = non_dominated(np.concatenate([points.front(cell, own) for cell in cells]))
+        of_runs = thread_map(functools.partial(points.front, had=own), cells)
+        pooled = non_dominated(np.concatenate(of_runs))
         place = tuple(levels[name].index(label) for name, label in labels.items())
         ordered = pooled[np.lexsort(pooled.T[::-1])]
         fronts[np.arange(len(fronts)).reshape(shape)[place]] = points.in_own_units(ordered, own)

@@ -1,5 +1,6 @@
 """The points of a log with several objectives, and the non-dominated ones of each run."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,12 +34,22 @@ class Points:
         """The sizes of the dimensions that tell runs apart."""
         return {str(d): size for d, size in self.values.sizes.items() if d not in POINT_DIMS}
 
+    @property
+    def most_per_front(self) -> int:
+        """The most points of which one front is taken."""
+        sizes = self.values.sizes
+        return sizes["individual"] * (sizes["generation"] if self.archive else 1)
+
+    @functools.cached_property
+    def _is_on_disk(self) -> bool:
+        return self.values.chunks is not None
+
     def objectives_had(self) -> xr.Variable:
         """Mark the objectives of which each cell has any value, since problems differ in them."""
         problems = self.log.variables["problem"].dims if "problem" in self.log.coords else ()
         within = [dim for dim in AXES if dim in self.values.dims and dim not in problems]
-        # The first generation settles nearly every log, which spares reading the rest.
-        for part in (self.values.isel(generation=slice(1)), self.values):
+        # The first points settle nearly every log, which spares reading the rest.
+        for part in (self.values.isel(generation=slice(1), individual=slice(8)), self.values):
             had: xr.Variable = part.notnull().any(within).as_numpy()
             if had.all():
                 break
@@ -46,12 +57,12 @@ class Points:
 
     def front(self, cell: tuple[int, ...], had: Array, position: int | None = None) -> Array:
         """Return a run's non-dominated losses at the position of a generation, or at its end."""
-        run = self.values[cell]
+        run = self.values.data[cell]
         if position is not None:
             run = run[0 if self.archive else position : position + 1]
-        run = run.compute().data
+        run = run.compute() if self._is_on_disk else run
         known = ~np.isnan(run[:, :, had]).any(axis=2) & had.any()
-        if not self.archive:
+        if not self.archive and len(run) > 1:
             last = max(int(last_true(known.any(axis=1))), 0)
             run, known = run[last : last + 1], known[last : last + 1]
         _, (points,) = marked_values(known, [run])
@@ -99,7 +110,8 @@ def non_dominated(losses: Array) -> Array:
     """Keep the rows that are below infinity and that no other dominates, each once."""
     import moocore
 
-    losses = np.asarray(losses[(losses < np.inf).all(axis=1)], float)
+    is_finite = losses < np.inf
+    losses = np.asarray(losses if is_finite.all() else losses[is_finite.all(axis=1)], float)
     return losses[moocore.is_nondominated(losses)] if len(losses) > 1 else losses
 
 

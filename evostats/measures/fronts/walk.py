@@ -30,7 +30,7 @@ def measured(points: Points, references: References, indicator: Indicator) -> xr
     core = POINT_DIMS if points.archive else POINT_DIMS[1:]
     length = {"generation": points.values.sizes["generation"]} if points.archive else {}
     inputs = [(points.values, core), (references.problems.which, ())]
-    return over_rows(function, inputs, [length], effort=0.5)[0]
+    return over_rows(function, inputs, [length])[0]
 
 
 def _by_problem(
