@@ -1,4 +1,4 @@
-"""Running a row-wise function over large arrays: in small blocks, on all cores."""
+"""Running a row-wise function over large arrays: in blocks, on all cores."""
 
 import itertools
 import math

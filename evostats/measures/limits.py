@@ -113,7 +113,11 @@ def budget_records(
     had = _budget_had(log, limits, spent)
     records = {"cost": had.where(had > 0)}
     if (unfinished := unfinished_runs(log)) is not None:
-        records["unfinished_runs"] = spanning(unfinished & (spent > 0), {"run": 1}).sum("run")
+        short = spent > 0 if limits is None else (spent > 0) & ~(spent >= limits)
+        records["unfinished_runs"] = spanning(unfinished & short, {"run": 1}).sum("run")
+        if "last_generation" in log.coords:  # it tells a run that was hidden from one never begun
+            hidden = unfinished & spent.isnull() & log.variables["last_generation"].notnull()
+            records["dropped_runs"] = spanning(hidden, {"run": 1}).sum("run")
     if limits is not None:
         records["within_budget"] = spanning(limits, {"run": 1}).max("run")
     return records

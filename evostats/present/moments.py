@@ -29,7 +29,15 @@ def limit_words(result: Log, limits: xr.Variable | None = None) -> str:
 
 def shortfall_words(result: Log, by: str | None) -> str:
     """Say of an ERT or an ECDF which runs had less than the others."""
-    return " ".join(filter(None, [_smaller_budgets(result, by), _unfinished(result)]))
+    dropped = dropped_words(record_array(result, "dropped_runs"))
+    return " ".join(filter(None, [_smaller_budgets(result, by), _unfinished(result), dropped]))
+
+
+def dropped_words(counts: xr.DataArray | xr.Variable | None) -> str:
+    """Say how many runs that did not finish a selection has hidden, if any."""
+    if counts is None or not counts.any():
+        return ""
+    return f"Stopped short, and left out: {count(total_runs(counts).values, 'run')}."
 
 
 def _unfinished(result: Log) -> str:

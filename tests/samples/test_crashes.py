@@ -177,3 +177,19 @@ def test_a_curve_counts_every_crash_whenever_it_came(x):
     for draw in (log.evo.plot.convergence, log.evo.plot.diversity, log.evo.plot.drift):
         ax = draw(x=x, anytime=False, ax=matplotlib.figure.Figure())
         assert "6 runs stopped short" in evostats.caption(ax)
+
+
+def test_runs_that_were_hidden_or_cut_are_told_of_wherever_the_others_are_summed_up():
+    def record(run, seed, step):
+        run.record([1.0 + seed - step / 20] * 2, [[0, 1], [1, 1]], evaluations=10 * step + 10)
+
+    log = with_crashes([0, 1], record, optimum=0)
+    assert "2 runs of B" in log.evo.alleles().evo.describe()
+    assert "did not finish" not in log.evo.ert(5, budget=10).evo.describe()
+    kept = log.where(log.finished != 0)
+    figures = [
+        draw(ax=matplotlib.figure.Figure())
+        for draw in (kept.evo.plot.convergence, kept.evo.plot.ecdf)
+    ]
+    for text in (kept.evo.ert(5).evo.describe(), *map(evostats.caption, figures)):
+        assert "Stopped short, and left out: 2 runs." in text

@@ -23,7 +23,7 @@ from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.measures.limits import capped
 from evostats.present.captions import comparatives
-from evostats.present.moments import cost_words, limit_words
+from evostats.present.moments import cost_words, dropped_words, limit_words
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.inputs import (
@@ -238,7 +238,7 @@ def _curves(
         warnings.append("Where runs have ended or have gaps, the curve is that of the others.")
     if (short := samples.records.get("short_runs")) is not None:
         warnings.append(f"{count(total_runs(short).values, 'run')} stopped short.")
-    captions += reading_notes(samples)
+    captions += [dropped_words(samples.records.get("dropped_runs")), *reading_notes(samples)]
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())
     xscale = "auto" if along == "target" else "log" if spread_out else "linear"

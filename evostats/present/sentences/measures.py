@@ -9,6 +9,7 @@ import xarray as xr
 from evostats.log.clock import clock_of
 from evostats.log.names import AXES, counts_records, factors
 from evostats.log.roles import default_by, words_for
+from evostats.present.caveats import remarks
 from evostats.present.moments import limit_words, shortfall_words
 from evostats.present.outcomes import outcomes
 from evostats.present.sentences.fronts import reference_front
@@ -93,11 +94,12 @@ def measure(result: xr.Dataset, family: str, lines: Lines) -> str:
     """Word a measure that has several variables. Of a course, the last moment is taken."""
     if family == "alleles":
         ends = [outcomes(without_records(result)[name]) for name in ("lost", "converged")]
-        return "\n".join(
+        texts = [
             f"{words_for(name).capitalize()} at the end of each run. "
             + lines(end, outer_dims(end, [record(end, "by")]), medians)
             for name, end in zip(("lost", "converged"), ends, strict=True)
-        )
+        ]
+        return "\n".join([*texts, *remarks(ends[0])])
     if family == "front":
         return lines(result, result["points"].dims, reference_front)
     word = {"summary": _summary, "running time": _ert, "ecdf": _area}[family]
