@@ -94,3 +94,17 @@ def study(algorithms=("DE", "PSO", "GA"), problems=4, **options):
             for a, name in enumerate(algorithms)
         }
     )
+
+
+def uneven_runs(seed, shift=0.0, runs=15):
+    """Runs of 31 generations whose costs vary, as where only changed individuals are evaluated."""
+    rng = np.random.default_rng(seed)
+    clock = rng.integers(10, 21, (runs, 31)).cumsum(axis=1)
+    fitness = rng.random((runs, 31, 4)) - (1 + shift) * np.arange(31)[:, None]
+    spread = (
+        rng.lognormal(sigma=0.2, size=(runs, 1, 1, 1))
+        * (1 + shift * np.arange(31) / 10)[:, None, None]
+    )
+    genome = spread * rng.normal(size=(runs, 31, 4, 3))
+    log = evostats.from_arrays(fitness, genome, sense="min", evaluations=clock)
+    return log.assign_coords(finished=True)

@@ -123,7 +123,9 @@ def anytime(
         for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):
             if doubt.cause == "cheaper":
                 raise doubt.refusal(group)
-            sure[..., group] &= ~moments.transpose(*samples.slices).values
+            # At other moments the doubtful runs move only the bound, which holds as it is.
+            in_doubt = doubt.runs[..., group, :].any(axis=-1)
+            sure[..., group] &= ~(moments.transpose(*samples.slices).values & in_doubt)
         if (sure == curves.within).all():
             return result
         curves = curves._replace(within=sure)

@@ -17,6 +17,7 @@ from evostats.log.names import Log, as_dataset, require_choice
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.results.findings import lead
 from evostats.results.kinds import Kind, built_in
+from evostats.samples.endings import laid_out
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
 from evostats.samples.options import SampleOptions, takes_sample_options
@@ -151,7 +152,7 @@ def _variations(
     if "generation" in role.dims and "evaluations" in log.variables and samples.spent is not None:
         if budget is None or waives_costs(budget):
             coords = {dim: as_index(samples.labels(dim)) for dim in samples.slices}
-            most = np.fmax.reduce(samples.spent, axis=-1)
+            most = _whole_budgets(log, samples)
             budget = xr.DataArray(np.nan_to_num(most, nan=np.nanmax(most)), coords, samples.slices)
         for share in _BUDGET_SHARES:
             changes = {"budget": share * budget, "generation": None}
@@ -165,6 +166,17 @@ def _variations(
         return
     for centre in ("median", "mean") if samples.n.max() > 1 else ():
         yield f"the {centre} of the runs", {"per_problem": centre}
+
+
+def _whole_budgets(log: xr.Dataset, samples: Samples) -> Array:
+    """Return each slice's budget, of which one group's overshoot is no part."""
+    assert samples.spent is not None
+    stated = np.fmax.reduce(laid_out(samples, log, "max_evaluations"), axis=(-2, -1))
+    budgets = np.fmin(np.fmax.reduce(samples.spent, axis=-1), np.where(stated > 0, stated, np.nan))
+    common = samples.records.get("common_budget")
+    if common is None:
+        return np.asarray(budgets)
+    return np.where(stated > 0, budgets, np.fmin(budgets, common.values))
 
 
 def _without_each(

@@ -10,6 +10,8 @@ from evostats.present.slices import group_dims, is_all_runs, slice_dims, total_r
 from evostats.present.wording import count, level_name, plural, series, slice_name
 from evostats.results.records import has_record, record, record_array
 
+_ROUNDING_NOISE = 1e-12
+
 
 def remarks(result: xr.Dataset) -> list[str]:
     """Say what a reader must know of a test: that it was too small, and what it left out."""
@@ -58,7 +60,7 @@ def remarks(result: xr.Dataset) -> list[str]:
             "A difference counts only beyond the rounding of the printed means. Welch's test is "
             "approximate where runs are skewed."
         )
-    notes += [*_of_aggregates(result), all_zero_words(result)]
+    notes += [_last_digits(result), *_of_aggregates(result), all_zero_words(result)]
     if hidden := hidden_groups(result):
         by = plural(record(result, "by"))
         notes.append(f"The test includes {hidden} more of the {by} than are shown.")
@@ -72,6 +74,26 @@ def remarks(result: xr.Dataset) -> list[str]:
         _on_problems(result, "trimmed", "Groups were cut to equal run counts where most runs tie"),
     ]
     return [note for note in notes if note]
+
+
+def _last_digits(result: xr.Dataset) -> str:
+    """Count the marks of a results table whose medians agree but for a float's last digits."""
+    by, control = record(result, "by"), record(result, "control")
+    if not {"median", "verdict"} <= {*result} or by not in result["median"].dims:
+        return ""
+    is_control = [label == control for label in result[by].values.tolist()]
+    if not any(is_control):
+        return ""
+    medians = result.variables["median"]
+    gaps = abs(medians - medians.isel({by: is_control.index(True)}))
+    marked = result["verdict"].isin(["+", "-"]).variable
+    cells = int((marked & (gaps > 0) & (gaps < _ROUNDING_NOISE * abs(medians))).sum())
+    if not cells:
+        return ""
+    return (
+        f"For {cells:,} of the marks, the median agrees with the control's to 12 digits, so they "
+        "may rest on rounding noise. Round the values, or state their precision."
+    )
 
 
 def _of_aggregates(result: xr.Dataset) -> list[str]:

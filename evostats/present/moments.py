@@ -33,6 +33,11 @@ def shortfall_words(result: Log, by: str | None) -> str:
     return " ".join(filter(None, [_smaller_budgets(result, by), _unfinished(result), dropped]))
 
 
+def short_words(counts: xr.Variable | None) -> str:
+    """Say how many runs stopped short, if any."""
+    return "" if counts is None else f"{count(total_runs(counts).values, 'run')} stopped short."
+
+
 def dropped_words(counts: xr.DataArray | xr.Variable | None) -> str:
     """Say how many runs that did not finish a selection has hidden, if any."""
     if counts is None or not counts.any():
@@ -133,7 +138,8 @@ def _costs(result: xr.Dataset) -> str:
         cases = " in some cases" if longest.isnull().any() else ""
         words += f", but{cases} no run passed {format_range(longest)}"
     elif (shortest := record_array(result, "shortest_run")) is not None and shortest.count():
-        least, at_ends = format_range(shortest.min()), record(result, "when") == "end"
+        least = format_range(shortest.min())
+        at_ends = record(result, "when") == "end" and "generation" not in result.coords
         words += f"; runs ended from {least} on" if at_ends else f"; the cheapest run had {least}"
     return words
 

@@ -37,8 +37,9 @@ from evostats.reporting.parts import Figure, Part, Table, Text
 from evostats.reporting.study import MOST_GROUPS, Outcome, plain_budget
 from evostats.reporting.tally import tally, tally_of_effects
 from evostats.results.findings import lead
+from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record, tagged, without_records
-from evostats.samples.published import MEANS
+from evostats.samples.published import MEANS, are_single_means
 
 _MOST_PAIR_ROWS, _MOST_GENERATIONS = 400, 1001
 # Leaving out each problem in turn takes time in the square of their number.
@@ -87,33 +88,43 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     """Run what the design allows. ``suffix`` keeps the files of several comparisons apart."""
     found, options = Comparison(), outcome.options(budget)
     summary = as_shown(outcomes(**options), outcome)
-    n = summary["n"]
+    of_means = are_single_means(outcome.samples)
+    has_runs = not of_means and bool(summary["n"].max() > 1)
     if outcome.by is not None or outcome.published is not None:
-        _test(found, outcome, summary, options | {"alpha": outcome.alpha}, control, suffix)
+        _test(found, outcome, has_runs, options | {"alpha": outcome.alpha}, control, suffix)
     is_chosen = not outcome.as_asked and budget is not None and budget is not math.inf
     is_short = outcome.as_asked and has_record(summary, "cost")
     if is_chosen or is_short or has_record(summary, "common_budget"):
         found.moment = f"The runs are compared {when_words(summary)}."
-        found.remarks.append(found.moment)
+        found.remarks += [found.moment, *_own_budget_of_effects(found, summary)]
     if found.refusals and not found.results:
         found.headline, found.remarks = "There is no verdict.", list(found.refusals)
     elif not found.results:
         one_each, one_group = "One value per group allows no test", "There is one group, so no test"
         found.headline = f"{one_each if outcome.by else one_group}; the report describes the runs."
-        found.details = [Text(findings(summary))] if n.size <= 3 else []
+        found.details = [Text(findings(summary))] if summary["mean"].size <= 3 else []
     elif not found.headline:
         found.headline = "There is no single verdict: each case has a test of its own."
-    if n.max() > 1 and not (found.figure and is_large_suite(outcome)):  # the tables hold those
+    if has_runs and not (found.figure and is_large_suite(outcome)):  # the tables hold those
         # Letters are adjusted within a panel, so they could contradict the table's marks.
         looks = {"letters": not needs_table(outcome), "error": outcome.shows_errors}
         box = functools.partial(_boxes, options | looks | {"alpha": outcome.alpha})
         for part in paged(f"boxes{suffix}", outcome, outcome.log, box):
             found.show(part)
     summary = _without_bold(summary) if found.results else summary
-    found.parts.append(
-        Table(f"summary{suffix}", summary if n.max() > 1 else _single_values(summary, outcome))
-    )
+    shown = summary if has_runs or of_means else _single_values(summary, outcome)
+    found.parts.append(Table(f"summary{suffix}", shown))
     return found
+
+
+def _own_budget_of_effects(found: Comparison, summary: xr.Dataset) -> list[str]:
+    """Say so where the test of all factors, which needs one cost in all cells, has another."""
+    return [
+        f"The effects of the factors are tested {when_words(result)}."
+        for result in found.results
+        if family_of(result) == "terms"
+        and record(result, "at_evaluations") != record(summary, "at_evaluations")
+    ]
 
 
 def needs_table(outcome: Outcome) -> bool:
@@ -124,12 +135,12 @@ def needs_table(outcome: Outcome) -> bool:
 def _test(
     found: Comparison,
     outcome: Outcome,
-    summary: xr.Dataset,
+    has_runs: bool,
     options: dict[str, Any],
     control: Any,
     suffix: str,
 ) -> None:
-    log, has_runs = outcome.log, summary["n"].max() > 1
+    log = outcome.log
     rivals = {} if outcome.published is None else {"published": outcome.published}
     if (
         "problem" in outcome.slices
@@ -137,14 +148,16 @@ def _test(
         and outcome.by != "generation"
     ):
         _over_problems(found, options | rivals, suffix)
-    factors = group_candidates(log, log.variables.get(outcome.var, summary["n"].variable).sizes)
+    factors = group_candidates(
+        log, log[outcome.var].sizes if outcome.var in log else dict(outcome.samples.sizes.items())
+    )
     of_runs = outcome.samples.records["unit"] == "run" and outcome.by != "generation"
     if has_runs and of_runs and len({*factors} - {"max_evaluations"}) > 1:
         # The other factors' levels need equal costs too, which the outcome's check left open.
         budget = options["budget"]
         stated = budget if outcome.as_asked or budget is math.inf else None
         _effects(found, options | {"by": None, "budget": stated}, suffix)
-    of_means = record(summary, "score") == MEANS and f"std_{outcome.var}" in log
+    of_means = outcome.samples.records.get("score") == MEANS and f"std_{outcome.var}" in log
     if (has_runs and needs_table(outcome)) or of_means:
         _against_control(found, outcome, options | rivals | {"control": control}, suffix)
     elif has_runs:

@@ -83,7 +83,7 @@ def how_robust(result: xr.Dataset, over_problems: bool) -> str:
 def _kind_of(variation: str) -> str:
     if variation.startswith("without "):
         return "each problem left out"
-    return "smaller budgets" if variation.endswith("of the budget") else "other scores"
+    return "smaller budgets" if variation.endswith("of the budget") else variation
 
 
 def _standing(variation: xr.Dataset, over_problems: bool) -> str:

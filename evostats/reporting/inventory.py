@@ -16,6 +16,7 @@ from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
 from evostats.results.kinds import Kind, built_in
 from evostats.results.records import as_result
+from evostats.samples.constraints import infeasible_of
 from evostats.samples.published import are_single_means, stated_statistics
 
 _KIND = built_in(Kind("inventory", "The runs that have data, their lengths, and what they spent"))
@@ -63,7 +64,10 @@ def _gaps(outcome: Outcome) -> str:
         words.append(f"There are {count(most, 'run')} with data{where}.")
     if not outcome.samples.regrouping.labels and (empty := values.shape[-1] - most):
         words.append(f"At least {count(empty, 'run')} per cell had no value, and left the tests.")
-    if infinite := int(np.isinf(values).sum()):
+    infeasible = 0 if outcome.samples.violations is None else infeasible_of(outcome.samples).sum()
+    if infeasible:
+        words.append(f"The result is infeasible in {count(infeasible, 'run')}; those rank last.")
+    if infinite := int(np.isinf(values).sum() - infeasible):
         words.append(f"The result is infinite in {count(infinite, 'run')}; that ranks as a value.")
     return " ".join(words).replace("There are 1 run", "There is 1 run")
 

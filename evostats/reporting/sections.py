@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from evostats.inference.spearman import spearman_angle
-from evostats.log.clock import EVALUATIONS, clock_of
+from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.genome import kind_of
 from evostats.log.names import counts_records
 from evostats.log.roles import words_for
@@ -71,14 +71,19 @@ def _comparisons(study: Study) -> Iterator[tuple[str, Comparison]]:
             heading = ": ".join(filter(None, [f"By {name}" if several else "", reading]))
             found = comparison(outcome, budget, study.control, suffix)
             found = with_agreement(found, study, outcome, budget, suffix)
-            yield heading, _before_the_end(found, outcome)
+            yield heading, _before_the_end(found, outcome) if reading == EQUAL_COST else found
 
 
 def _before_the_end(found: Comparison, outcome: Outcome) -> Comparison:
     """Say so where runs that were cut short have set the budget for all, and count them."""
     samples = outcome.samples
-    if list(outcome.readings) != [EQUAL_COST] or "short_runs" not in samples.records:
+    if "short_runs" not in samples.records:
         return found
+    if len(outcome.readings) > 1:  # the groups' budgets differ too, and the least may have set it
+        least = xr.Variable(samples.slices, np.fmin.reduce(np.asarray(samples.spent), axis=-1))
+        budgets = xr.DataArray(outcome.readings[EQUAL_COST]).variable
+        if not (COST_TOLERANCE * budgets < least).any():
+            return found
     runs = runs_by_group(samples.result({"n": ((samples.group,), samples.n)}), "short_runs")
     headline = f"{found.headline} Runs that were cut short set the budget, so the end may differ."
     remark = f"Stopped short in all: {runs}. Every group is read at the cost that those reached."

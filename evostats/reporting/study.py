@@ -227,6 +227,7 @@ def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:
     """Choose the budgets at which to compare, and say why if the runs' ends will not do."""
     var, options = shown.role.name, {"by": shown.group, "unit": shown.records["unit"]}
     ends = {"At each run's end, whatever it cost": math.inf}
+    common = shown.records.get("common_budget")
     try:
         samples = resolve(log, var, MANNWHITNEY, single_values=True, **options)
         causes = {doubt.cause: doubt for doubt in samples.doubts}
@@ -236,7 +237,10 @@ def _readings(log: xr.Dataset, shown: Samples) -> tuple[dict[str, Any], str]:
         if "cut" in causes and samples.n.max() > 1:
             mannwhitney(log, var, **options)
     except UnequalCostError as error:
-        equal = {} if error.budget is None else {EQUAL_COST: plain_budget(error.budget)}
+        budgets = error.budget
+        if budgets is not None and common is not None:  # no later than any test reads the runs
+            budgets = budgets.copy(data=np.fmin(budgets.variable, common).data)
+        equal = {} if budgets is None else {EQUAL_COST: plain_budget(budgets)}
         return equal | ends or {"": None}, error.finding
     except UnsafeVerdictError:  # each test will say so
         pass

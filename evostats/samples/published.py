@@ -52,19 +52,24 @@ def are_single_means(samples: Samples) -> bool:
 
 
 def stated_statistics(samples: Samples, log: xr.Dataset) -> dict[str, Array]:
-    """Return each group's mean, and its ``n`` and ``std`` where a summary table states them."""
-    name, ran = samples.role.name, ~np.isnan(samples.values)
+    """Return each group's mean, and the ``n``, ``std`` and ``median`` that its table states."""
+    role, name, ran = samples.role, samples.role.name, ~np.isnan(samples.values)
     laid_out = {"mean": samples.values}
     if "n_runs" in log.variables:
         laid_out = {"n": samples.like_values(log.variables["n_runs"]), **laid_out}
-    if f"std_{name}" in log.variables and not _is_transformed(log, name):
-        laid_out["std"] = samples.like_values(log.variables[f"std_{name}"])
+    for statistic in ("std", "median"):
+        own = f"{statistic}_{name}"
+        if own not in log.variables or _is_transformed(log, name, own):
+            continue
+        # Once the optimum is taken from the means, only a spread is still on their scale.
+        if statistic == "std" or not (samples.records.get("errors") or "optimum" in role.attrs):
+            laid_out[statistic] = samples.like_values(log.variables[own])
     found = {key: np.fmax.reduce(np.where(ran, x, np.nan), axis=-1) for key, x in laid_out.items()}
     return found | ({"n": np.nan_to_num(found["n"]).astype(int)} if "n" in found else {})
 
 
-def _is_transformed(table: xr.Dataset, name: str) -> bool:
-    return any(role_of(table, own).lost_optimum for own in (name, f"std_{name}"))
+def _is_transformed(table: xr.Dataset, *names: str) -> bool:
+    return any(role_of(table, name).lost_optimum for name in names)
 
 
 def with_published(
@@ -137,7 +142,7 @@ def _spread(table: xr.Dataset, name: str) -> tuple[xr.Variable, xr.Variable]:
             "The table does not say of how many runs its means are. State it, as in "
             "table.assign(n_runs=30)."
         )
-    if _is_transformed(table, name):
+    if _is_transformed(table, name, f"std_{name}"):
         raise ValueError(
             f"The means in {name!r} were transformed, so 'std_{name}' may no longer be theirs. "
             "Test them as published; or call with_sense, and then state the deviations anew: "

@@ -211,3 +211,20 @@ def test_a_summary_table_shows_what_it_states_and_no_statistics_of_one_run(tmp_p
     table.evo.report(tmp_path / "report.html", export=tmp_path / "parts")
     assert "1 run" not in (tmp_path / "report.html").read_text()
     assert pd.read_csv(tmp_path / "parts" / "data.csv")["runs"].tolist() == [153, 153]
+
+
+@pytest.mark.parametrize("lacking", [[], ["n_runs"], ["std_fitness"], ["n_runs", "std_fitness"]])
+@pytest.mark.parametrize("rivals", [["DE"], ["DE", "PSO"]])
+def test_the_report_takes_any_summary_table(tmp_path, lacking, rivals):
+    parts = [table_of(np.add(MEANS, i), algorithm=name) for i, name in enumerate(rivals)]
+    table = evostats.combine(parts, "algorithm").drop_vars(lacking)
+    table.evo.report(tmp_path / "report.html", export=tmp_path / "parts")
+    summary = pd.read_csv(tmp_path / "parts" / "summary.csv")
+    assert summary["mean"][:: len(rivals)].tolist() == MEANS
+    assert "median" not in summary
+
+
+def test_a_stated_median_is_shown_while_it_is_on_the_scale_of_the_means():
+    table = table_of(median=[9.0, 14.0, 35.0], optimum=1.0)
+    assert table.evo.table()["median"].tolist() == [9, 14, 35]
+    assert "median" not in table.assign(fitness=table.fitness - table.optimum).evo.table()

@@ -1,6 +1,9 @@
+import itertools
+
 import numpy as np
 import pytest
 
+import evostats
 from tests.logs import suite
 
 
@@ -31,3 +34,17 @@ def test_a_problem_that_was_not_ranked_is_no_variation(lacking):
     found, expected = suite(values).evo.robustness(), suite(values[:, :4]).evo.robustness()
     assert found.variation.values.tolist() == expected.variation.values.tolist()
     np.testing.assert_allclose(found.mean_rank, expected.mean_rank)
+
+
+@pytest.mark.parametrize("stated", [{}, {"max_evaluations": 1000}])
+def test_a_share_of_the_budget_is_none_of_a_groups_overshoot(stated):
+    rng, recorder = np.random.default_rng(0), evostats.Recorder("min")
+    for problem, seed, size in itertools.product(range(8), range(8), (50, 30)):
+        with recorder.run(algorithm=size, problem=problem, seed=seed, **stated) as run:
+            luck = rng.normal(0, 0.1)
+            for cost in range(size, 1000 + size, size):
+                run.record([np.exp(luck - cost / 50)], evaluations=cost)
+    log = recorder.to_dataset()
+    found = log.evo.robustness().sel(variation="50% of the budget")
+    np.testing.assert_allclose(found.mean_rank, log.evo.friedman(budget=500).mean_rank)
+    assert (found.mean_rank.values != log.evo.friedman(budget=510).mean_rank.values).all()

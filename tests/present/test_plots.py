@@ -144,3 +144,23 @@ def test_targets_that_vary_are_named_and_never_numbered(three):
 def test_a_selection_of_signed_rank_pairs_gets_a_matrix(three):
     ax = three.evo.wilcoxon().sel(a=["A"], b=["B", "C"]).evo.plot(ax=Figure())
     assert [t.get_text() for t in ax.get_xticklabels()] == ["B", "C"]
+
+
+def test_tied_ranks_with_different_verdicts_share_no_dot():
+    values = np.random.default_rng(0).normal(size=(4, 30, 1))
+    result = suite(values).evo.friedman()
+    verdicts = [[0, 1, 1, 1], [-1, 0, 0, 0], [-1, 0, 0, 1], [-1, 0, -1, 0]]
+    result["mean_rank"].values[:], result["pair_verdict"].values[:] = [1.2, 2.6, 2.6, 3.6], verdicts
+    lines = result.evo.plot(ax=Figure()).lines
+    places = [line.get_xdata()[2] for line in lines if line.get_gid() != "alike"]
+    bars = [list(line.get_xdata()) for line in lines if line.get_gid() == "alike"]
+    assert places[2] - places[1] > 0.08
+    assert sorted([places.index(x) for x in bar] for bar in bars) == [[1, 2], [1, 3]]
+
+
+def test_long_genotypes_keep_keys_of_their_own():
+    genome = np.zeros((1, 2, 2, 80), int)
+    genome[:, :, 1, 40] = 1
+    ax = evostats.from_arrays(np.ones((1, 2, 2)), genome, sense="max").evo.plot.census(ax=Figure())
+    keys = [text for text in texts(ax.figure) if "000" in text]
+    assert len(set(keys)) == len(keys) == 2

@@ -15,7 +15,7 @@ from evostats.cli import main
 from evostats.reporting.parts import Figure, Table, Text
 from evostats.reporting.sections import sections_of
 from evostats.reporting.study import study_of
-from tests.logs import results, suite
+from tests.logs import results, suite, uneven_runs
 
 NOISE = np.random.default_rng(0).random((10, 1))
 
@@ -74,7 +74,8 @@ def test_a_variable_that_cannot_be_judged_is_named():
 
 def test_the_headline_says_where_it_would_change():
     steady = parts_of(curves(A=[5, 3, 1], B=[9, 8, 7]))["Finding"]
-    assert "all 4 variations: smaller budgets and other scores." in texts(steady, "robustness")[0]
+    kinds = "all 4 variations: smaller budgets and the last generation's best."
+    assert kinds in texts(steady, "robustness")[0]
     late = parts_of(curves(A=[20, 3, 1], B=[9, 8, 7]))["Finding"]
     assert texts(late, "robustness") == [
         "Who leads, and whether it beats every rival, is the same in 2 of 4 variations. "
@@ -275,3 +276,42 @@ def test_bars_say_where_a_crash_ends_the_test():
     log = on_problems(curves | {"C": (whole, lambda t: 3 / t)}, crash=True).sel(problem="a")
     caption = evostats.caption(log.isel(run=slice(6)).evo.plot.convergence())
     assert "Some pairs have no test beyond" in caption
+
+
+def test_equal_cost_is_where_the_tests_themselves_read_the_runs():
+    cells = {
+        rate: evostats.combine(
+            {size: uneven_runs([i, size], size / 9) for size in (1, 2, 3)}, "size"
+        )
+        for i, rate in enumerate((0.01, 0.05))
+    }
+    log = evostats.combine(cells, "rate")
+    study = study_of(log, None, "size", None, None, None)
+    budgets = study.outcomes[0].readings["At equal cost"]
+    assert (budgets == study.outcomes[0].samples.records["common_budget"]).all()
+    finding, comparison, *_ = sections_of(study)
+    cost = named(comparison.parts, Table, "effects-equal-cost").result.at_evaluations.item()
+    said = " ".join(getattr(part, "text", "") for part in finding.parts)
+    assert f"The effects of the factors are tested at {cost:.0f} evaluations" in said
+
+
+def test_a_crash_is_named_as_the_cause_of_the_budget_also_beside_unequal_budgets():
+    log = evostats.combine({"A": uneven_runs(0), "B": uneven_runs(1, 1).isel(generation=slice(20))})
+    crashed = (log.algorithm == "A") & (log.run == 0)
+    log = log.where(~crashed | (log.generation < 5)).drop_vars("last_generation")
+    headline = texts(parts_of(log.assign_coords(finished=~crashed))["Finding"], "headline")[0]
+    assert "cut short set the budget" in headline
+
+
+def test_infeasible_runs_are_not_called_infinite():
+    violation = (("algorithm", "run"), np.tile(np.arange(10) < 3, (2, 1)).astype(float))
+    log = results({"A": NOISE[:, 0], "B": NOISE[:, 0] + 1}).assign(violation=violation)
+    text = " ".join(getattr(part, "text", "") for part in parts_of(log)["Data"])
+    assert "infeasible in 6 runs" in text
+    assert "infinite" not in text
+
+
+def test_the_table_of_angles_names_the_stretch_that_it_covers():
+    logs = {"A": uneven_runs(0), "B": uneven_runs(1).isel(generation=slice(12))}
+    angles = evostats.combine(logs).evo.spearman_angle()
+    assert "records that they share" in angles.evo.table("markdown")

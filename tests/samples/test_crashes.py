@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import evostats
+from tests.logs import uneven_runs
 
 
 def with_crashes(crashed, record, steps=10, **labels):
@@ -193,3 +194,44 @@ def test_runs_that_were_hidden_or_cut_are_told_of_wherever_the_others_are_summed
     ]
     for text in (kept.evo.ert(5).evo.describe(), *map(evostats.caption, figures)):
         assert "Stopped short, and left out: 2 runs." in text
+
+
+def test_boxes_without_letters_tell_of_crashes():
+    log = with_crashes([0, 1], lambda run, seed, step: run.record([1.0 + seed - step / 20]))
+    ax = log.evo.plot.box(letters=False, ax=matplotlib.figure.Figure())
+    assert "2 runs stopped short" in evostats.caption(ax)
+
+
+def test_a_crash_leaves_open_only_what_could_still_have_come():
+    def study(parents):
+        rec = evostats.Recorder("max")
+        for seed in range(2):
+            with contextlib.suppress(RuntimeError), rec.run(seed=seed) as run:
+                run.record([1.0, 2.0], ids=[0, 1], evaluations=2)
+                for step in (1, 2, 3):
+                    ids = [2 * step, 2 * step + 1]
+                    run.record([1.0, 2.0], ids=ids, parents=parents(step), evaluations=2 * step + 2)
+                if seed:
+                    raise RuntimeError
+        return rec.to_dataset()
+
+    died_out = study(lambda step: [[2 * step - 2]] * 2)
+    assert died_out.evo.takeover_time().values.tolist() == [np.inf, np.inf]
+    both_live = study(lambda step: [[2 * step - 2], [2 * step - 1]])
+    np.testing.assert_array_equal(both_live.evo.takeover_time(), [np.inf, np.nan])
+    for part in (both_live.sel(generation=slice(2)), both_live.where(both_live.evaluations <= 6)):
+        assert part.evo.takeover_time().values.tolist() == [np.inf, np.inf]
+        assert part.evo.coalescence().time.values.tolist() == [np.inf, np.inf]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_runs_that_end_early_leave_no_earlier_moment_untested(seed):
+    log = evostats.combine({name: uneven_runs([seed, i], i / 3) for i, name in enumerate("ABC")})
+    result = log.evo.diversity().evo.anytime(permutations=999)
+    all_running = result.sel(budget=slice(20, log.evaluations.max("generation").min()))
+    assert all_running.pvalue_adjusted.sel(a="A", b=["B", "C"]).notnull().all()
+
+
+def test_runs_do_not_end_at_a_generation_that_was_selected():
+    text = uneven_runs(0).evo.diversity().sel(generation=5).evo.describe()
+    assert "the cheapest run had" in text

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import evostats
-from tests.logs import suite
+from tests.logs import results, suite
 
 
 def study(**groups):
@@ -112,3 +112,8 @@ def test_successes_do_not_depend_on_a_rivals_digits():
     few = log.isel(run=slice(-5, None)).evo.success()
     assert few.successes.values.tolist() == [0, 2]
     assert "may hide that a run missed the target" in few.evo.describe()
+
+
+def test_a_mark_that_rests_on_the_last_bits_says_so():
+    ends = np.array([26887.422210752055, 26887.42221075205, 26887.5])[:, None] * np.ones(25)
+    assert "For 1 of the marks" in results(list(ends)).evo.compare().evo.describe()

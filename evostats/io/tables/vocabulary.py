@@ -85,6 +85,7 @@ def _with_word(alternatives: str) -> re.Pattern[str]:
 
 
 _PROBLEM_SIZE = re.compile(r"d|n_?vars?|(.+_)?(n?dims?|dimensions?|dimensionality|problem_size)")
+_COMPONENTS = ("mutation", "mut", "crossover", "selection", "tournament", "elitism", "elite")
 _SETTING = re.compile(
     r"n|k|f|cr|w|c1|c2|np|mu|lambda|p_?[mcx]|(mut|cx|ind)_?pb|.*pop(ulation)?_?size|pop"
     r"|sigma0?|alpha|beta|gamma|rho|lr|(learning|cooling)_rate|temperature|mode"
@@ -92,10 +93,11 @@ _SETTING = re.compile(
     r"|(n|num|nb|no|number)_?(of_)?(particles|ants|bees|wolves|whales|fireflies|agents|islands"
     r"|individuals|elites)|(colony|pack)_?size"
     r"|.+_(prob|probability|limit|type|kind|mode|scheme)"
-    r"|(.+_)?(mutation|mut|crossover|selection|tournament|tournsize|elitism|elite|inertia|topology"
+    rf"|(.+_)?({'|'.join(_COMPONENTS)}|tournsize|inertia|topology"
     r"|dims?|dimensions?|dimensionality|config|configuration|variant|strategy|setting|scenario"
     r"|treatment|condition|group|instance|operator|encoding|noise|param|params|population)(_.+)?"
 )
+_PARAMETER = re.compile(r".*(size|rate|prob|probability|pb|limit)|(max|n|num|nb)_.+")
 _TIME = _with_word("time|runtime|walltime|timestamp|elapsed|duration|seconds|secs?|ms|cpu|tiempo")
 _BOOKKEEPING = _with_word(
     r"date|memory|success|successful|solved|converged|found|hit|status|state|reason|termination"
@@ -204,6 +206,17 @@ def is_setting(name: str) -> bool:
     """Tell whether a name is that of something an experimenter sets."""
     known = is_problem_size(name) or bool(_SETTING.fullmatch(words(name)))
     return known and not words(name).endswith(("time", "count"))
+
+
+def is_parameter(name: str) -> bool:
+    """Tell a setting such as ``mutation_rate`` or ``dim``, which can name no algorithm."""
+    return is_problem_size(name) or bool(_PARAMETER.fullmatch(words(name)))
+
+
+def may_name_variant(name: str) -> bool:
+    """Tell a name such as ``no_mutation``, ``Tournament`` or ``DE_variant``."""
+    parts = words(name).split("_")
+    return any(part in _COMPONENTS or is_algorithm(part) for part in parts)
 
 
 def is_time(name: str) -> bool:

@@ -22,12 +22,14 @@ from evostats.io.tables.vocabulary import (
     is_algorithm,
     is_derived,
     is_outcome,
+    is_parameter,
     is_problem,
     is_quantity,
     is_setting,
     letters,
     may_be_cost,
     may_identify_problem,
+    may_name_variant,
     role_of,
     statistic_of,
     words,
@@ -93,6 +95,7 @@ def lengthened(table: Table, options: Options) -> Table:
         )
     if not listed and table.has_header:
         _ask_about_counter(table, names, dim)
+        _ask_about_settings(table, names, dim)
         is_result = answer(f"every column is one {dim}", columns={"fitness": names}, across=dim)
         ask_about_derived(table, {name: name for name in names}, dim, is_result)
     labels = header_labels(_subjects(names)) if table.has_header else range(len(names))
@@ -102,6 +105,11 @@ def lengthened(table: Table, options: Options) -> Table:
 
 def _results(table: Table) -> list[str]:
     """List the columns that may each hold the results of one algorithm, problem or run."""
+    return [n for n in _numbers(table) if not (is_setting(n) and _repeats(table.frame[n]))]
+
+
+def _numbers(table: Table) -> list[str]:
+    """List the columns of numbers that have no role, and count nothing."""
     return [
         name
         for name in table.unused()
@@ -110,7 +118,6 @@ def _results(table: Table) -> list[str]:
         and letters(name) not in RUN_COUNTS
         and table.origins.get(name) != "enclosing record"
         and not (INDEX.fullmatch(words(name)) or _COUNTER.fullmatch(words(name)))
-        and not (is_setting(name) and _repeats(table.frame[name]))
     ]
 
 
@@ -180,6 +187,26 @@ def _ask_about_counter(table: Table, names: list[str], dim: str) -> None:
             f"Column {first!r} of {table.name} counts upwards, so it may be no {dim}.",
             *(answer(f"it counts {role.rstrip('s')}s", columns={role: first}) for role in roles),
             answer(f"it is one more {dim}", columns={"fitness": names}, across=dim),
+        )
+
+
+def _ask_about_settings(table: Table, names: list[str], dim: str) -> None:
+    """Ask about a column such as no_mutation, whose results may repeat as a setting's values do."""
+    columns = _numbers(table)
+    among_results = columns[columns.index(names[0]) :]
+    doubtful = [
+        name
+        for name in columns
+        if name not in names and name not in table.origins and not is_parameter(name)
+        if name in among_results or may_name_variant(name)
+    ]
+    if doubtful:
+        every = [name for name in columns if name in (*names, *doubtful)]
+        ask(
+            f"{listing(doubtful)} of {table.name} may hold a setting, or the results of one more "
+            f"{dim}.",
+            answer(f"it is one more {dim}", columns={"fitness": every}, across=dim),
+            answer("it is a setting", columns={"fitness": names}, across=dim),
         )
 
 

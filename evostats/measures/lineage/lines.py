@@ -35,8 +35,8 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     -------
     DataArray
         Per run. It is infinite where the line died out or had not taken over by the end, and NaN
-        where unknown parents or gaps leave it open, or where a run whose ``finished`` is False had
-        not got there.
+        where unknown parents or gaps leave it open, or where a run whose ``finished`` is False
+        ended with that line and others alive.
 
     References
     ----------
@@ -53,9 +53,9 @@ def takeover_time(log: Log, var: str | None = None) -> xr.DataArray:
     """
     study = study_of(log, "takeover_time", trait=True, var=var, dropped=False)
     runs = study.each_run(functools.partial(_takeover, study.sign()), whole_lines=True)
-    times = runs.numbers(float)
+    times, died_out = (runs.numbers(operator.itemgetter(i)) for i in range(2))
     study.require_known(times, f"{FOUNDERS}, and {POPULATIONS}")
-    times = open_if_unfinished(study.log, times)
+    times = times.where(died_out == 1, open_if_unfinished(study.log, times))
     return study.single(runs, times, "takeover_time", measure="in generations")
 
 
@@ -109,20 +109,22 @@ def _first_generation(pedigree: Pedigree, certain: Array, possible: Array) -> fl
     return float(pedigree.generations[first]) if is_known else np.nan
 
 
-def _takeover(sign: float, pedigree: Pedigree) -> float:
+def _takeover(sign: float, pedigree: Pedigree) -> tuple[float, bool]:
+    """Return the time, and whether the best founder's line has died out."""
     if not pedigree.holds_populations:
-        return np.nan
+        return np.nan, False
     first = slice(0, pedigree.starts[1])
     is_founder, losses = pedigree.is_founder, sign * pedigree.values[first]
     losses = np.where(is_founder[first], losses, np.nan)
     if np.isnan(losses).all() or (pedigree.sources[first] == kernels.pedigrees.UNKNOWN).any():
-        return np.nan
+        return np.nan, False
     is_best = np.zeros(len(pedigree), bool)
     is_best[first] = losses == np.nanmin(losses)
     roots, members = roots_of(pedigree), pedigree.members
     size, of_best = pedigree.totals(members), pedigree.totals(members & is_best.take(roots))
     unknown = pedigree.totals(members & ~is_founder.take(roots))
-    return _first_generation(pedigree, unknown == 0, (size > 0) & (of_best + unknown == size))
+    time = _first_generation(pedigree, unknown == 0, (size > 0) & (of_best + unknown == size))
+    return time, bool((of_best + unknown)[size > 0][-1] == 0)
 
 
 def _coalescence(pedigree: Pedigree) -> tuple[float, Array]:

@@ -21,8 +21,9 @@ def phylogeny(log: Log) -> xr.Dataset:
     """Measure the tree of first parents, pruned to each generation's members.
 
     Every individual is a node, and every birth a branch of length 1. The definitions are
-    phylotrackpy's, also where several founders' trees are left. A log of births from an archive has
-    no populations, so it gets one value, at its end, for the individuals without children.
+    phylotrackpy's, also where several founders' trees are left, so an individual that fills several
+    places of a population counts once. A log of births from an archive has no populations, so it
+    gets one value, at its end, for the individuals without children.
 
     Parameters
     ----------

@@ -155,10 +155,10 @@ def census(
         _draw_surges(panel, part["generation"].values, bands, others, looks)
         panel.set(xlabel="generation", ylabel="individuals")
     named = {label for label, _ in totals.most_common(_MOST_KEYS)}
+    keyed = [label for label in known if label in named]
     legend = [
-        swatch(_short(design.name(x)), looks[x]["facecolor"], hatch=looks[x]["hatch"], ec="white")
-        for x in known
-        if x in named
+        swatch(name, looks[x]["facecolor"], hatch=looks[x]["hatch"], ec="white")
+        for x, name in zip(keyed, _short_names(list(map(design.name, keyed))), strict=True)
     ]
     caption = f"A census of the {var}. "
     caption += f"Bands: each panel's {top} commonest, in the order of their peaks. {note}"
@@ -175,6 +175,14 @@ def categories(log: xr.Dataset, var: str) -> list[str]:
         return []
     found = {format_label(x) for x in pd.unique(log[var].values.ravel()) if x and not pd.isna(x)}
     return sorted(found) if len(found) <= _MOST_KEYS else []
+
+
+def _short_names(names: list[str]) -> list[str]:
+    """Shorten the names, and number them all if some would then look the same."""
+    short = list(map(_short, names))
+    if len(set(short)) == len(set(names)):
+        return short
+    return [f"{number}: {name}" for number, name in enumerate(short, 1)]
 
 
 def _short(name: str) -> str:

@@ -23,7 +23,7 @@ from evostats.measures.distance import drift as drift_of
 from evostats.measures.diversity import diversity as diversity_of
 from evostats.measures.limits import capped
 from evostats.present.captions import comparatives
-from evostats.present.moments import cost_words, dropped_words, limit_words
+from evostats.present.moments import cost_words, dropped_words, limit_words, short_words
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import Drawn, facets
 from evostats.present.plots.inputs import (
@@ -56,9 +56,8 @@ from evostats.present.plots.style import (
 )
 from evostats.present.slices import (
     require_log,
-    total_runs,
 )
-from evostats.present.wording import count, format_label
+from evostats.present.wording import format_label
 from evostats.results.kinds import family_of
 from evostats.results.records import has_record, record
 from evostats.samples.curves import budget_grid, in_step
@@ -236,8 +235,8 @@ def _curves(
         curves = curves.where((begun == begun.max(along)) & ~(curves[along] > end))
     if ((table["n"] < table["n"].max(along)) & curves[MIDDLE].notnull()).any():
         warnings.append("Where runs have ended or have gaps, the curve is that of the others.")
-    if (short := samples.records.get("short_runs")) is not None:
-        warnings.append(f"{count(total_runs(short).values, 'run')} stopped short.")
+    if short := short_words(samples.records.get("short_runs")):
+        warnings.append(short)
     captions += [dropped_words(samples.records.get("dropped_runs")), *reading_notes(samples)]
     sparse = along == "budget" and (counts_records(dataset) or "budget" in dataset.dims)
     spread_out = sparse and bool(curves[along].max() > 30 * curves[along].min())

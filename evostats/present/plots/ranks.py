@@ -159,7 +159,8 @@ def critical_difference(
     The bars come from Holm-adjusted Wilcoxon tests, since Nemenyi's verdict on two algorithms
     depends on the others. Only where the problems are too few for Wilcoxon's test to part any pair
     do they come from Nemenyi's, as the legend then says. A bar joins those that have a dot on it,
-    and may pass over others. More than 30 algorithms get a row each, the best first, and no bars.
+    and may pass over others. Lines bend apart where different verdicts would share a dot. More
+    than 30 algorithms get a row each, the best first, and no bars.
 
     Parameters
     ----------
@@ -266,9 +267,10 @@ def _draw_diagram(
     sets = alike_sets(different[np.ix_(order, order)])
     if sets is None:
         raise ValueError("The verdicts are too tangled for bars. Draw them with plot.pairwise().")
-    bars = [ranks[order[list(members)]] for members in sets if len(members) > 1]
     first, last = 1, max(len(ranks), int(np.ceil(ranks.max())))
     gap = 0.04 * (last - first)
+    places = _apart(ranks, different, 0.7 * gap)
+    bars = [places[order[list(members)]] for members in sets if len(members) > 1]
     ends: list[float] = []
     for members in bars:
         level = next((i for i, end in enumerate(ends) if end + gap < members[0]), len(ends))
@@ -283,7 +285,8 @@ def _draw_diagram(
         x = first - gap if left else last + gap
         row = top + pitch * (place if left else len(ranks) - 1 - place)
         looks = style.line(linestyle="-", linewidth=thick(0.8), markevery=[0], clip_on=False)
-        ax.plot([ranks[group], ranks[group], x], [0, row, row], **looks)
+        xs = [ranks[group], places[group], places[group], x]
+        ax.plot(xs, [0, 0.7 * _FIRST_BAR, row, row], **looks)
         names.append((style, texts[group], row, left))
     height = top + pitch * (half - 0.5)
     ax.set(xlim=(first - gap, last + gap), ylim=(height, 0), yticks=[])
@@ -293,6 +296,18 @@ def _draw_diagram(
     ax.xaxis.set(ticks_position="top", label_position="top")
     ax.set_xlabel(with_direction("mean rank", "min"))
     return _Diagram(ax, names, beside, pitch, height)
+
+
+def _apart(ranks: Any, different: Any, least: float) -> Any:
+    """Place the lines so that no two share a dot, unless their verdicts are the same."""
+    order = np.argsort(ranks, kind="stable")
+    unlike = (different[order[1:]] != different[order[:-1]]).any(axis=1)
+    offsets = least * np.append(0, np.cumsum(unlike))
+    # Halfway between pushing the lines to the right, and pushing them to the left.
+    slack, places = ranks[order] - offsets, np.empty(len(ranks))
+    right, left = np.maximum.accumulate(slack), np.minimum.accumulate(slack[::-1])[::-1]
+    places[order] = ranks[order] + ((right - slack) + (left - slack)) / 2
+    return places
 
 
 def _write_names(canvas: Canvas, diagram: _Diagram) -> None:

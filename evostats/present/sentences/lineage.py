@@ -224,7 +224,8 @@ def _from_when(moments: xr.DataArray, what: str) -> str:
 def takeover_times(times: xr.DataArray, lines: Lines) -> str:
     """Word how often and when the best founder's line took over."""
     groups = grouped(with_extents(times.to_dataset(name="time")))
-    text = lines(groups, factors(groups), lambda part: _taken_over("The best", part) or _NO_DATA)
+    unknown = "The log cannot tell for any run."
+    text = lines(groups, factors(groups), lambda part: _taken_over("The best", part) or unknown)
     method = "Descent goes by first parents."
     if groups.sizes.get("run", 1) > 1:
         method += " Generations are medians over the runs that were taken over, with quartiles."

@@ -46,7 +46,7 @@ def contents(log: xr.Dataset) -> str:
 def medians(part: xr.Dataset) -> str:
     """Word each group's median and quartiles, or the mean where no more is known."""
     by = record(part, "by")
-    if "median" not in part:
+    if "q1" not in part:
         means = [format_number(x) + _for(part, label) for label, x in rows_of(part, by, "mean")]
         return f"The mean is {series(means, 20)}."
     words = []

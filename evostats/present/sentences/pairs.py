@@ -100,6 +100,7 @@ def differences(part: xr.Dataset) -> str:
         )
     if alike:
         rest = f"in {'the other' if beaten or doubtful else 'any of the'} {len(alike)} pairs"
+        rest = "in the other pair" if len(alike) == 1 else rest
         sentences.append(f"No difference was detected {series(alike, 20) if full else rest}.")
     if untested:
         sentences.append(f"Untested, for lack of runs that can be compared: {series(untested)}.")

@@ -76,7 +76,7 @@ def _require_cells(table: Tabulated, kind: str) -> None:
     if lacking := [name for name in kind.split("_") if name not in table.frame]:
         raise ValueError(
             f"cells={kind!r} needs each group's {lacking[0]}, which this result does not hold. "
-            'It fits a log, and the results of compare() and summary(over="run") on its runs.'
+            'It fits a log of runs, and the results of compare() and summary(over="run") on them.'
         )
     if table.by is None:
         raise ValueError(f"cells={kind!r} sets groups side by side, and here are none. Omit it.")

@@ -11,6 +11,7 @@ from evostats.present.captions import title_and_symbol
 from evostats.present.caveats import remarks
 from evostats.present.lone_measures import as_measured
 from evostats.present.moments import limit_words, shortfall_words
+from evostats.present.sentences.angles import scope
 from evostats.present.slices import combination_name, group_dims, with_one_factor
 from evostats.present.tables import frames
 from evostats.present.tables.by_group import by_group
@@ -67,6 +68,8 @@ def sheet_of(table: frames.Tabulated, names: Names, options: Options) -> Sheet:
     notes = [method if method != caption else "", sheet.note, *remarks(result)]
     if family_of(result) in ("running time", "ecdf"):
         notes += [limit_words(result), shortfall_words(result, frames.group_dim(result))]
+    if table.family in ("angle", "correlation"):
+        notes.append(scope(result))
     header = [names.heading(text) for text in sheet.header]
     return replace(
         sheet, header=header, caption=caption, note=" ".join(filter(None, notes)), tex=names.tex

@@ -159,7 +159,9 @@ def _of_dataset(result: xr.Dataset) -> Tabulated:
     data = with_dims(data[[*(name for name in data if name not in shared), *shared]], *own)
     dims = [*outer_dims(data, own), *own]
     data = _with_feasibility(data, result) if family in ("control", "medians") else data
-    frame = _tidy(_with_run_records(data, result, dims), dims)
+    if family != "robustness":  # its records are those of the stated analysis, and of no variation
+        data = _with_run_records(data, result, dims)
+    frame = _tidy(data, dims)
     return Tabulated(frame, result, family, shared, own)
 
 

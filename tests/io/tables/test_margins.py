@@ -93,3 +93,17 @@ def test_a_summary_row_is_no_problem_wherever_it_stands(follow_text, name, place
 def test_an_average_above_the_algorithms_is_none_of_them(follow_text):
     (log,) = follow_text("algorithm,F1,F2\nAverage,2,4\nDE,1,3\nCMA,3,5\n", "summary").values()
     assert log.algorithm.values.tolist() == ["DE", "CMA"]
+
+
+@pytest.mark.parametrize("name", ["no_mutation", "GA_elitism", "Tournament", "PSO_variant", "CR"])
+def test_an_algorithm_that_is_named_like_a_setting_is_not_lost(follow_text, name):
+    rows = "".join(f"F{i},{i}.5,{i}.75,0\n" for i in range(1, 6))
+    logs = follow_text(f"problem,DE,CMA,{name}\n{rows}", "may hold a setting")
+    assert logs["it is one more algorithm"].algorithm.values.tolist() == ["DE", "CMA", name]
+    assert logs["it is a setting"].algorithm.values.tolist() == ["DE", "CMA"]
+
+
+@pytest.mark.parametrize("name", ["dim", "pop_size", "mutation_rate"])
+def test_a_parameter_beside_algorithms_needs_no_question(read_text, name):
+    rows = "".join(f"F{i},{i}.5,{i}.75,10\n" for i in range(1, 6))
+    assert read_text(f"problem,DE,CMA,{name}\n{rows}").algorithm.values.tolist() == ["DE", "CMA"]
