@@ -1,11 +1,9 @@
-from typing import get_args
-
 import numpy as np
 import pytest
 
 from evostats.simulators import prisoners_dilemma
 from evostats.simulators.strategies import round_robin
-from evostats.simulators.systems.prisoners_dilemma.competitions import Competition
+from evostats.simulators.systems.prisoners_dilemma.competitions import COMPETITIONS
 
 
 def simulate(**settings):
@@ -102,7 +100,7 @@ def test_a_lone_survivor_still_breeds_and_mutates():
     assert (log.genome.values[0, 1] != best).mean() == pytest.approx(0.1, abs=0.012)
 
 
-@pytest.mark.parametrize("competition", get_args(Competition))
+@pytest.mark.parametrize("competition", COMPETITIONS)
 def test_a_run_depends_on_neither_the_others_nor_its_length(competition):
     log = simulate(competition=competition, refill=0.2, runs=3, generations=5)
     short = simulate(competition=competition, refill=0.2, runs=2, generations=3)

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evostats.simulators.systems.prisoners_dilemma.strategies import Game
 
 Competition = Literal["random_pairs", "round_robin", "single_elimination", "proximity"]
+COMPETITIONS = get_args(Competition)
 
 
 @dataclass(frozen=True)
