@@ -60,8 +60,9 @@ def anytime(
     cost of their generations, the curves are read at up to 200 budgets instead, or at those passed
     as `budget`. There a lead must also hold against the next record of the group whose last one is
     the older, so that logging more often gains nothing. A pair is compared only as far as both
-    groups ran, unless the one that stopped had ended by itself. Where a lead could rest on runs
-    that were cut short, or that have no value any more, that moment is left untested.
+    groups ran, unless the one that stopped had ended by itself; and no further than
+    ``max_evaluations``, if runs went over 10% past that. Where a lead could rest on runs that were
+    cut short, or that have no value any more, that moment is left untested.
 
     Parameters
     ----------
@@ -121,11 +122,11 @@ def anytime(
     while True:  # with fewer moments the bound falls, and further leads may be in doubt
         result, sure = test(curves, samples), curves.within.copy()
         for doubt, group, moments in overturned(samples, functools.partial(test, curves), result):
-            if doubt.cause == "cheaper":
-                raise doubt.refusal(group)
             # At other moments the doubtful runs move only the bound, which holds as it is.
-            in_doubt = doubt.runs[..., group, :].any(axis=-1)
-            sure[..., group] &= ~(moments.transpose(*samples.slices).values & in_doubt)
+            in_doubt = moments.transpose(*samples.slices).values & doubt.runs[..., group, :].any(-1)
+            if doubt.cause == "cheaper" and in_doubt.any():
+                raise doubt.refusal(group)
+            sure[..., group] &= ~in_doubt
         if (sure == curves.within).all():
             return result
         curves = curves._replace(within=sure)

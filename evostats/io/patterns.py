@@ -98,7 +98,8 @@ def _alone(path: Path) -> Answer:
 
 def _offer(pattern: str, count: int, total: int) -> Answer:
     labels = " and ".join(dict.fromkeys(re.findall(r"\{(\w+)", pattern)))
-    share = f"{count} of the {total}" if count < total else count
+    # The total goes unsaid, since it may be that of an earlier offer, which this one narrows.
+    share = f"only {count} of the" if count < total else count
     meaning = f"the paths of {share} files name the {labels}"
     meaning = meaning if labels else f"only {count} files are meant"
     return Answer(meaning, {"path": pattern}, explains_paths=True)

@@ -221,7 +221,9 @@ def _family_words(result: xr.Dataset) -> str:
         sizes = result["verdict"].sizes
         rows = math.prod(n for d, n in sizes.items() if d not in (*moments, *group_dims(result)))
         if (size != rows).any():
-            return f"{format_range(size)} rows at a time, where {rows} are shown"
+            return (
+                f"the tested cells of {format_range(size)} rows at a time, where {rows} are shown"
+            )
     apart = [dim for dim in moments if result.sizes[dim] > 1]
     return f"the cells of each {series(apart)}" if apart else "the whole table"
 

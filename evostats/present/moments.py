@@ -9,6 +9,7 @@ from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, clock_of
 from evostats.log.names import Log, as_dataset
 from evostats.present.slices import costs_differ, group_dims, total_runs
 from evostats.present.wording import count, format_label, format_range
+from evostats.results.kinds import family_of
 from evostats.results.records import record, record_array
 
 
@@ -110,8 +111,8 @@ def _generations(result: xr.Dataset) -> str:
     if "generation" not in result.coords:
         return "at the end of each run" if when == "end" else ""
     labels = np.ravel(result["generation"].values)
-    if "mean_rank" in result.data_vars and result["mean_rank"].notnull().any():
-        known = result["mean_rank"].notnull()
+    tested = result.get("a12" if family_of(result) == "curve" else "mean_rank")
+    if tested is not None and (known := tested.notnull()).any():
         labels = labels[np.ravel(known.any([dim for dim in known.dims if dim != "generation"]))]
     ends = (" and " if labels.size == 2 else " to ").join(
         dict.fromkeys(map(format_label, [*labels[:1], *labels[-1:]]))

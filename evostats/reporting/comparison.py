@@ -52,6 +52,7 @@ class Comparison:
 
     ``figure`` shows the headline, ``details`` support it, and ``remarks`` must be read with it.
     ``parts`` are all other tables and figures. ``moment`` is the remark on when runs are compared.
+    ``headline_cost`` is set where the headline's test has chosen its budget itself.
     """
 
     headline: str = ""
@@ -63,6 +64,7 @@ class Comparison:
     results: list[xr.Dataset] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
     moment: str = ""
+    headline_cost: float | None = None
 
     def attempt(self, test: Callable[..., xr.Dataset], **options: Any) -> xr.Dataset | None:
         """Run a test, or put on the page why the data do not allow it."""
@@ -96,7 +98,11 @@ def comparison(outcome: Outcome, budget: Any, control: Any, suffix: str) -> Comp
     is_short = outcome.as_asked and has_record(summary, "cost")
     if is_chosen or is_short or has_record(summary, "common_budget"):
         found.moment = f"The runs are compared {when_words(summary)}."
-        found.remarks += [found.moment, *_own_budget_of_effects(found, summary)]
+        own = _own_budget_of_effects(found, summary)
+        found.remarks += [
+            *own,
+            found.moment.replace("The", "Otherwise the", 1) if own else found.moment,
+        ]
     if found.refusals and not found.results:
         found.headline, found.remarks = "There is no verdict.", list(found.refusals)
     elif not found.results:
@@ -254,6 +260,7 @@ def _effects(found: Comparison, options: dict[str, Any], suffix: str) -> None:
         if not found.headline and not _sliced(result):
             terms = result["term"].values[result["significant"].values.ravel()]
             names = [term.replace(":", " with ") for term in terms]
+            found.headline_cost = record(result, "at_evaluations")
             found.headline = (
                 f"What matters: {series(names)}." if names else "No factor shows an effect."
             )

@@ -3,14 +3,15 @@
 import numpy as np
 import xarray as xr
 
-from evostats.log.alive import within_runs
+from evostats.log.alive import last_generations, within_runs
 from evostats.log.clock import clock_of
+from evostats.log.finished import unfinished_runs
 from evostats.log.labels import as_index
 from evostats.log.names import counts_records
 from evostats.measures.scores import chosen_values
 from evostats.present.outcomes import labelled_samples
 from evostats.present.sentences.measures import contents
-from evostats.present.wording import count, series, slice_name
+from evostats.present.wording import count, format_range, series, slice_name
 from evostats.ragged.array import is_ragged
 from evostats.reporting.parts import Part, Table, Text
 from evostats.reporting.study import Outcome, Study
@@ -33,11 +34,20 @@ def inventory(study: Study) -> list[Part]:
         parts.append(Text(str(log.attrs["reading"])))
     parts += [Text(note) for note in study.notes]
     if outcome.samples.records["unit"] != "run" or outcome.samples.is_repeated:
-        return parts
+        return [*parts, *_unfinished(log)]
     parts.append(Text(_gaps(outcome)))
     if outcome.unequal:
         parts.append(Text(outcome.unequal, "caveat"))
     return [*parts, Table("data", _runs(outcome))]
+
+
+def _unfinished(log: xr.Dataset) -> list[Part]:
+    if (marks := unfinished_runs(log)) is None:
+        return []
+    text = f"{count(int(marks.sum()), 'run')} did not finish"
+    if (last := last_generations(log)) is not None and (ends := last.where(marks)).count():
+        text += f", and ended at generation {format_range(ends.values)}"
+    return [Text(f"{text}.", "caveat")]
 
 
 def _gaps(outcome: Outcome) -> str:

@@ -16,6 +16,7 @@ from evostats.log.names import counts_records
 from evostats.log.roles import words_for
 from evostats.measures.limits import overshot_budgets
 from evostats.present.caveats import runs_by_group
+from evostats.present.moments import cost_words
 from evostats.present.plots import Plots
 from evostats.present.sentences.compose import findings
 from evostats.ragged.array import is_ragged
@@ -79,14 +80,18 @@ def _before_the_end(found: Comparison, outcome: Outcome) -> Comparison:
     samples = outcome.samples
     if "short_runs" not in samples.records:
         return found
-    if len(outcome.readings) > 1:  # the groups' budgets differ too, and the least may have set it
-        least = xr.Variable(samples.slices, np.fmin.reduce(np.asarray(samples.spent), axis=-1))
-        budgets = xr.DataArray(outcome.readings[EQUAL_COST]).variable
-        if not (COST_TOLERANCE * budgets < least).any():
-            return found
+    budgets = xr.DataArray(outcome.readings[EQUAL_COST]).variable
+    least = xr.Variable(samples.slices, np.fmin.reduce(np.asarray(samples.spent), axis=-1))
+    # Where the groups' budgets differ too, the least of those may have set it.
+    if len(outcome.readings) > 1 and not (COST_TOLERANCE * budgets < least).any():
+        return found
     runs = runs_by_group(samples.result({"n": ((samples.group,), samples.n)}), "short_runs")
+    remark = f"Stopped short in all: {runs}."
+    if found.headline_cost and found.headline_cost > COST_TOLERANCE * budgets.min():
+        remark += " They set the budget of the other tests, but not that of the effects."
+        return replace(found, remarks=[*found.remarks, remark])
     headline = f"{found.headline} Runs that were cut short set the budget, so the end may differ."
-    remark = f"Stopped short in all: {runs}. Every group is read at the cost that those reached."
+    remark += " Every group is read at the cost that those reached."
     return replace(found, headline=headline, remarks=[*found.remarks, remark])
 
 
@@ -156,6 +161,8 @@ def _convergence(study: Study) -> list[Part]:
             last, least = float(log["evaluations"].max()), float(clock_of(log) == EVALUATIONS)
             for budget in (next(iter(outcome.readings.values())), overshot_budgets(log)):
                 last = last if budget is None else min(last, float(np.nanmax(np.asarray(budget))))
+            if last < float(log["evaluations"].max()):
+                remark += f" Runs count up to a budget of {cost_words(log, last)}."
             if outcome.samples.n.shape[-1] <= MOST_GROUPS and last > least:
                 draw = _call("ecdf", by=by, pooled=True, budget=last)
                 parts.append(figure_of("ecdf", log, draw, remark))

@@ -11,6 +11,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import are_counts, logs_improvements
 from evostats.log.names import counts_records, require_generations
 from evostats.measures.budgets import at_budgets
+from evostats.measures.limits import overshot_budgets
 from evostats.results.kinds import Kind
 from evostats.samples.layout import Samples
 from evostats.samples.moments import waives_costs
@@ -54,7 +55,10 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     samples = replace(
         samples, records={k: v for k, v in samples.records.items() if k not in unsaid}
     )
-    curves = Curves(samples, _within(samples, ends, clock))
+    as_asked = options.get("budget") is not None and time == "budget"
+    if options.get("budget") is None and clock is not None:
+        ends = _within_stated_budgets(log, ends)
+    curves = Curves(samples, _within(samples, ends, clock, as_asked))
     if (
         time == "generation"
         or clock is None
@@ -73,21 +77,35 @@ def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptio
     return curves._replace(lag=lag, following=following)
 
 
-def _within(samples: Samples, ends: Samples, clock: xr.Variable | None) -> Array:
-    if ends.reach is None:
+def _within_stated_budgets(log: xr.Dataset, ends: Samples) -> Samples:
+    """Let no group count beyond its stated budget, if some runs went well past theirs."""
+    if ends.reach is None or (limits := overshot_budgets(log)) is None:
+        return ends
+    return replace(ends, reach=np.fmin(ends.reach, np.fmax.reduce(ends.like_values(limits), -1)))
+
+
+def _within(samples: Samples, ends: Samples, clock: xr.Variable | None, as_asked: bool) -> Array:
+    """Mark how far each group counts. Unless asked, a slice ends with its own runs and budget."""
+    if ends.reach is None or ends.spent is None:
         return np.ones(samples.values.shape[:-1], bool)
     # Read at budgets, the slices come in the order of the clock's dimensions.
     order = [ends.slices.index(dim) for dim in samples.slices[:-1]]
-    reach = ends.reach.transpose(*order, -1)[..., None, :]
+    reach, spent = (x.transpose(*order, -1)[..., None, :] for x in (ends.reach, ends.spent))
     if samples.slices[-1] == "budget":
-        reached = samples.like_values(xr.Variable("budget", samples.labels("budget")))
-    elif clock is not None:  # a generation counts once any of a group's runs has got there
-        reached = samples.like_values(clock)
-    else:  # what a group has spent stops growing at its end
+        budgets = samples.labels("budget")[:, None]
+        had = np.fmax.reduce(np.where(np.isinf(reach), spent, reach), axis=-1, keepdims=True)
+        within = (budgets <= reach) & (as_asked | (budgets <= had))
+        return np.broadcast_to(within, samples.values.shape[:-1])
+    if clock is None:  # what a group has spent stops growing at its end
         assert samples.spent is not None
         growing = np.diff(np.fmax.accumulate(samples.spent, axis=-2), axis=-2, prepend=0) > 0
-        return np.asarray(growing | np.isinf(reach))
-    return np.asarray((np.fmin.reduce(reached, axis=-1) <= reach) | np.isinf(reach))
+        return np.asarray(growing | (np.isinf(reach) & growing.any(axis=-1, keepdims=True)))
+    # A generation counts once any of a group's runs has got there.
+    reached = np.fmin.reduce(samples.like_values(clock), axis=-1)
+    # A group that ended by itself goes on at the pace of its rivals.
+    of_rivals = np.fmax.reduce(reached, axis=-1, keepdims=True)
+    reached = np.where(np.isnan(reached) & (reach > spent), of_rivals, reached)
+    return np.asarray(reached <= reach)
 
 
 def _lag(log: xr.Dataset, samples: Samples, clock: xr.Variable) -> Array:

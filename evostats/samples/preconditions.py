@@ -99,7 +99,7 @@ def _unequal_costs(
         least = np.nanmin(costs.most[index])
         remedy = f"Take the measure of log.where(log.evaluations <= {least:.0f})"
     elif known and moment.course.clock is not None:
-        remedy = f"{_pass_budget(moment, shared[index])} to compare at equal cost"
+        remedy = f"{_pass_budget(samples, moment, shared[index])} to compare at equal cost"
     elif known:
         remedy = "Select runs of equal cost or test the whole log at a budget"
     else:
@@ -124,7 +124,7 @@ def _cut_short(
     shared = _shared_budgets(samples, costs)
     remedy = "Run them again"
     if moment.course.clock is not None and costs.unit == EVALUATIONS:
-        remedy = f"{_pass_budget(moment, np.nanmin(shared))} to compare what all runs had"
+        remedy = f"{_pass_budget(samples, moment, np.nanmin(shared))} to compare what all runs had"
     remedy += _leaving_out(samples, moment.course.log, cut)
     remedy += "; or, if they ended by their own rule, say so: log.assign_coords(finished=True)."
     return UnequalCostError(finding, remedy, _labelled_budgets(samples, moment, shared))
@@ -158,7 +158,9 @@ def _shared_budgets(samples: Samples, costs: Costs) -> Array:
     return np.asarray(np.fmin(least, np.fmax.reduce(costs.most, axis=-1)))
 
 
-def _pass_budget(moment: Moment, budget: float) -> str:
+def _pass_budget(samples: Samples, moment: Moment, budget: float) -> str:
+    if samples.kind.family == "curve":
+        return f"Pass a list of budgets up to {budget_keyword(budget)}"
     by_generation = moment.budgets is None and moment.records["when"] != "end"
     opening = "In place of generation=, pass" if by_generation else "Pass"
     return f"{opening} {budget_keyword(budget)}"
@@ -222,6 +224,8 @@ def _lost_runs(samples: Samples, moment: Moment, lost: Array, group: int) -> Uns
         "verdict could depend on them."
     )
     remedy = "Test the whole log, in which each run counts with its own end."
+    if "generation" in course.log.coords and "generation" not in course.log.dims:
+        remedy = "Test the whole log, and pass generation= in place of selecting one."
     position = course.ends.position
     if position is not None and not np.isnan(samples.like_values(position)[lost]).any():
         if moment.budgets is None:

@@ -113,3 +113,59 @@ def test_effects_of_two_groups_is_welchs_test():
     groups = [rng.normal(0, 1, 8), rng.normal(1, 4, 19)]
     result = results(groups).evo.effects(scale="linear")
     assert result.pvalue.item() == pytest.approx(stats.ttest_ind(*groups, equal_var=False).pvalue)
+
+
+def recorded(*runs):
+    """Record each ``(labels, costs, curve)`` ten times, with a little noise."""
+    recorder, rng = evostats.Recorder("min"), np.random.default_rng(0)
+    for (labels, costs_of, curve), seed in itertools.product(runs, range(10)):
+        with recorder.run(seed=seed, **labels) as run:
+            for cost in costs_of(seed):
+                run.record([curve(cost) * rng.uniform(1, 1.1)], evaluations=cost)
+    return recorder.to_dataset()
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize("stated", [{}, {"max_evaluations": 200}])
+def test_a_group_that_stopped_by_itself_is_overtaken(step, stated):
+    log = recorded(
+        ({"algorithm": "local", **stated}, lambda s: range(1, 21 + 4 * s), lambda e: 5 + 20 / e),
+        ({"algorithm": "global", **stated}, lambda s: range(step, 201, step), lambda e: 500 / e),
+    )
+    result = log.evo.anytime(permutations=999)
+    assert 85 < result.lasts_from.sel(a="global", b="local") < 110
+    assert result.lasts_from.sel(a="local", b="global") == np.inf
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_problem_is_compared_no_further_than_its_own_runs(step):
+    log = recorded(
+        *(
+            (
+                {"algorithm": name, "problem": length, "optimum": 0, "max_evaluations": length},
+                lambda _, own=own, length=length: range(own, length + 1, own),
+                lambda cost, level=level: level + 10.0**-cost,
+            )
+            for name, own, level in (("A", 1, 1e-12), ("B", step, 1e-10))
+            for length in (20, 100)
+        )
+    )
+    result = log.evo.anytime(permutations=999).sel(problem=20)
+    end = {1: "to 19, where", 2: "to 20 evaluations, where"}[step]
+    assert end in result.evo.describe()
+
+
+def test_rivals_that_overshoot_are_compared_as_far_as_the_budget():
+    lengths = {"A": (50, 1), "B": (70, 5), "C": (10, 3), "D": (50, 0)}
+    log = recorded(
+        *(
+            (
+                {"algorithm": name, "max_evaluations": 50},
+                lambda seed, own=own: range(1, 1 + own[0] + own[1] * seed),
+                lambda cost, level=level: level + 1 / cost,
+            )
+            for level, (name, own) in enumerate(lengths.items(), 1)
+        )
+    )
+    tested = log.evo.anytime(permutations=999).pvalue_adjusted.sel(a="A", b=["C", "D"]).notnull()
+    assert tested.sum("generation").values.tolist() == [50, 50]

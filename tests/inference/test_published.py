@@ -228,3 +228,8 @@ def test_a_stated_median_is_shown_while_it_is_on_the_scale_of_the_means():
     table = table_of(median=[9.0, 14.0, 35.0], optimum=1.0)
     assert table.evo.table()["median"].tolist() == [9, 14, 35]
     assert "median" not in table.assign(fitness=table.fitness - table.optimum).evo.table()
+
+
+def test_the_deviation_of_a_summary_table_is_that_of_the_runs():
+    caption = table_of().evo.table("markdown", cells="mean_std").caption
+    assert caption == "Mean ± standard deviation of the fitness of the runs."

@@ -92,7 +92,7 @@ def test_a_folder_of_several_kinds(write, follow):
     assert read("out").sizes == {"run": 2, "generation": 2}
     write({"out/summary.csv": "algorithm,mean,std\nDE,1.5,0.7\n"})
     logs = follow("out", "lacks")
-    assert logs["the paths of 2 of the 3 files name the run"].fitness.values[:, 1].tolist() == [
+    assert logs["the paths of only 2 of the files name the run"].fitness.values[:, 1].tolist() == [
         1,
         2,
     ]
@@ -127,7 +127,7 @@ def test_a_sense_is_added_to_those_that_a_file_states(write):
 def test_paths_of_several_depths_of_numbers(write, follow):
     write(dict.fromkeys(["DE/1/2.csv", "DE/2/2.csv", "PSO/log.csv"], CURVE.format(1)))
     logs = follow("{algorithm}/**/*.csv", "Only their paths tell")
-    assert logs["the paths of 2 of the 3 files name the run"].sizes["run"] == 2
+    assert logs["the paths of only 2 of the files name the run"].sizes["run"] == 2
 
 
 def test_numbers_far_apart_may_be_runs(write, follow):

@@ -106,7 +106,7 @@ def test_a_selection_of_a_result_is_counted_anew(three):
     assert "A is better than B on 2 of 2 problems" in text
     assert "| 2 / 0 / 0 |" in text
     assert "for dim 5;" in text
-    assert "over 14 rows at a time, where 2 are shown" in text
+    assert "over the tested cells of 14 rows at a time, where 2 are shown" in text
 
 
 def test_a_masked_result_has_no_false_caveat_and_joined_ones_need_one_method(three):

@@ -164,3 +164,15 @@ def test_long_genotypes_keep_keys_of_their_own():
     ax = evostats.from_arrays(np.ones((1, 2, 2)), genome, sense="max").evo.plot.census(ax=Figure())
     keys = [text for text in texts(ax.figure) if "000" in text]
     assert len(set(keys)) == len(keys) == 2
+
+
+def test_generations_after_a_runs_end_are_neither_drawn_nor_counted():
+    rng = np.random.default_rng(0)
+    fitness = [rng.normal(size=(length, 20)) for length in (6, 41)]
+    genome = [rng.integers(0, 2, (length, 20, 2)) for length in (6, 41)]
+    log = evostats.from_arrays(fitness, genome, sense="max")
+    bands = log.evo.plot.census(ax=Figure()).collections
+    assert max(path.vertices[:, 0].max() for band in bands for path in band.get_paths()) == 5
+    caption = evostats.caption(log.sel(run=0).evo.plot.box(ax=Figure()))
+    assert "at generations 0 to 5;" in caption
+    assert "41" not in caption

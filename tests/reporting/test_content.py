@@ -315,3 +315,23 @@ def test_the_table_of_angles_names_the_stretch_that_it_covers():
     logs = {"A": uneven_runs(0), "B": uneven_runs(1).isel(generation=slice(12))}
     angles = evostats.combine(logs).evo.spearman_angle()
     assert "records that they share" in angles.evo.table("markdown")
+
+
+def test_the_report_of_one_run_tells_of_its_crash():
+    log = uneven_runs(0).isel(run=0).assign_coords(finished=False)
+    caveats = texts(parts_of(log.where(log.generation < 12))["Data"], "caveat")
+    assert caveats == ["1 run did not finish, and ended at generation 11."]
+
+
+def test_a_headline_at_the_whole_budget_is_not_said_to_be_at_that_of_a_crash():
+    cells = {
+        rate: evostats.combine({size: uneven_runs([rate, size], size) for size in (1, 2)}, "size")
+        for rate in (0, 1)
+    }
+    log = evostats.combine(cells, "rate")
+    crashed = (log["size"] == 2) & (log.rate == 0) & (log.run == 0)
+    log = log.where(~crashed | (log.generation < 3)).drop_vars("last_generation")
+    study = study_of(log.assign_coords(finished=~crashed), None, "size", None, None, None)
+    finding = sections_of(study)[0].parts
+    assert texts(finding, "headline")[0] == "What matters: size."
+    assert any("but not that of the effects" in getattr(part, "text", "") for part in finding)

@@ -191,6 +191,9 @@ def _boxes(
         samples = samples_of(dataset, var, by, **options)
     by, captions, warnings = by or samples.group, [], []
     values = shown_values(samples, labelled_samples(samples), error)
+    if by == "generation":  # those of longer runs, which a selection has left behind
+        logged = values.notnull().any([dim for dim in values.dims if dim != by]).values
+        values, dataset = values.isel({by: logged}), dataset.isel({by: logged})
     if by == "generation" and values.sizes[by] > _MOST_GENERATIONS:
         chosen = {by: evenly_spaced(values.sizes[by], _MOST_GENERATIONS)}
         captions.append(f"{len(chosen[by])} of {values.sizes[by]:,} generations.")

@@ -202,9 +202,12 @@ def _surges(counts: xr.DataArray, top: int) -> tuple[dict[str, Array], Array]:
 def _draw_surges(
     ax: "Axes", x: Array, bands: dict[str, Array], others: Array, looks: dict[str, Any]
 ) -> None:
+    # A generation without a record, as after the run's end, had no population of 0.
+    counts = np.array([*bands.values(), others])
+    logged = counts.any(axis=0)
     ax.stackplot(
-        x,
-        [*bands.values(), others],
+        x[logged],
+        counts[:, logged],
         labels=[*bands, "all others"],
         colors=[*(looks[label]["facecolor"] for label in bands), FAINT],
         hatch=[*(looks[label]["hatch"] for label in bands), ""],

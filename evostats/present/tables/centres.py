@@ -18,6 +18,7 @@ from evostats.present.tables.options import Options
 from evostats.present.tables.sheet import Cell
 from evostats.present.wording import format_label
 from evostats.results.records import record
+from evostats.samples.published import MEANS
 
 _DAGGER, _PAIRED = "\N{DAGGER}", "\N{SECTION SIGN}"
 _SPREADS = {"mean_std": "std", "median_iqr": "iqr"}
@@ -68,7 +69,10 @@ def centres_of(table: Tabulated, options: Options, kind: str) -> Body:
             "value, leaves a number undefined"
             + ("; v: the median violation." if "median_violation" in table.frame else ".")
         )
-    caption = f"{_CELL_WORDS[kind]} of {record(table.result, 'subject', 'the runs')}."
+    subject = record(table.result, "subject", "the runs")
+    if record(table.result, "score") == MEANS:  # the spread is that of the runs, not of their mean
+        subject = subject.replace("the mean ", "the ", 1)
+    caption = f"{_CELL_WORDS[kind]} of {subject}."
     return Body(cells, notes, caption, losses, centre)
 
 

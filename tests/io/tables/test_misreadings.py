@@ -116,7 +116,7 @@ def test_a_cut_json_line(follow_text):
 
 def test_a_narrowed_pattern_is_explained_once(write, follow):
     write({f"r/run_{k}.csv": f"gen,{a}_best\n0,{y}\n" for k, (a, _, y) in enumerate(RUNS)})
-    assert list(follow("r", "lacks")) == ["the paths of 2 of the 4 files name the run"]
+    assert list(follow("r", "lacks")) == ["the paths of only 2 of the files name the run"]
 
 
 @pytest.mark.parametrize("header", ["# gen best", "#gen best", "// gen best", "; gen best"])
