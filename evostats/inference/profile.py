@@ -11,7 +11,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.inference.aggregate import scoring
 from evostats.kernels.blocks import Array
-from evostats.log.names import Log, as_dataset, require_choice, require_generations
+from evostats.log.names import Log, as_dataset, require_choice, require_curves
 from evostats.log.roles import optimum_when_asked
 from evostats.measures.aocc import ERROR_BOUNDS
 from evostats.measures.budgets import fixed_target_of, limits_of
@@ -241,7 +241,7 @@ def _relative_target(
     log: xr.Dataset, values: Values, tolerance: float, options: SampleOptions
 ) -> tuple[xr.Variable, str]:
     """Return Moré and Wild's target, which is the same for all runs that share an optimum."""
-    require_generations(log, "A data profile")
+    require_curves(log, "A data profile")
     sign, optimum = values.sign("profile"), optimum_when_asked(log, values.role)
     bests = generation_scores(log, values, "best_so_far")
     require_improving_curves(log, values.role, bests)
@@ -293,7 +293,7 @@ def _running_times(
     """Resolve the evaluations that runs took to a target within the budget, and a miss's cost."""
     if options.get("score") or options.get("generation") is not None:
         raise ValueError("This profile counts evaluations, so leave out score= and generation=.")
-    require_generations(log, "A profile of running times")
+    require_curves(log, "A profile of running times")
     budget = options.get("budget")
     if budget is not None and not waives_costs(budget):
         if not isinstance(budget, xr.DataArray) and (np.ndim(budget) or not budget > 0):

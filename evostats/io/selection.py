@@ -46,7 +46,8 @@ def part_of(log: xr.Dataset, variables: Sequence[str], select: Mapping[str, Any]
     if unknown := [name for name in variables if name not in log.variables]:
         raise ValueError(f"There is no variable {unknown[0]!r}, only {listing(log.data_vars)}.")
     if variables:
-        kept = {"alive", *variables, *(c for name in variables for c in _COMPANIONS.get(name, ()))}
+        companions = (other for name in variables for other in _COMPANIONS.get(name, ()))
+        kept = {"alive", "dropped", *variables, *companions}
         log = log.drop_vars([name for name in log.data_vars if name not in kept])
     for name in sorted(select, key=functools.partial(_turn, log)):
         log = _selected(log, name, select[name])

@@ -111,7 +111,7 @@ def _check_agreement(parts: dict[Any, xr.Dataset], dim: str) -> None:
     for label, part in parts.items():
         stated: dict[tuple[str, str], Any] = {}
         for name, values in part.data_vars.items():
-            fix = f"Reduce them alike, as with log.evo.best(), or drop_vars({name!r})."
+            fix = f"Reduce them alike, as with log.evo.best_so_far(), or drop_vars({name!r})."
             layout = sorted({*map(str, values.dims)} - {"run", dim})
             stated[f"the dimensions of {name}", fix] = layout
             role = role_of(part, str(name))
@@ -221,6 +221,8 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
             # A gene that a problem lacks is NaN: zero would be an allele.
             part = reindexed(part, {"gene": own["gene"]}, {})
         aligned.append(reindexed(part, own, _fills(part)))
+    if dim != "problem" and (shared := _labels_of_problems(parts, aligned)):
+        aligned = [part.assign_coords(shared) for part in aligned]
     blanks = {n: v for part in aligned for n, v in part.coords.items() if n not in part.dims}
     aligned = [
         part.assign_coords({n: _blank(v.variable, dim) for n, v in blanks.items() if n not in part})
@@ -254,6 +256,21 @@ def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
     if any(map(counts_records, parts)):
         joined["generation"].attrs["counts"] = "records"
     return joined
+
+
+def _labels_of_problems(parts: list[xr.Dataset], aligned: list[xr.Dataset]) -> dict[Any, Any]:
+    """Find the labels, such as ``dimension``, on which all logs that have a problem agree."""
+    shared = {}
+    for name in parts[0].coords.keys() - {"problem"}:
+        if not all(name in part.coords and part[name].dims == ("problem",) for part in parts):
+            continue
+        known = pd.concat([pd.Series(x[name].values, x.get_index("problem")) for x in parts])
+        first = known[~known.index.duplicated()]
+        if len(known) < len(first) * len(parts) and first.reindex(known.index).equals(known):
+            values = first.reindex(aligned[0].get_index("problem")).to_numpy()
+            dtype = np.result_type(*(part[name].dtype for part in parts))
+            shared[name] = xr.Variable("problem", values.astype(dtype), parts[0][name].attrs)
+    return shared
 
 
 def _is_ragged_when_joined(

@@ -70,7 +70,9 @@ def lineage_names(log: xr.Dataset) -> list[str]:
     """List the variables that make up a log's lineage."""
     if "parent_id" not in log.variables or "individual_id" not in log.variables:
         return []
-    return list(NAMES if _has_operators(log) else NAMES[:2])
+    names = list(NAMES if _has_operators(log) else NAMES[:2])
+    has_dropped = "dropped" in log.variables and "individual" in log.variables["dropped"].dims
+    return [*names, "dropped"] if has_dropped else names
 
 
 def without_lineage(log: xr.Dataset) -> xr.Dataset:

@@ -118,10 +118,15 @@ def counts_records(log: Log) -> bool:
     return "generation" in log.coords and log["generation"].attrs.get("counts") == "records"
 
 
-def require_generations(log: Log, purpose: str) -> None:
-    """Refuse a log in which ``generation`` is absent, or is no measure of time."""
+def require_curves(log: Log, purpose: str) -> None:
+    """Refuse a log that has only each run's end. Records of improvements will do."""
     if "generation" not in log.dims:
         raise ValueError(f"{purpose} needs the course of each run, but the log has no generations.")
+
+
+def require_generations(log: Log, purpose: str) -> None:
+    """Refuse a log in which ``generation`` is absent, or is no measure of time."""
+    require_curves(log, purpose)
     if counts_records(log):
         raise ValueError(
             f"{purpose} needs generations, but this log holds only improvements, so its "

@@ -9,7 +9,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import EVALUATIONS, clock_of, format_cost
-from evostats.log.names import Log, require_generations
+from evostats.log.names import Log, require_curves
 from evostats.log.roles import default_by, optimum_when_asked
 from evostats.measures.budgets import checked_clock, on_clock, points_along, spent_on
 from evostats.measures.clocks import timed_by
@@ -72,7 +72,7 @@ def aocc(
     dataset = timed_by(log, clock)
     values = chosen_values(dataset, var, "aocc")
     role, sign = values.role, values.sign("aocc")
-    require_generations(dataset, "aocc")
+    require_curves(dataset, "aocc")
     if (optimum := optimum_when_asked(dataset, role)) is None:
         raise missing_optimum(role, "aocc measures errors, so it needs 'optimum'.")
     curve = score_curve(dataset, values, "best")

@@ -8,7 +8,7 @@ import xarray as xr
 from evostats import kernels
 from evostats.kernels.blocks import Array
 from evostats.log.clock import require_cumulative
-from evostats.log.names import Log, as_dataset, require_generations
+from evostats.log.names import Log, as_dataset, require_curves, require_generations
 from evostats.measures.intervals import intervals_of_trials
 from evostats.measures.rows import labelled, over_rows, spanning
 from evostats.measures.scores import mean_fitness, require_feasible_start, running_best, score_curve
@@ -134,8 +134,7 @@ def progress(log: Log) -> xr.DataArray:
     """
     dataset = as_dataset(log)
     fitness = values_of(dataset, "fitness", "progress")
-    if "generation" not in dataset.dims:
-        require_generations(dataset, "progress")
+    require_curves(dataset, "progress")
     require_feasible_start(dataset, fitness, "progress")
     curve = score_curve(dataset, fitness, "best")
     errors = errors_of(dataset, fitness.role, curve, "progress")

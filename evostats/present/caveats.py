@@ -18,9 +18,9 @@ def remarks(result: xr.Dataset) -> list[str]:
     notes = [_too_small(result) or _few_runs(result), *_short_runs(result), _absent_runs(result)]
     if names := _marked_groups(result, "copies"):
         notes.append(
-            f"All runs of {series(names)} are copies of one curve, as from a deterministic "
-            "algorithm "
-            "or a single seed. On one problem, two such groups get no verdict."
+            f"{'All' if _is_everywhere(result, 'copies') else 'In some cases, all'} runs of "
+            f"{series(names)} are copies of one curve, as from a deterministic algorithm or a "
+            "single seed. On one problem, two such groups get no verdict."
         )
     if (copied := record_array(result, "copied_runs")) is not None and copied.any():
         runs = count(total_runs(copied).values, "run")
@@ -36,6 +36,9 @@ def remarks(result: xr.Dataset) -> list[str]:
         notes.append(f"Beside groups of runs, there is one value per problem of {series(names)}.")
     if names := _marked_groups(result, "few_digits"):
         effect = "so others that round to them tie"
+        if "a" in result.dims or "verdict" in result.data_vars:
+            several = result.sizes.get(record(result, "by"), 2) > 2
+            effect += ", also with one another; compare those without them" if several else ""
         if record(result, "test") == "success":
             effect = "which may hide that a run missed the target"
         notes.append(f"The values of {series(names)} have few digits, {effect}.")
@@ -148,6 +151,14 @@ def _marked_groups(result: xr.Dataset, name: str) -> list[str]:
         slice_name({dim: marks[dim].values.tolist()[i] for dim, i in zip(dims, index, strict=True)})
         for index in np.argwhere(marks.values)
     ]
+
+
+def _is_everywhere(result: xr.Dataset, name: str) -> bool:
+    """Tell whether the groups that a record marks anywhere are marked in every slice."""
+    marks = record_array(result, name)
+    assert marks is not None
+    others = [dim for dim in marks.dims if dim not in group_dims(result)]
+    return bool(((marks > 0).any(others) == (marks > 0).all(others)).all())
 
 
 def _short_runs(result: xr.Dataset) -> list[str]:

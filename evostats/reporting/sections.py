@@ -91,7 +91,7 @@ def _before_the_end(found: Comparison, outcome: Outcome) -> Comparison:
         remark += " They set the budget of the other tests, but not that of the effects."
         return replace(found, remarks=[*found.remarks, remark])
     headline = f"{found.headline} Runs that were cut short set the budget, so the end may differ."
-    remark += " Every group is read at the cost that those reached."
+    remark += " Where they ran, every group is read at the cost that they reached."
     return replace(found, headline=headline, remarks=[*found.remarks, remark])
 
 

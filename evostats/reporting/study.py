@@ -14,6 +14,7 @@ from evostats.log.names import Log, as_dataset, listing, require
 from evostats.log.refusals import UnequalCostError, UnsafeVerdictError
 from evostats.log.roles import (
     FITNESS_STATISTICS,
+    default_variable,
     fitness_name,
     outcome_variables,
     role_of,
@@ -168,9 +169,9 @@ def study_of(
 def with_precision(log: Log, precision: float) -> xr.Dataset:
     """State the precision of the fitness, as a format does, so that every part goes by it."""
     dataset = as_dataset(log)
-    name = fitness_name(dataset)
-    if name is None or not precision > 0:
+    if not precision > 0:
         raise ValueError(f"precision= needs a fitness, and a number above 0; got {precision!r}.")
+    name = fitness_name(dataset) or default_variable(dataset)
     return dataset.assign({name: dataset[name].assign_attrs(precision=precision)})
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 from evostats.kernels.blocks import Array
 from evostats.log.clock import are_counts, logs_improvements
-from evostats.log.names import counts_records, require_generations
+from evostats.log.names import counts_records, require_curves
 from evostats.measures.budgets import at_budgets
 from evostats.measures.limits import overshot_budgets
 from evostats.results.kinds import Kind
@@ -36,8 +36,7 @@ class Curves(NamedTuple):
 
 def curves_of(log: xr.Dataset, var: str | None, kind: Kind, options: SampleOptions) -> Curves:
     """Read the runs at each generation, or at budgets where generations differ in cost."""
-    if "generation" not in log.dims:
-        require_generations(log, kind.name)
+    require_curves(log, kind.name)
     shared: Any = {**options, "unit": "run", "generation": None}
     courses: dict[Any, Any] = {}
     ends = resolve(log, var, kind, courses=courses, **shared | {"budget": math.inf})

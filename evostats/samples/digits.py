@@ -46,7 +46,11 @@ def at_stored_digits(samples: Samples, course: Course) -> Samples:
     if samples.values.dtype != float:
         return samples
     values = samples.values.reshape(-1, *samples.values.shape[-2:])
-    roundings = [*_over_all_slices(values), *_within_slices(values), *_to_zero(samples, course)]
+    roundings = [
+        *_over_all_slices(values),
+        *_within_slices(values),
+        *_to_whole_numbers(samples, course),
+    ]
     marks = np.zeros(values.shape[1], bool)
     if not roundings:
         return samples
@@ -172,22 +176,30 @@ def _has_fractions(values: Array) -> Array:
     return np.asarray(np.any(values > np.floor(values), axis=-1))
 
 
-def _to_zero(samples: Samples, course: Course) -> Iterator[_Rounding]:
-    """Find the groups that end at 0 by their fixed decimals, which only their curves show."""
+def _to_whole_numbers(samples: Samples, course: Course) -> Iterator[_Rounding]:
+    """Find the groups that end at 0 or 100 by their few digits, which only their curves show."""
     if "generation" in samples.sizes or course.log.sizes.get("generation", 1) == 1:
         return
     values = samples.values.reshape(-1, *samples.values.shape[-2:])
-    is_tiny = (values != 0) & (abs(values) < 10.0**-_DIGITS_OF_ROUNDING.start)
-    at_zero = ((values == 0) & is_tiny.any(axis=(1, 2), keepdims=True)).any(axis=(0, 2))
-    if not at_zero.any():
+    whole = np.round(values)
+    is_whole = values == whole
+    if not is_whole.any():
+        return
+    with np.errstate(invalid="ignore"):
+        gaps = abs(values - whole) / np.maximum(abs(whole), 1)
+    is_near = ~is_whole & (gaps < 10.0**-_DIGITS_OF_ROUNDING.start)
+    suspects = (is_whole & is_near.any(axis=(1, 2), keepdims=True)).any(axis=(0, 2))
+    if not suspects.any():
         return
     curves = _with_earlier_values(samples, course)
     if curves.size == values.size:
         return
-    for group in np.flatnonzero(at_zero).tolist():
+    for group in np.flatnonzero(suspects).tolist():
         own = format_of(_some_of(curves[:, group].reshape(-1, 1)))
-        if own is not None and own.digits < _FULL_DIGITS and own.decimals in _DIGITS_OF_ROUNDING:
-            yield _Rounding(group, slice(None), own, is_tiny)
+        if own is None or own.digits >= _FULL_DIGITS:
+            continue
+        if own.decimals in _DIGITS_OF_ROUNDING or own.digits in _DIGITS_OF_ROUNDING:
+            yield _Rounding(group, slice(None), own, is_near)
 
 
 def _may_be_rounded(value: np.floating) -> bool:

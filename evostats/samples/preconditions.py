@@ -6,8 +6,16 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
+from evostats import kernels
 from evostats.kernels.blocks import Array
-from evostats.log.clock import COST_TOLERANCE, EVALUATIONS, budget_keyword, clock_of, format_cost
+from evostats.log.clock import (
+    COST_TOLERANCE,
+    EVALUATIONS,
+    are_unequal,
+    budget_keyword,
+    clock_of,
+    format_cost,
+)
 from evostats.log.finished import tells_finished
 from evostats.log.labels import as_index
 from evostats.log.names import listing
@@ -35,6 +43,8 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
         if (mixed := unknown.any(axis=-1) & ~np.isnan(costs.most).all(axis=-1)).any():
             raise _unequal_costs(samples, moment, costs, tuple(np.argwhere(mixed)[0]))
         cheaper = ~costs.cut & (costs.reach * COST_TOLERANCE < rivals) & ~costs.solved
+        if cheaper.any():
+            cheaper = cheaper & _spent_less(costs, samples.values)[..., None]
         if samples.role.may_favour_short_runs:
             shorter = (costs.most * COST_TOLERANCE < rivals[..., 0]).any(axis=-1)
             if shorter.any():
@@ -50,6 +60,23 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
         refusal = functools.partial(_cut_short, samples, moment, costs, cut)
         doubts.append(Doubt("cut", cut, refusal, best=best))
     return replace(samples, doubts=(*samples.doubts, *doubts))
+
+
+def _spent_less(costs: Costs, values: Array) -> Array:
+    """Mark the groups whose least, mean or greatest cost lies well below a rival's.
+
+    Costs that vary alike in all groups, as where only changed individuals are evaluated, favour
+    none. A run that solved its problem or was cut short stands for its group's dearest.
+    """
+    dearest = costs.most[..., None]
+    had = np.where(costs.solved | costs.cut | np.isinf(costs.reach), dearest, costs.reach)
+    had = np.where(np.isnan(values), np.nan, had)
+    table = kernels.moments.describe(had.reshape(-1, had.shape[-1]))
+    less = np.zeros(had.shape[:-1], bool)
+    for name in ("min", "mean", "max"):
+        own = table[:, kernels.moments.SUMMARY.index(name)].reshape(less.shape)
+        less |= own * COST_TOLERANCE < _dearest_rivals(own)
+    return less
 
 
 def _dearest_rivals(used: Array) -> Array:
@@ -82,11 +109,15 @@ def _unequal_costs(
 ) -> UnequalCostError:
     assert samples.reach is not None
     had = np.where(np.isfinite(samples.reach), samples.reach, costs.had)
-    groups = [
-        (np.nan_to_num(cost), f"{name}: {'unknown' if np.isnan(cost) else format_cost(cost)}")
-        for name, cost, n in zip(samples.group_names(), had[index], samples.n[index], strict=True)
-        if n
-    ]
+    texts = ["unknown" if np.isnan(cost) else format_cost(cost) for cost in had[index]]
+    if not are_unequal(had[index]):  # it is the cheaper runs of some group that differ
+        least = np.fmin.reduce(np.where(costs.solved | costs.cut, np.nan, costs.spent), axis=-1)
+        texts = [
+            f"{format_cost(low)} to {text}" if low < high else text
+            for low, high, text in zip(least[index], had[index], texts, strict=True)
+        ]
+    listed = zip(samples.group_names(), had[index], texts, samples.n[index], strict=True)
+    groups = [(np.nan_to_num(cost), f"{name}: {text}") for name, cost, text, n in listed if n]
     if len(groups) > _MOST_GROUPS_NAMED:
         groups = [*sorted(groups)[:4], *sorted(groups)[-4:]]
     finding = (

@@ -106,7 +106,7 @@ def _recorded_by_all(samples: Samples, course: Course, asked: Array, index: _Ind
         if np.isnan(budget) or (np.isnan(bought(budget)) > np.isnan(samples.values)).any():
             continue
         if np.isnan(_lags_at(samples, course, np.full(asked.shape, budget))).all():
-            return f"Pass a budget that all recorded, such as {budget_keyword(budget)}."
+            return f"Pass a budget that all recorded, or nearly, such as {budget_keyword(budget)}."
     return "Pass a budget that all recorded, or leave it out to compare the ends of the runs."
 
 

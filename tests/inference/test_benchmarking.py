@@ -278,3 +278,20 @@ def test_copies_of_one_run_get_no_interval_even_without_a_rival():
     result = log.evo.aggregate()
     assert result.low.isnull().all()
     assert "copies" in result.evo.describe()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda log: log.evo.aocc().values,
+        lambda log: log.evo.profile(target=0.3).share.values,
+        lambda log: log.evo.profile(kind="data", tolerance=0.3).share.values,
+    ],
+)
+def test_records_of_improvements_do_for_what_goes_by_evaluations(call):
+    values = np.sort(np.random.default_rng(0).random((2, 3, 6, 8)))[..., ::-1]
+    log = suite(values, dims=("algorithm", "problem", "run", "generation")).to_dataset()
+    clock = ("generation", 10.0 * np.arange(1, 9) ** 2)
+    log = log.assign_coords(evaluations=clock, optimum=0.0, dimension=("problem", [2, 3, 4]))
+    records = log.assign_coords(generation=log.generation.assign_attrs(counts="records"))
+    np.testing.assert_array_equal(call(records), call(log))

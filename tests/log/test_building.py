@@ -141,3 +141,15 @@ def test_each_part_of_any_combination_keeps_its_measures(seed):
         found = joined.evo.best().sel(problem=problem, algorithm=algorithm).to_series().dropna()
         assert found.to_dict() == part.evo.best().to_series().dropna().to_dict()
     assert joined.evo.best().count() == sum(part.evo.best().count() for part in cells.values())
+
+
+def test_a_problem_keeps_its_labels_where_one_log_lacks_it():
+    def entrant(names, sizes):
+        runs = {name: evostats.from_arrays([1.0, 2.0], sense="min") for name in names}
+        return evostats.combine(runs, "problem").assign_coords(dimension=("problem", sizes))
+
+    log = evostats.combine({"A": entrant("pqr", [2, 5, 10]), "B": entrant("rp", [10, 2])})
+    assert log.dimension.dims == ("problem",)
+    assert log.dimension.sel(problem=list("pqr")).values.tolist() == [2, 5, 10]
+    differing = evostats.combine({"A": entrant("pqr", [2, 5, 10]), "B": entrant("rp", [10, 3])})
+    assert differing.dimension.sel(algorithm="B", problem="p") == 3

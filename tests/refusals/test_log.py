@@ -88,7 +88,7 @@ REAL = B.assign(genome=B.genome.astype(float).assign_attrs(kind="real"))
     ),
     Refusal(
         lambda: pair(A, B.isel(individual=0)),
-        "differ in the dimensions of fitness ... log.evo.best()",
+        "differ in the dimensions of fitness ... log.evo.best_so_far()",
         lambda: a_wins(pair(A.evo.best(), B.isel(individual=0).evo.best())),
     ),
     Refusal(

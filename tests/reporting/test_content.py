@@ -286,6 +286,8 @@ def test_equal_cost_is_where_the_tests_themselves_read_the_runs():
         for i, rate in enumerate((0.01, 0.05))
     }
     log = evostats.combine(cells, "rate")
+    is_cheap = (log["size"] == 1) & (log.run == 0)
+    log["evaluations"] = log.evaluations.where(~is_cheap, 0.7 * log.evaluations)
     study = study_of(log, None, "size", None, None, None)
     budgets = study.outcomes[0].readings["At equal cost"]
     assert (budgets == study.outcomes[0].samples.records["common_budget"]).all()
@@ -329,9 +331,17 @@ def test_a_headline_at_the_whole_budget_is_not_said_to_be_at_that_of_a_crash():
         for rate in (0, 1)
     }
     log = evostats.combine(cells, "rate")
+    is_cheap = (log["size"] == 1) & (log.run == 1)
+    log["evaluations"] = log.evaluations.where(~is_cheap, 0.7 * log.evaluations)
     crashed = (log["size"] == 2) & (log.rate == 0) & (log.run == 0)
     log = log.where(~crashed | (log.generation < 3)).drop_vars("last_generation")
     study = study_of(log.assign_coords(finished=~crashed), None, "size", None, None, None)
     finding = sections_of(study)[0].parts
     assert texts(finding, "headline")[0] == "What matters: size."
     assert any("but not that of the effects" in getattr(part, "text", "") for part in finding)
+
+
+def test_the_report_takes_a_precision_for_a_best_so_far(tmp_path):
+    log = curves(A=[3, 2, 1], B=[4, 3, 2]).assign_coords(optimum=0.0).evo.best_so_far()
+    log.evo.report(tmp_path / "report.html", precision=10)
+    assert "No pair of algorithms differs" in (tmp_path / "report.html").read_text("utf-8")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import evostats
-from tests.logs import uneven_runs
+from tests.logs import suite, uneven_runs
 
 
 def with_crashes(crashed, record, steps=10, **labels):
@@ -235,3 +235,16 @@ def test_runs_that_end_early_leave_no_earlier_moment_untested(seed):
 def test_runs_do_not_end_at_a_generation_that_was_selected():
     text = uneven_runs(0).evo.diversity().sel(generation=5).evo.describe()
     assert "the cheapest run had" in text
+
+
+def test_the_alleles_of_one_generation_are_not_those_at_the_end():
+    log = evostats.from_arrays(np.ones((3, 5, 2)), np.zeros((3, 5, 2, 4), int), sense="min")
+    assert "Lost alleles at generation 2. " in log.evo.alleles().sel(generation=2).evo.describe()
+
+
+def test_copies_on_one_problem_are_not_said_of_all():
+    values = np.sort(np.random.default_rng(0).random((2, 3, 10, 14)))[..., ::-1].copy()
+    values[1, 0] = values[1, 0, 0]
+    log = suite(values, dims=("algorithm", "problem", "run", "generation"))
+    assert "In some cases, all runs of" in log.evo.compare().evo.describe()
+    assert "All runs of" in log.sel(problem=0).evo.compare().evo.describe()

@@ -117,3 +117,13 @@ def test_successes_do_not_depend_on_a_rivals_digits():
 def test_a_mark_that_rests_on_the_last_bits_says_so():
     ends = np.array([26887.422210752055, 26887.42221075205, 26887.5])[:, None] * np.ones(25)
     assert "For 1 of the marks" in results(list(ends)).evo.compare().evo.describe()
+
+
+def test_a_whole_number_is_rounded_if_the_curve_that_leads_to_it_is():
+    rng = np.random.default_rng(0)
+    ends = 100 + 2e-6 * rng.random((2, 30, 1))
+    curves = np.concatenate([ends + np.sort(500 * rng.random((2, 30, 8)))[..., ::-1], ends], axis=2)
+    printed = np.vectorize(lambda x: float(f"{x:.6g}"))(curves[0])
+    assert not study(printed=printed, full=curves[1]).evo.mannwhitney().significant.any()
+    curves[0, :, -1] = 100
+    assert study(exact=curves[0], full=curves[1]).evo.mannwhitney().significant.any()

@@ -289,3 +289,24 @@ def test_a_pair_counts_the_problems_that_both_ran():
     values[1, 8:] = np.nan
     log = xr.DataArray(values, {"algorithm": ["A", "B"], "problem": range(19)}, name="error")
     assert "n = 8;" in log.evo.with_sense("min").evo.wilcoxon().evo.describe().replace(",", ";")
+
+
+def with_costs(level, steps):
+    """Fifteen runs of 21 generations, each with its own cost of a generation."""
+    fitness = np.random.default_rng(level).random((15, 21)) + level / np.arange(1, 22)
+    clock = 12 + np.resize(steps, 15)[:, None] * np.arange(21)
+    return evostats.from_arrays(fitness, sense="min", evaluations=clock)
+
+
+def test_costs_that_vary_alike_in_all_groups_are_equal():
+    log = evostats.combine({"A": with_costs(1, [19, 24]), "B": with_costs(2, [19, 24])})
+    expected = stats.kruskal(*log.fitness.min("generation").values).pvalue
+    assert log.evo.kruskal().pvalue == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("steps", [[19, 24], [19, *[24] * 14], [*[19] * 14, 24]])
+def test_some_cheaper_runs_of_one_group_are_named_by_their_cost(steps):
+    log = evostats.combine({"A": with_costs(1, [24]), "B": with_costs(2, steps)})
+    samples = evostats.samples.resolve(log, None, evostats.Kind("mine", "My test"))
+    (doubt,) = samples.doubts
+    assert "'A': 492; 'B': 392 to 492." in str(doubt.refusal(1))

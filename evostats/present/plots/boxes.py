@@ -14,7 +14,7 @@ from evostats.log.names import Log, as_dataset, require_generations
 from evostats.log.refusals import UnsafeVerdictError
 from evostats.present.captions import method_line
 from evostats.present.caveats import remarks
-from evostats.present.moments import dropped_words, short_words
+from evostats.present.moments import cost_words, dropped_words, short_words
 from evostats.present.outcomes import described, labelled_samples, samples_of
 from evostats.present.plots.canvas import Canvas, Drawn, facets
 from evostats.present.plots.grid import Shape
@@ -215,6 +215,8 @@ def _boxes(
         warnings += remarks(test)
     else:
         captions += reading_notes(samples)
+        if samples.records["when"] == "budget":
+            captions.append(f"At {cost_words(dataset, samples.records['at_evaluations'].values)}.")
         short, dropped = map(samples.records.get, ("short_runs", "dropped_runs"))
         warnings += filter(None, [short_words(short), dropped_words(dropped)])
         warnings += [POPULATIONS] if samples.records["unit"] == "individual" else []

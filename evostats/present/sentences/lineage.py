@@ -198,8 +198,10 @@ def _neutrality(part: xr.Dataset) -> str:
     else:
         text = (
             f"In {found} of {count(len(pvalues), 'run')}, {claim}; drift alone would give about "
-            f"{_number(alpha * len(pvalues))}. z is {typical(statistics)}."
+            f"{_number(alpha * len(pvalues))}. z is {typical(statistics)}"
         )
+        lacking = len(pvalues) - len(statistics)
+        text += f", without {count(lacking, 'run')} that had nothing to test." if lacking else "."
     text += left_out(part, part["pvalue"])
     fading = part["drift_from"].fillna(np.inf).where(part["pvalue"].notnull())
     text += _from_when(fading, "from generation {} on, selection no longer shows")

@@ -94,8 +94,11 @@ def measure(result: xr.Dataset, family: str, lines: Lines) -> str:
     """Word a measure that has several variables. Of a course, the last moment is taken."""
     if family == "alleles":
         ends = [outcomes(without_records(result)[name]) for name in ("lost", "converged")]
+        when = "the end of each run"
+        if "generation" in result.coords and result["generation"].size == 1:
+            when = level_name("generation", result["generation"].item())
         texts = [
-            f"{words_for(name).capitalize()} at the end of each run. "
+            f"{words_for(name).capitalize()} at {when}. "
             + lines(end, outer_dims(end, [record(end, "by")]), medians)
             for name, end in zip(("lost", "converged"), ends, strict=True)
         ]
