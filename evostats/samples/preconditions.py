@@ -27,6 +27,8 @@ from evostats.samples.layout import Samples
 from evostats.samples.moments import Course, Moment
 
 _MOST_GROUPS_NAMED = 8
+# A gap in mean cost that is too small to show in the costs is too small to show in the results.
+_STANDARD_ERRORS = 1.645
 
 
 def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Samples:
@@ -63,7 +65,7 @@ def with_doubts_of_cost(samples: Samples, moment: Moment, costs: Costs) -> Sampl
 
 
 def _spent_less(costs: Costs, values: Array) -> Array:
-    """Mark the groups whose least, mean or greatest cost lies well below a rival's.
+    """Mark the groups whose least or greatest cost is well below a rival's, or their mean surely.
 
     Costs that vary alike in all groups, as where only changed individuals are evaluated, favour
     none. A run that solved its problem or was cut short stands for its group's dearest.
@@ -72,11 +74,16 @@ def _spent_less(costs: Costs, values: Array) -> Array:
     had = np.where(costs.solved | costs.cut | np.isinf(costs.reach), dearest, costs.reach)
     had = np.where(np.isnan(values), np.nan, had)
     table = kernels.moments.describe(had.reshape(-1, had.shape[-1]))
-    less = np.zeros(had.shape[:-1], bool)
-    for name in ("min", "mean", "max"):
-        own = table[:, kernels.moments.SUMMARY.index(name)].reshape(less.shape)
-        less |= own * COST_TOLERANCE < _dearest_rivals(own)
-    return less
+    n, mean, variance, least, most = (
+        table[:, kernels.moments.SUMMARY.index(name)].reshape(had.shape[:-1])
+        for name in ("n", "mean", "variance", "min", "max")
+    )
+    errors = np.nan_to_num(variance) / np.maximum(n, 1)
+    margins = _STANDARD_ERRORS * np.sqrt(errors[..., :, None] + errors[..., None, :])
+    less = (mean[..., :, None] + margins < mean[..., None, :]).any(axis=-1)
+    for end in (least, most):
+        less |= end * COST_TOLERANCE < _dearest_rivals(end)
+    return np.asarray(less)
 
 
 def _dearest_rivals(used: Array) -> Array:

@@ -1,5 +1,6 @@
 """What a verdict needs: equal cost, whole runs, and none lost. Ordinary studies need no keyword."""
 
+import contextlib
 import math
 import re
 
@@ -310,3 +311,17 @@ def test_some_cheaper_runs_of_one_group_are_named_by_their_cost(steps):
     samples = evostats.samples.resolve(log, None, evostats.Kind("mine", "My test"))
     (doubt,) = samples.doubts
     assert "'A': 492; 'B': 392 to 492." in str(doubt.refusal(1))
+
+
+@pytest.mark.parametrize("saving", [0, 0.04, 0.08])
+def test_a_small_saving_among_varying_costs_gives_few_false_verdicts(saving):
+    rng, false = np.random.default_rng(0), 0
+    for _ in range(60):
+        clocks = np.array([1, 1 - saving])[:, None, None] * rng.uniform(85, 115, (2, 20, 1))
+        logs = {
+            name: evostats.from_arrays(1 / clock, sense="min", evaluations=clock)
+            for name, clock in zip("AB", np.round(clocks * np.arange(1, 21)), strict=True)
+        }
+        with contextlib.suppress(evostats.UnsafeVerdictError):
+            false += evostats.combine(logs).evo.mannwhitney().verdict_pvalue[0, 1].item() <= 0.05
+    assert false <= stats.binom.ppf(0.99, 60, 0.05)
