@@ -37,3 +37,8 @@ def test_a_variable_keeps_the_marks(tmp_path, suffix):
 def test_a_log_without_marks_joins_one_that_has_them():
     log = evostats.combine({"plus": recorded(), "plain": recorded(with_dropped=False)})
     assert means(log.fitness) == [2, 4, 2, 3]
+
+
+def test_marks_that_were_saved_as_a_variable_open_as_a_coordinate(tmp_path):
+    recorded().reset_coords("dropped").evo.save(tmp_path / "log.nc")
+    assert means(evostats.read(tmp_path / "log.nc").fitness) == [2, 4]

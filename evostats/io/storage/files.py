@@ -20,6 +20,7 @@ from evostats.io.storage.checksums import naming_damage
 from evostats.io.storage.device import sync
 from evostats.io.storage.netcdf import write_netcdf
 from evostats.io.storage.storable import NOTE, decode, decode_values, encode
+from evostats.log.lineage import lineage_names
 from evostats.log.marks import marks_of, verified, with_marks
 from evostats.log.names import Log, listing, named_dataset
 from evostats.memory import is_loaded
@@ -166,7 +167,10 @@ def open_stored(
             whole = ragged.together(stored, (lambda v: _on_disk(v, path)) if on_disk else None)
         lengths = None if chunks is None else chunk_lengths(whole, chunks)
         log = decode(whole, lambda variable: _values(variable, path, on_disk, lengths))
-    return version_1.upgraded(log) if version == 1 else with_marks(log, json.loads(marks))
+    if version == 1:
+        return version_1.upgraded(log)
+    # Some files hold the marks of dropped offspring as a variable, which a selection would lose.
+    return with_marks(log.set_coords(lineage_names(log)), json.loads(marks))
 
 
 def _opened(path: Path) -> xr.Dataset:

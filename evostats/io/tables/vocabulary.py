@@ -210,9 +210,8 @@ def is_setting(name: str) -> bool:
 
 def is_parameter(name: str) -> bool:
     """Tell a setting such as ``mutation_rate`` or ``dim``, which can name no algorithm."""
-    return any(map(is_problem_size, (name, *words(name).split("_")))) or bool(
-        _PARAMETER.fullmatch(words(name))
-    )
+    is_size = any(map(is_problem_size, (name, *words(name).split("_"))))
+    return is_size or bool(_PARAMETER.fullmatch(words(name)))
 
 
 def may_name_variant(name: str) -> bool:

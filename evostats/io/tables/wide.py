@@ -95,7 +95,8 @@ def lengthened(table: Table, options: Options) -> Table:
         )
     if not listed and table.has_header:
         _ask_about_counter(table, names, dim)
-        _ask_about_settings(table, names, dim)
+        if dim == "algorithm":
+            _ask_about_settings(table, names)
         is_result = answer(f"every column is one {dim}", columns={"fitness": names}, across=dim)
         ask_about_derived(table, {name: name for name in names}, dim, is_result)
     labels = header_labels(_subjects(names)) if table.has_header else range(len(names))
@@ -190,7 +191,7 @@ def _ask_about_counter(table: Table, names: list[str], dim: str) -> None:
         )
 
 
-def _ask_about_settings(table: Table, names: list[str], dim: str) -> None:
+def _ask_about_settings(table: Table, names: list[str]) -> None:
     """Ask about a column such as no_mutation, whose results may repeat as a setting's values do."""
     columns = _numbers(table)
     among_results = columns[columns.index(names[0]) :]
@@ -204,9 +205,9 @@ def _ask_about_settings(table: Table, names: list[str], dim: str) -> None:
         every = [name for name in columns if name in (*names, *doubtful)]
         ask(
             f"{listing(doubtful)} of {table.name} may hold a setting, or the results of one more "
-            f"{dim}.",
-            answer(f"it is one more {dim}", columns={"fitness": every}, across=dim),
-            answer("it is a setting", columns={"fitness": names}, across=dim),
+            "algorithm.",
+            answer("it is one more algorithm", columns={"fitness": every}, across="algorithm"),
+            answer("it is a setting", columns={"fitness": names}, across="algorithm"),
         )
 
 
