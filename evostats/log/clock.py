@@ -13,6 +13,8 @@ EVALUATIONS = "evaluations"
 COST_TOLERANCE = 1.1
 # The cost of the record that stands for a budget.
 READ_AT = "read_at"
+# The mean cost from one record of a run to the next.
+RECORD_COST = "record_cost"
 # Marks the runs of which a measure has seen only a beginning.
 GOES_ON = "goes_on"
 

@@ -12,6 +12,7 @@ from evostats.kernels.blocks import Array
 from evostats.log.clock import (
     EVALUATIONS,
     READ_AT,
+    RECORD_COST,
     clock_of,
     logs_improvements,
     require_cumulative,
@@ -146,7 +147,8 @@ def fixed_target(
     -------
     DataArray
         Along ``target``. A miss is infinity, so that it counts in every median and test.
-        Lower is better.
+        Lower is better. A hit counts at the end of its generation, whose mean cost is in the
+        coordinate ``record_cost``.
 
     Examples
     --------
@@ -156,7 +158,16 @@ def fixed_target(
     array([[20., 40., inf]])
     """
     dataset = timed_by(log, clock)
-    return fixed_target_of(dataset, chosen_values(dataset, var, "fixed_target"), targets, budget)
+    times = fixed_target_of(dataset, chosen_values(dataset, var, "fixed_target"), targets, budget)
+    costs = dataset.variables[EVALUATIONS]
+    if "generation" not in costs.dims or logs_improvements(dataset):
+        return times
+    return times.assign_coords({RECORD_COST: over_rows(_per_record, [(costs, ("generation",))])[0]})
+
+
+def _per_record(clock: Array) -> Array:
+    last = kernels.curves.last_known(floats(clock))
+    return np.asarray(spent_by(last, floats(clock)) / np.maximum(last + 1, 1), float)
 
 
 def fixed_target_of(dataset: xr.Dataset, values: Values, targets: Any, budget: Any) -> xr.DataArray:

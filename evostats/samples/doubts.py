@@ -24,8 +24,9 @@ class Doubt:
     verdict on it. ``best`` is the score that each would have had at best, where that is not the
     best seen. Runs that ``"skipped"`` records put in doubt any verdict on their group, and
     ``best`` then holds what all runs would show had they skipped the same. Runs that
-    were ``"outspent"`` by rivals past the stated budget put in doubt whatever their group does not
-    win, and ``best`` holds what all show within it. ``refusal`` words the error for a group.
+    were ``"outspent"``, by rivals that passed the stated budget or recorded hits sooner, put in
+    doubt whatever their group does not win, and ``best`` holds what all show on equal terms.
+    ``refusal`` words the error for a group.
     """
 
     cause: Literal["cheaper", "cut", "lost", "skipped", "outspent"]

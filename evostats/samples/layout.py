@@ -14,7 +14,7 @@ import xarray as xr
 
 from evostats import kernels
 from evostats.kernels.blocks import Array, map_blocks
-from evostats.log.clock import GOES_ON, READ_AT
+from evostats.log.clock import GOES_ON, READ_AT, RECORD_COST
 from evostats.log.labels import as_index, label_array, position_of
 from evostats.log.names import COORDINATES, listing
 from evostats.log.roles import Role
@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from evostats.samples.doubts import Doubt
 
 # Coordinates that describe runs, and say nothing of a result.
-_OF_RUNS = (*COORDINATES, "logged", "final_evaluations", "least_violation", READ_AT, GOES_ON)
+_OF_RUNS = (
+    *(*COORDINATES, "logged", "final_evaluations", "least_violation"),
+    *(READ_AT, RECORD_COST, GOES_ON),
+)
 
 
 @dataclass(frozen=True)

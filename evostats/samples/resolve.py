@@ -41,6 +41,7 @@ from evostats.measures.values import (
 )
 from evostats.results.kinds import Kind, calls_for
 from evostats.results.records import taken_name
+from evostats.samples.batches import with_doubts_of_batches
 from evostats.samples.common_budget import common_budgets, scores_at
 from evostats.samples.constraints import with_violation_records, with_violations
 from evostats.samples.contradictions import require_consistent
@@ -250,6 +251,7 @@ def resolve(
         read = functools.partial(_read_alike, samples, as_tested, generation, budget)
         samples = with_doubts_of_skipping(samples, moment, read)
         samples = with_doubts_of_lag(samples, moment, as_tested)
+        samples = with_doubts_of_batches(samples, dataset)
     if use == "verdict" and unit == "run":
         samples = at_stored_digits(samples, moment.course)
     elif use == "description" and unit == "run" and kind.family == "medians":

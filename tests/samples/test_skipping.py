@@ -180,3 +180,28 @@ def test_the_budget_that_is_offered_suits_every_problem(budget):
         log.evo.mannwhitney(budget=budget)
     offered = int(str(refusal.value).rpartition("budget=")[2].rstrip("."))
     assert (log.evo.mannwhitney(budget=offered).n == 20).all()
+
+
+def in_batches(size, speed=1.0):
+    """The same random searches, with the best of each batch on record."""
+    values = np.random.default_rng(0).random((15, 2000)) / speed
+    bests = values.reshape(15, -1, size).min(axis=2)
+    return evostats.from_arrays(bests, sense="min", evaluations=np.arange(size, 2001, size))
+
+
+def test_larger_batches_alone_lose_no_race_to_a_target():
+    log = evostats.combine({"fine": in_batches(10), "coarse": in_batches(100)})
+    times = log.evo.fixed_target(0.05)
+    for test in (times.evo.compare, times.evo.mannwhitney, times.evo.kruskal):
+        with pytest.raises(UnsafeVerdictError, match="'coarse' has a record every 100 evaluations"):
+            test()
+    assert times.evo.mannwhitney(budget=math.inf).significant.any()
+    assert not log.evo.fixed_target(0.001).evo.mannwhitney().significant.any()
+
+
+@pytest.mark.parametrize(("speeds", "winner"), [((1, 100), 1), ((100, 1), 0)])
+def test_a_clear_lead_stands_whatever_the_batches(speeds, winner):
+    log = evostats.combine({0: in_batches(10, speeds[0]), 1: in_batches(100, speeds[1])})
+    result = log.evo.fixed_target(0.0002).evo.mannwhitney().sel(a=winner, b=1 - winner)
+    assert result.verdict_pvalue < 0.05
+    assert result.a12 > 0.5
